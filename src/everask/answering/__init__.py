@@ -1,0 +1,1 @@
+"""From a question to a reply: linking, search, ranking and confidence."""

@@ -1,0 +1,1 @@
+"""The stored graph: reading RDF, its schema and names, and running queries."""

@@ -1,0 +1,1 @@
+"""Words, numbers and question structure. A language is one folder of data."""

@@ -1,0 +1,1 @@
+"""The pretrained models, run by ONNX Runtime."""

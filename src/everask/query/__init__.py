@@ -1,0 +1,1 @@
+"""Terms, the query algebra, its plain words, and comparison of answer sets."""

@@ -1,0 +1,159 @@
+"""Deriving the schema from the stored triples."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everask.graph import arrays, rdf
+from everask.graph.arrays import NO_NODES, Nodes
+from everask.graph.labels import Labels, Naming
+from everask.graph.schema import ClassInfo, PropertyInfo
+from everask.graph.store import Kind, Store
+from everask.query.algebra import Entity, Step
+
+_ONTOLOGY = (rdf.RDF, rdf.RDFS, rdf.OWL)
+_SAYS_NOTHING = (rdf.OWL + "Thing", rdf.OWL + "NamedIndividual", rdf.RDFS + "Resource")
+_CONTAINERS = (rdf.RDF + "Bag", rdf.RDF + "Seq", rdf.RDF + "Alt", rdf.RDF + "List", rdf.RDF + "Statement")
+_ABOUT_THINGS = (rdf.TYPE, rdf.RDF + "value", rdf.RDFS + "comment", rdf.RDFS + "member", rdf.RDFS + "seeAlso")
+
+
+def write_schema(folder: Path, store: Store, labels: Labels) -> NDArray[np.bool_]:
+    """Returns which nodes are things that a question may name, as opposed to values and ontology."""
+    members, parents, ontology = _classes(store)
+    for iri in store.properties:
+        ontology[store.find(Entity(iri))] = True
+    things = (store.kinds <= Kind.BLANK) & ~ontology
+    classes = [
+        ClassInfo(*_described(store, labels, node), len(nodes), [store.text(p) for p in parents[node]])
+        for node, nodes in members.items()
+    ]
+    properties = [_property(store, labels, index, things) for index in range(len(store.properties))]
+    mediators = _mediators(store, labels, things)
+    holders = [
+        store.sources(step) if properties[step // 2].askable else NO_NODES for step in range(len(store.steps))
+    ]
+    _write_shapes(folder, store.size, [*holders, *members.values()])
+    arrays.save(
+        folder,
+        mediators=mediators,
+        mediated=np.array([mediators[store.sources(s ^ 1)].mean() for s in range(len(holders))], np.float32),
+        members=np.concatenate([NO_NODES, *members.values()]),
+        member_starts=np.cumsum([0, *map(len, members.values())]),
+    )
+    stored = {
+        "things": int((things & ~mediators).sum()),
+        "classes": [asdict(info) for info in classes],
+        "properties": [asdict(info) for info in properties],
+    }
+    (folder / "schema.json").write_text(json.dumps(stored), encoding="utf-8")
+    return things
+
+
+def _classes(store: Store) -> tuple[dict[int, Nodes], dict[int, list[int]], NDArray[np.bool_]]:
+    """Each class's members and parents, and which nodes belong to the ontology."""
+    ontology = np.zeros(store.size, bool)
+    parents: defaultdict[int, list[int]] = defaultdict(list)
+    for child, parent in zip(*(side.tolist() for side in store.pairs(rdf.SUBCLASS)), strict=True):
+        parents[child].append(parent)
+    parts: defaultdict[int, list[Nodes]] = defaultdict(list)
+    instances = store.step_ids.get(Step(rdf.TYPE, inverse=True))
+    for node in [] if instances is None else store.sources(instances).tolist():
+        assert instances is not None
+        direct = store.follow(np.array([node], np.int32), instances)
+        ancestors, queue = {node}, [node]
+        while queue:
+            fresh = [parent for parent in parents[queue.pop()] if parent not in ancestors]
+            ancestors.update(fresh)
+            queue += fresh
+        ontology[list(ancestors)] = True
+        for ancestor in ancestors:
+            iri = store.text(ancestor)
+            if store.kinds[ancestor] != Kind.IRI or iri in _SAYS_NOTHING + _CONTAINERS:
+                continue
+            if iri.startswith(_ONTOLOGY):
+                ontology[direct] = True
+            else:
+                parts[ancestor].append(direct)
+    members = {node: arrays.distinct(np.concatenate(parts[node])) for node in sorted(parts)}
+    return members, {node: [p for p in parents[node] if p in members] for node in members}, ontology
+
+
+def _described(store: Store, labels: Labels, node: int) -> tuple[str, str, list[str], str]:
+    """The IRI, label, other names and comment of a class or property."""
+    iri = store.text(node)
+    label = labels.given(node) or rdf.local_name(iri)
+    names = [store.text(value) for _, value in labels.names(node)] + [rdf.local_name(iri)]
+    nodes = np.array([node], np.int32)
+    steps = [store.step_ids[Step(comment)] for comment in rdf.COMMENTS if Step(comment) in store.step_ids]
+    comments = [rdf.decode_literal(store.term(value)) for s in steps for value in store.follow(nodes, s).tolist()
+                if store.kinds[value] > Kind.BLANK]
+    comments.sort(key=lambda comment: not (comment.language or "en").startswith("en"))
+    return iri, label, [name for name in dict.fromkeys(names) if name != label], comments[0].text if comments else ""
+
+
+def _property(store: Store, labels: Labels, index: int, things: NDArray[np.bool_]) -> PropertyInfo:
+    iri = store.properties[index]
+    subjects, objects = store.sources(2 * index), store.sources(2 * index + 1)
+    kinds = np.bincount(store.kinds[objects], minlength=len(Kind))
+    kind = Kind(int(kinds.argmax()))
+    if kind == Kind.NUMBER:
+        values = store.magnitudes[objects[store.kinds[objects] == Kind.NUMBER]]
+        texts = (store.text(node) for node in arrays.sample(objects, 200).tolist())
+        if any(re.match(r"0\d|\+", text) for text in texts):
+            kind = Kind.TEXT  # codes and telephone numbers
+        elif ((values % 1 == 0) & (values > 1200) & (values < 2100)).all():
+            kind = Kind.YEAR
+    if kind == Kind.YEAR and kinds[Kind.DATE]:
+        kind = Kind.DATE
+    askable = (
+        labels.namings[index] >= Naming.GIVEN
+        and (iri in _ABOUT_THINGS or not iri.startswith(_ONTOLOGY))
+        and bool(things[subjects].any())
+    )
+    described = _described(store, labels, int(store.find(Entity(iri))[0]))
+    return PropertyInfo(*described, store.fact_count(2 * index), kind, askable, len(subjects), len(objects))
+
+
+def _mediators(store: Store, labels: Labels, things: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Unlabelled things with facts of their own, whose IRI is an id and not a name."""
+    described = np.zeros(store.size, bool)
+    for index, iri in enumerate(store.properties):
+        if iri != rdf.TYPE:
+            described[store.sources(2 * index)] = True
+    mediators: NDArray[np.bool_] = things & described & ~labels.labelled()
+    for node in np.flatnonzero(mediators & (store.kinds == Kind.IRI)).tolist():
+        name = rdf.local_name(store.text(node))
+        mediators[node] = bool(re.search(r"\d", name)) and not re.search(r"[A-Z][a-z]+[_ ]", name)
+    return mediators
+
+
+def _write_shapes(folder: Path, size: int, holders: list[Nodes]) -> None:
+    from scipy import sparse  # slow to import, and only a build needs it
+
+    # A sum of random 64-bit marks tells sets of traits apart.
+    marks = np.random.default_rng(0).integers(2**64, size=len(holders), dtype=np.uint64)
+    signatures = np.zeros(size, np.uint64)
+    for mark, nodes in zip(marks, holders, strict=True):
+        signatures[nodes] += mark
+    _, examples, shapes, counts = np.unique(signatures, return_index=True, return_inverse=True, return_counts=True)
+    nodes = np.concatenate(holders)
+    starts = np.cumsum([0, *map(len, holders)])
+    has = sparse.csc_array((np.ones(len(nodes), np.float32), nodes, starts), shape=(size, len(holders)))
+    has = has.tocsr()[examples]
+    has.sort_indices()
+    beside = (has.T @ (has * counts[:, None])).tocsr()
+    beside.sort_indices()
+    arrays.save(
+        folder,
+        shapes=shapes.astype(np.int32),
+        shape_starts=has.indptr.astype(np.int64),
+        shape_traits=has.indices.astype(np.int32),
+        beside_starts=beside.indptr,
+        beside_traits=beside.indices,
+        beside_shares=(beside.data / np.repeat(np.diff(starts), np.diff(beside.indptr))).astype(np.float32),
+    )

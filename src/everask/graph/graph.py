@@ -1,0 +1,53 @@
+"""One immutable snapshot of the user's data."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from everask.graph import rdf
+from everask.graph.derive import write_schema
+from everask.graph.labels import Labels, write_labels
+from everask.graph.names import Names, write_names
+from everask.graph.schema import Schema
+from everask.graph.store import Kind, Store, write_store
+from everask.graph.walk import Walk
+from everask.progress import Progress, silent
+from everask.query.algebra import And, Entity, Follow, Selection, Value
+
+
+def write_graph(
+    folder: Path, triples: Iterable[tuple[str, str, str]], language: str, progress: Progress = silent
+) -> None:
+    write_store(folder, triples)
+    store = Store(folder)
+    progress("Deriving the schema", None)
+    write_labels(folder, store, language)
+    labels = Labels(folder, store)
+    things = write_schema(folder, store, labels)
+    progress("Indexing names", None)
+    write_names(folder, store, labels, Schema(folder), things)
+
+
+class Graph:
+    def __init__(self, folder: Path) -> None:
+        self.store = Store(folder)
+        self.labels = Labels(folder, self.store)
+        self.schema = Schema(folder)
+        self.names = Names(folder)
+
+    def walk(self, budget: float = np.inf) -> Walk:
+        return Walk(self.store, self.schema, budget)
+
+    def selection(self, node: int) -> Selection:
+        """The query for one named thing or value. A blank node has no id outside the store, only its name."""
+        kind = self.store.kinds[node]
+        if kind == Kind.IRI:
+            return Entity(self.store.text(node))
+        if kind == Kind.BLANK:
+            names = [Follow(self.store.steps[step ^ 1], self._value(name)) for step, name in self.labels.names(node)]
+            return names[0] if len(names) == 1 else And(tuple(names[:3]))
+        return self._value(node)
+
+    def _value(self, node: int) -> Value:
+        return rdf.decode_literal(self.store.term(node))

@@ -1,0 +1,110 @@
+"""What the data holds: its classes and properties, and which of them occur together.
+
+A node's *traits* are the steps that leave it and the classes that it belongs to; nodes with the same
+traits share a *shape*. Counting traits over shapes gives a schema even where nothing has a class.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everask.graph import arrays
+from everask.graph.arrays import Nodes
+from everask.graph.store import Kind
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    iri: str
+    label: str
+    aliases: list[str]
+    comment: str
+    count: int
+    parents: list[str]
+
+
+@dataclass(frozen=True)
+class PropertyInfo:
+    iri: str
+    label: str
+    aliases: list[str]
+    comment: str
+    count: int
+    kind: Kind
+    """What most of its objects are."""
+    askable: bool
+    """False for labels and for statements about the ontology."""
+    subjects: int
+    objects: int
+
+    @property
+    def identifies(self) -> bool:
+        """Whether a value stands for its one owner, as a code or an e-mail address does."""
+        return self.kind in (Kind.TEXT, Kind.NUMBER) and self.objects >= 0.98 * self.count
+
+
+class Schema:
+    """Traits are numbered with the steps first, so a step's id is its trait's."""
+
+    def __init__(self, folder: Path) -> None:
+        stored = json.loads((folder / "schema.json").read_text(encoding="utf-8"))
+        self.classes = [ClassInfo(**row) for row in stored["classes"]]
+        self.properties = [PropertyInfo(**row | {"kind": Kind(row["kind"])}) for row in stored["properties"]]
+        self.things: int = stored["things"]
+        self.first_class = 2 * len(self.properties)
+        self.trait_count = self.first_class + len(self.classes)
+        self.class_traits = {info.iri: self.first_class + i for i, info in enumerate(self.classes)}
+        self.shapes: NDArray[np.int32] = arrays.load(folder, "shapes")
+        self.mediators: NDArray[np.bool_] = arrays.load(folder, "mediators")
+        """For every node, whether it is an unnamed link between other things."""
+        self.mediated: NDArray[np.float32] = arrays.load(folder, "mediated")
+        """For every step, the share of its ends that are mediators."""
+        self._shape_starts = arrays.load(folder, "shape_starts")
+        self._shape_traits = arrays.load(folder, "shape_traits")
+        self._beside_starts = arrays.load(folder, "beside_starts")
+        self._beside_traits = arrays.load(folder, "beside_traits")
+        self._beside_shares = arrays.load(folder, "beside_shares")
+        self._member_starts = arrays.load(folder, "member_starts")
+        self._members = arrays.load(folder, "members")
+        self.beside = lru_cache(4096)(self._beside)
+        self.classes_of = lru_cache(65536)(self._classes_of)
+
+    def class_info(self, trait: int) -> ClassInfo:
+        return self.classes[trait - self.first_class]
+
+    def members(self, trait: int) -> Nodes:
+        """The instances of a class and its subclasses."""
+        index = trait - self.first_class
+        members: Nodes = self._members[self._member_starts[index] : self._member_starts[index + 1]]
+        return members
+
+    def traits(self, nodes: Nodes) -> NDArray[np.int32]:
+        """Every trait that one of the nodes has."""
+        shapes = arrays.distinct(self.shapes[nodes])
+        if len(shapes) == 1:
+            return self._traits_of(int(shapes[0]))
+        starts = self._shape_starts[shapes]
+        return arrays.distinct(self._shape_traits[arrays.ranges(starts, self._shape_starts[shapes + 1] - starts)])
+
+    def _traits_of(self, shape: int) -> NDArray[np.int32]:
+        traits: NDArray[np.int32] = self._shape_traits[self._shape_starts[shape] : self._shape_starts[shape + 1]]
+        return traits
+
+    def _classes_of(self, shape: int) -> tuple[int, ...]:
+        """Class traits, the most specific first."""
+        classes = [trait for trait in self._traits_of(shape).tolist() if trait >= self.first_class]
+        return tuple(sorted(classes, key=lambda c: (self.class_info(c).count, -len(self.class_info(c).parents))))
+
+    def _beside(self, trait: int) -> dict[int, float]:
+        """For each trait, the share of the nodes with `trait` that have it too."""
+        span = slice(self._beside_starts[trait], self._beside_starts[trait + 1])
+        return dict(zip(self._beside_traits[span].tolist(), self._beside_shares[span].tolist(), strict=True))
+
+    def usual_class(self, trait: int) -> int | None:
+        """The narrowest class that nearly all nodes with the trait belong to."""
+        classes = [c for c, share in self.beside(trait).items() if c >= self.first_class and share > 0.8]
+        return min(classes, key=lambda c: self.class_info(c).count, default=None)

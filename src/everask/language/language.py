@@ -1,0 +1,62 @@
+"""One language's data behind one interface."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+
+from everask.language.lexicon import Lexicon
+
+
+class Phrases:
+    """A set of words and short phrases, to be found in a list of words."""
+
+    def __init__(self, entries: str) -> None:
+        self._phrases = {tuple(entry.split("_")) for entry in entries.split()}
+        self._lengths = sorted({len(phrase) for phrase in self._phrases}, reverse=True)
+        self._firsts = {phrase[0] for phrase in self._phrases}
+
+    def __contains__(self, word: str) -> bool:
+        return (word,) in self._phrases
+
+    def length_at(self, words: Sequence[str], start: int) -> int:
+        """How many words the longest phrase beginning there has; 0 if none does."""
+        if not 0 <= start < len(words) or words[start] not in self._firsts:
+            return 0
+        fitting = (n for n in self._lengths if start + n <= len(words))
+        return next((n for n in fitting if tuple(words[start : start + n]) in self._phrases), 0)
+
+    def length_before(self, words: Sequence[str], end: int) -> int:
+        return next((n for n in self._lengths if n <= end and tuple(words[end - n : end]) in self._phrases), 0)
+
+    def spans(self, words: Sequence[str]) -> Iterator[range]:
+        return (range(i, i + n) for i in range(len(words)) if (n := self.length_at(words, i)))
+
+
+class Language:
+    def __init__(self, code: str, stemmer: str) -> None:
+        folder = files(__package__) / code
+        data = tomllib.loads((folder / "words.toml").read_text(encoding="utf-8"))
+
+        def phrases(table: str) -> dict[str, Phrases]:
+            return {name: Phrases(entries) for name, entries in data[table].items()}
+
+        self.code = code
+        self.lexicon = Lexicon(folder, stemmer)
+        classes = {name: frozenset(entries.split()) for name, entries in data["classes"].items()}
+        self.light = classes.pop("light")
+        self.function = frozenset[str]().union(*classes.values())
+        self.determiners, self.prepositions = classes["determiners"], classes["prepositions"]
+        self.be, self.do, self.relatives = classes["be"], classes["do"], classes["relatives"]
+        self.auxiliaries = self.be | self.do | classes["auxiliaries"]
+        self.openings, self.asks, self.cues = phrases("openings"), phrases("asks"), phrases("cues")
+        self.superlatives = phrases("superlatives")
+        self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
+        self.hints: dict[str, list[str]] = {name: entries.split() for name, entries in data["hints"].items()}
+        self.numbers: dict[str, list[str]] = {name: entries.split() for name, entries in data["numbers"].items()}
+        self.scales: dict[str, float] = data["scales"]
+
+
+@cache
+def english() -> Language:
+    return Language("en", "english")

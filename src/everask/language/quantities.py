@@ -1,0 +1,141 @@
+"""Numbers and dates in a question, with the comparison that they are part of."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, cast
+
+from everask.language.language import Language
+from everask.language.tokens import Token
+
+Sign = Literal["<", "<=", "=", ">=", ">"]
+Bounds = tuple[tuple[Sign, float], ...]
+_OPPOSITE: dict[Sign, Sign] = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
+_ISO_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]([0-3]?\d))?(?![\w/-])")
+_NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,18})(\.\d+)?([a-z]*)(?!\w|[-/.:,]\d)", re.IGNORECASE)
+_DAY = re.compile(r"([0-3]?\d)(st|nd|rd|th)?")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    span: range
+    number: tuple[float, float] | None
+    """The first and last number meant; they differ only for a range."""
+    period: tuple[float, float] | None
+    """Its start and the start of what follows, as year.MMDD, if it may be a time."""
+    sign: Sign = "="
+    adjective: int | None = None
+    """The position of a comparative such as taller."""
+    age: bool = False
+    """Whether the sign is that of an age, which is the reverse of a date's."""
+
+    def bounds(self, dates: bool) -> Bounds | None:
+        if dates:
+            if self.period is None:
+                return None
+            sign, (start, end) = _OPPOSITE[self.sign] if self.age else self.sign, self.period
+            if sign == "=":
+                return (">=", start), ("<", end)
+            return ((">=" if ">" in sign else "<", end if sign in (">", "<=") else start),)
+        if self.number is None:
+            return None
+        low, high = self.number
+        return ((self.sign, low),) if low == high else ((">=", low), ("<=", high))
+
+
+def _period(year: int, month: int = 0, day: int = 0) -> tuple[float, float]:
+    following = (year, month, day + 1) if day else (year, month + 1, 0) if month else (year + 1, 0, 0)
+    start, end = (float("{}.{:02}{:02}".format(*date)) for date in ((year, month, day), following))
+    return start, end
+
+
+def _month(word: str, language: Language) -> int:
+    months = enumerate(language.numbers["months"], 1)
+    return next((number for number, name in months if len(word) >= 3 and name.startswith(word)), 0)
+
+
+def _spelled_date(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    """5 March 2020, 5th of March 2020, March 5, 2020 or March 2020."""
+    day = month = 0
+    for position in range(at, min(at + 4, len(words))):
+        word = words[position]
+        if month and re.fullmatch(r"\d{4}", word):
+            return Quantity(range(at, position + 1), None, _period(int(word), month, day))
+        if not day and (found := _DAY.fullmatch(word)):
+            day = int(found[1])
+        elif not month and _month(word, language):
+            month = _month(word, language)
+        elif word != "of" or position == at:
+            break
+    return None
+
+
+def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Quantity | None:
+    words, start = [token.text for token in tokens], tokens[at].start
+
+    def span_to(end: int) -> range:
+        return range(at, next((i for i in range(at, len(tokens)) if tokens[i].start >= end), len(tokens)))
+
+    if re.search(r"\w[-/:.]$", text[:start]):
+        return None  # the tail of a code
+    if date := _ISO_DATE.match(text, start):
+        return Quantity(span_to(date.end()), None, _period(*(int(part or 0) for part in date.groups())))
+    if spelled := _spelled_date(words, at, language):
+        return spelled
+    period = None
+    if found := _NUMBER.match(text, start):
+        digits, fraction, suffix = found[1], found[2] or "", found[3].lower()
+        value, span = float(digits.replace(",", "") + fraction), span_to(found.end())
+        if len(digits) == 4 and not fraction and suffix in ("", "s"):
+            period = (value, value + (10 if suffix else 1))
+        if suffix == "s":
+            return Quantity(span, None, period) if period else None
+        if suffix and suffix not in (*language.scales, *language.numbers["measures"], "st", "nd", "rd", "th"):
+            return None
+        value *= language.scales.get(suffix, 1) * (-1 if text[:start].endswith("-") else 1)
+    elif words[at] in language.numbers["units"] and words[at] not in language.function:
+        value, span = float(language.numbers["units"].index(words[at])), range(at, at + 1)
+    else:
+        return None
+    if span.stop < len(words) and words[span.stop] in language.scales:
+        value, span, period = round(value * language.scales[words[span.stop]], 6), range(at, span.stop + 1), None
+    return Quantity(span, (value, value), period)
+
+
+def _compared(quantity: Quantity, words: Sequence[str], language: Language) -> Quantity:
+    start, stop = quantity.span.start, quantity.span.stop
+    start -= start > 0 and words[start - 1] in language.determiners
+    before = [(phrases.length_before(words, start), sign) for sign, phrases in language.comparisons.items()]
+    length, sign = max(before)
+    if length:
+        return replace(quantity, span=range(start - length, stop), sign=cast(Sign, sign))
+    for sign, phrases in language.comparisons_after.items():
+        if length := phrases.length_at(words, stop):
+            return replace(quantity, span=range(quantity.span.start, stop + length), sign=cast(Sign, sign))
+    if start > 1 and words[start - 1] in language.numbers["than"]:
+        bases, ends = language.lexicon.bases(words[start - 2]), language.superlatives
+        less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)
+        less ^= start > 2 and words[start - 3] == "less"
+        age = any(base in ends["older"] or base in ends["newer"] for base in bases)
+        return replace(quantity, span=range(start - 1, stop), sign="<" if less else ">", adjective=start - 2, age=age)
+    return quantity
+
+
+def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> Iterator[Quantity]:
+    words, at = [token.text for token in tokens], 0
+    while at < len(tokens):
+        first = _plain(text, tokens, at, language)
+        if first is None:
+            at += 1
+            continue
+        link = first.span.stop
+        opens = at > 0 and words[at - 1] in language.numbers["range"]
+        links = link + 1 < len(words) and words[link] in language.numbers["range_link"]
+        if opens and links and (last := _plain(text, tokens, link + 1, language)):
+            number = first.number and last.number and (first.number[0], last.number[1])
+            period = first.period and last.period and (first.period[0], last.period[1])
+            quantity = Quantity(range(at - 1, last.span.stop), number, period)
+        else:
+            quantity = _compared(first, words, language)
+        yield quantity
+        at = quantity.span.stop

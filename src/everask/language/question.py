@@ -1,0 +1,215 @@
+"""A question's words and shallow structure, read before anything is known of the data."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from everask.language.language import Language
+from everask.language.quantities import find_quantities
+from everask.language.tokens import POSSESSIVE, tokens
+
+LIGHT = 0.25
+"""The weight of a word that often adds nothing; a content word has 1."""
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    """Folded, and respelled if it was a typo."""
+    typed: str
+    """Folded only."""
+    start: int
+    end: int
+    weight: float
+    """How much it matters that a reading accounts for the word."""
+    known: bool
+    capitalised: bool
+    """With a capital that its place in the sentence does not explain."""
+    verb: bool = False
+
+
+class Superlative(NamedTuple):
+    position: int
+    largest_number: bool
+    latest_date: bool
+    about_time: bool
+    counts: bool
+    """Whether it may be about how many, as most and fewest are."""
+
+
+class Question:
+    def __init__(self, text: str, language: Language, respell: Callable[[str], str | None]) -> None:
+        self.text, self.language = text, language
+        found = list(tokens(text))
+        self.words = [self._word(token.text, token.start, token.end, respell) for token in found]
+        if sum(w.capitalised for w in self.words if w.weight == 0) > 0.7 * sum(w.weight == 0 for w in self.words) > 1:
+            for word in self.words:  # All Capitals say nothing
+                word.capitalised = False
+        self.texts = [word.text for word in self.words]
+        self.start = self._skip_opening()
+        self.asks, self.asking = self._find_ask()
+        self.quantities = list(find_quantities(text, found, language))
+        self.cues = {name: list(phrases.spans(self.texts)) for name, phrases in language.cues.items()}
+        self.superlatives = list(self._superlatives())
+        first = self.texts[self.start] if self.start < len(self.words) else ""
+        opens_with_verb = first in language.auxiliaries and not (self.asking and self._after_break(self.asking[0]))
+        self.yes_no = opens_with_verb or first in language.cues["whether"]
+        if self.yes_no:
+            self.asks, self.asking = "", range(0)
+        self._weigh_cues()
+        self._tag_verbs()
+        self.focus = self._focus()
+
+    def _word(self, typed: str, start: int, end: int, respell: Callable[[str], str | None]) -> Word:
+        language = self.language
+        known = typed in language.function or typed in language.light or bool(language.lexicon.bases(typed))
+        capitalised = self.text[start].isupper() and bool(re.search(r"[^.?!\s]\s*$", self.text[:start]))
+        respelled = None if known or capitalised or not typed.isalpha() else respell(typed)
+        text = respelled or typed
+        weight = 0 if text in language.function else LIGHT if text in language.light else 1
+        return Word(text, typed, start, end, weight, known or bool(respelled), capitalised and text != "i")
+
+    def quote(self, span: range) -> str:
+        return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
+
+    def _after_break(self, position: int) -> bool:
+        return bool(re.search(r"[,?;:]", self.text[self.words[position - 1].end : self.words[position].start]))
+
+    def _skip_opening(self) -> int:
+        at, openings = 0, self.language.openings
+        while True:
+            length = openings["polite"].length_at(self.texts, at)
+            if not length and self.texts[at + 1 : at + 2] != ["of"]:
+                length = openings["commands"].length_at(self.texts, at)
+            if not length or at + length >= len(self.words):
+                return at
+            for word in self.words[at : at + length]:
+                word.weight = 0
+            at += length
+
+    def _find_ask(self) -> tuple[str, range]:
+        """The question word; in the middle of a clause, who and which only begin a relative one."""
+        found = []
+        for at in range(self.start, len(self.words)):
+            length, kind = max((phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items())
+            if not length or self.words[at].capitalised:
+                continue
+            after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
+            relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
+            names_a_number = self.texts[at] not in self.language.function and self.words[at - 1].weight == 1 and at > 0
+            if not relative and not names_a_number:
+                found.append((kind, range(at, at + length)))
+        if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
+            return found[1]  # what is the number of
+        return found[0] if found else ("", range(0))
+
+    def _superlatives(self) -> Iterator[Superlative]:
+        ends, lexicon = self.language.superlatives, self.language.lexicon
+        in_quantity = {at for quantity in self.quantities for at in quantity.span}
+        for at, text in enumerate(self.texts):
+            generic = text in ends["largest"] or text in ends["smallest"]
+            inflected = text.endswith("st") and lexicon.bases(text)[:1] not in ((), (text,))
+            if at in in_quantity or not (generic or inflected or text in ("first", "last")):
+                continue
+            modifies = text in ("most", "least") and at + 1 < len(self.texts)
+            bases = lexicon.bases(self.texts[at + modifies]) or (text,)
+            bases = tuple(base.removesuffix("ly") if base != "early" else base for base in bases)
+            low, earlier, later, older, newer = (
+                any(base in ends[name] for base in bases) for name in ("low", "earlier", "later", "older", "newer")
+            )
+            turned = text == "least" if modifies else False
+            largest = not (low or earlier or newer or (not modifies and text in ends["smallest"]))
+            latest = later or newer or (largest and not older)
+            about_time = earlier or later or older or newer
+            yield Superlative(at, largest != turned, latest != turned, about_time, generic and not about_time)
+
+    def _weigh_cues(self) -> None:
+        """Words that stand for an operation are accounted for by it, not by a property."""
+        spans = [span for name in ("sum", "average", "sameness") for span in self.cues[name]]
+        spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]
+        for at in (at for span in spans for at in span):
+            self.words[at].weight = min(self.words[at].weight, LIGHT)
+        for at in (at for span in self.cues["negation"] for at in span):
+            self.words[at].weight = 0
+        if self.asks == "count":
+            self.words[self.asking[0]].weight = min(self.words[self.asking[0]].weight, LIGHT)
+
+    def _tag_verbs(self) -> None:
+        language, awaits_verb = self.language, False
+        for at, word in enumerate(self.words):
+            before = self.texts[at - 1] if at else ""
+            after = self.texts[at + 1] if at + 1 < len(self.words) else ""
+            classes = language.lexicon.classes(word.text)
+            awaits_verb |= word.text in language.do
+            if word.weight == 0 or word.capitalised or before in language.determiners - language.relatives:
+                continue
+            if language.lexicon.is_past(word.text):
+                word.verb = True
+            elif "v" in classes and after != "of" and before not in language.prepositions | language.do:
+                ends_clause = not after or after in language.function
+                follows_subject = before in ("who", "that", "whoever") or (at > 0 and self.words[at - 1].weight > 0)
+                inflected = word.text.endswith(("s", "ing"))
+                word.verb = (
+                    (awaits_verb and not inflected and (ends_clause or classes[0] == "v"))
+                    or before in ("who", "that", "whoever")
+                    or (follows_subject and classes[0] == "v")
+                )
+
+    def _focus(self) -> list[int]:
+        """The noun phrase that says what the answer is; its head comes last."""
+        if self.yes_no:
+            return []
+        at = self.asking.stop if self.asking else self.start
+        if self.asks == "time" and len(self.asking) > 1:
+            return [at - 1]
+        language, run = self.language, list[int]()
+        passable = language.determiners | {"of", "all"} | (language.be if self.asks != "time" else set())
+        for position in range(at, len(self.words)):
+            word = self.words[position]
+            if word.text == POSSESSIVE and run:
+                run = []  # in Ivy's age, the age is asked for
+            elif word.weight > 0 and not (word.verb and run):
+                run.append(position)
+            elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):
+                run = []  # the name of, what kind of
+            elif run or word.text not in passable:
+                break
+        return run
+
+    def nesting(self, name: range) -> list[int]:
+        """The weighty words, from the one most tightly bound to a name to the one that asks."""
+        left = [at for at in reversed(range(name.start)) if self.words[at].weight > 0]
+        right = [at for at in range(name.stop, len(self.words)) if self.words[at].weight > 0]
+        clause = self.texts[left[0] + 1 : name.start] if left else []
+        is_subject = not clause or clause[-1] in self.language.relatives | self.language.auxiliaries
+        tight = []
+        for at in range(name.stop, len(self.words)):
+            word = self.words[at]
+            if word.weight > 0 and word.verb and not is_subject and (tight or at + 1 == len(self.words)):
+                break
+            if word.weight > 0:
+                tight.append(at)
+            elif word.text != POSSESSIVE and not is_subject:
+                break
+        fronted = [at for at in left if at in self.focus and self.asking and at - len(self.focus) < self.asking.stop]
+        main_verbs = [at for at in left if self.words[at].verb and self._is_late_verb(at, name)]
+        inner = [at for at in left if at not in fronted and at not in main_verbs]
+        return tight + inner + [at for at in right if at not in tight] + main_verbs + fronted
+
+    def _is_late_verb(self, at: int, name: range) -> bool:
+        """The verb in "when did the shops close whose owner is X"."""
+        return at + 1 < name.start and self.texts[at + 1] in self.language.relatives
+
+    def acts(self, position: int, party: range) -> int:
+        """1 if the party does or is what the word says, -1 if the other party does, 0 if it cannot be told."""
+        language, word = self.language, self.words[position]
+        party_follows = party.start > position
+        between = self.texts[position + 1 : party.start] if party_follows else self.texts[party.stop : position]
+        if word.verb:
+            passive = "by" in self.texts[position + 1 : position + 3] and language.lexicon.is_past(word.text)
+            return 1 if party_follows == passive else -1
+        if party_follows:
+            return 0 if not between else 1 if between[0] in language.be else -1
+        is_predicate = self.texts[position + 1 : position + 2] in (["of"], ["for"], ["to"])
+        return -1 if POSSESSIVE in between or not (between or is_predicate) else 1

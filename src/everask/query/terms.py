@@ -1,0 +1,45 @@
+"""What answers are made of, and the value of a literal."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+# Valid in both Python and SPARQL, so that the store and the query shown read a date alike.
+DATE = re.compile(
+    "^(-?[0-9]{4})-([01][0-9])(-([0-3][0-9]))?([T ]([0-9]{2}):([0-9]{2}))?([:Z+].*|-[0-9]{2}:00)?$"
+)
+DATE_AS_NUMBER = "$1.$2$4$6$7"
+_DATE_TEMPLATE = DATE_AS_NUMBER.replace("$", "\\")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """`label` is what a person reads; `value` is the IRI or the lexical form."""
+
+    label: str
+    value: str
+
+
+class Fact(NamedTuple):
+    subject: Term
+    predicate: Term
+    object: Term
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Term, ...]]
+
+
+def magnitude(text: str) -> float | None:
+    """A number's value, or a date as year.MMDDhhmm, which puts years and full dates on one scale."""
+    if NUMBER.fullmatch(text):
+        return float(text)
+    date = DATE.match(text)
+    return float(date.expand(_DATE_TEMPLATE)) if date else None
+
+
+def number_text(number: float) -> str:
+    """Twelve significant digits hide the noise of summing binary fractions."""
+    return f"{number:.0f}" if number.is_integer() else f"{number:.12g}"
