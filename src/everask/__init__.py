@@ -1,0 +1,8 @@
+"""Ask your own data in plain words."""
+
+from everask.answering.reply import Candidate, Reply
+from everask.errors import EveraskError
+from everask.query.terms import Term
+from everask.workspace import Workspace
+
+__all__ = ["Candidate", "EveraskError", "Reply", "Term", "Workspace"]

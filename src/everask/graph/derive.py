@@ -41,6 +41,7 @@ def write_schema(folder: Path, store: Store, labels: Labels) -> NDArray[np.bool_
     arrays.save(
         folder,
         mediators=mediators,
+        degrees=store.degrees(),
         mediated=np.array([mediators[store.sources(s ^ 1)].mean() for s in range(len(holders))], np.float32),
         members=np.concatenate([NO_NODES, *members.values()]),
         member_starts=np.cumsum([0, *map(len, members.values())]),

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,6 +122,10 @@ class Names:
 
     def containing(self, word: str) -> Nodes:
         return self._words.get(word)
+
+    def beginning(self, letters: str) -> list[str]:
+        """Some of the words in names that begin so."""
+        return list(islice(self._words.keys.iterkeys(letters), 60))
 
     def spelled(self, parts: Sequence[str]) -> list[int]:
         """The names with these letters, however they are spaced or punctuated."""

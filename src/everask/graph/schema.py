@@ -69,6 +69,7 @@ class Schema:
         self._beside_traits = arrays.load(folder, "beside_traits")
         self._beside_shares = arrays.load(folder, "beside_shares")
         self._member_starts = arrays.load(folder, "member_starts")
+        self._degrees = arrays.load(folder, "degrees")
         self._members = arrays.load(folder, "members")
         self.beside = lru_cache(4096)(self._beside)
         self.classes_of = lru_cache(65536)(self._classes_of)
@@ -82,13 +83,33 @@ class Schema:
         members: Nodes = self._members[self._member_starts[index] : self._member_starts[index + 1]]
         return members
 
+    def degree(self, node: int) -> int:
+        """How many facts the node is in."""
+        return int(self._degrees[node])
+
     def traits(self, nodes: Nodes) -> NDArray[np.int32]:
         """Every trait that one of the nodes has."""
-        shapes = arrays.distinct(self.shapes[nodes])
+        shapes = self._shapes_of(nodes)
         if len(shapes) == 1:
             return self._traits_of(int(shapes[0]))
         starts = self._shape_starts[shapes]
         return arrays.distinct(self._shape_traits[arrays.ranges(starts, self._shape_starts[shapes + 1] - starts)])
+
+    def common_classes(self, nodes: Nodes) -> tuple[int, ...]:
+        """The classes that all the nodes belong to, the most specific first."""
+        if not self.classes or not len(nodes):
+            return ()
+        first, *others = map(self.classes_of, self._shapes_of(nodes).tolist())
+        return tuple(trait for trait in first if all(trait in other for other in others))
+
+    def branches(self, step: int) -> bool:
+        """Whether the step leads from some node to several."""
+        info = self.properties[step // 2]
+        return info.count > (info.objects if step % 2 else info.subjects)
+
+    def _shapes_of(self, nodes: Nodes) -> NDArray[np.int32]:
+        shapes = self.shapes[nodes]
+        return arrays.distinct(shapes) if len(nodes) < 2_000 else np.flatnonzero(np.bincount(shapes)).astype(np.int32)
 
     def _traits_of(self, shape: int) -> NDArray[np.int32]:
         traits: NDArray[np.int32] = self._shape_traits[self._shape_starts[shape] : self._shape_starts[shape + 1]]

@@ -120,6 +120,9 @@ class Store:
         starts = self._target_starts
         return int(starts[self._step_starts[step + 1]] - starts[self._step_starts[step]])
 
+    def degrees(self) -> NDArray[np.int32]:
+        return np.bincount(self._targets, minlength=self.size).astype(np.int32)
+
     def follow(self, nodes: Nodes, step: int) -> Nodes:
         if len(nodes) != 1:
             return arrays.distinct(self.edges(nodes, step)[1])

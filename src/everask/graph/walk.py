@@ -60,6 +60,14 @@ class Walk:
         """For each set of nodes, the steps that leave it and the classes in it (of a sample, if huge)."""
         return [self._schema.traits(arrays.sample(nodes, 10 * SMALL)) for nodes in frontier]
 
+    def affords(self, nodes: Nodes) -> bool:
+        """Pay for summing over these members, if the budget reaches."""
+        try:
+            self._pay(len(nodes))
+        except _OverBudgetError:
+            return False
+        return True
+
     def run(self, query: q.Query) -> Result:
         """A query whose selections are already paid for, or any query if there is no budget."""
         match query:

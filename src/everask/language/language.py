@@ -1,5 +1,6 @@
 """One language's data behind one interface."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -54,7 +55,18 @@ class Language:
         self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
         self.hints: dict[str, list[str]] = {name: entries.split() for name, entries in data["hints"].items()}
         self.numbers: dict[str, list[str]] = {name: entries.split() for name, entries in data["numbers"].items()}
+        self.categories: dict[str, dict[str, float]] = data["categories"]
+        self.samples: dict[str, str] = data["samples"]
+        self.wording: dict[str, str] = data["wording"]
+        self.doubts: dict[str, str] = data["doubts"]
+        self.truth = phrases("truth")
         self.scales: dict[str, float] = data["scales"]
+        self.suggestions: dict[str, str] = data["suggestions"]
+        self._plurals: dict[str, str] = data["plurals"]
+
+    def plural(self, noun: str) -> str:
+        pattern = next(pattern for pattern in self._plurals if re.search(pattern, noun))
+        return re.sub(pattern, self._plurals[pattern], noun, count=1)
 
 
 @cache

@@ -1,6 +1,7 @@
 """General knowledge of words: their base forms, and which mean nearly the same."""
 
 import gzip
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -73,7 +74,7 @@ class Lexicon:
 
     def _stem(self, word: str) -> str:
         stem: str = Stemmer.Stemmer(self._stemmer).stemWord(word)  # a stemmer cannot be shared by threads
-        return stem
+        return re.sub(r"(?<=\w{3})is[tm]$", "", stem)  # it leaves cubist and cubism apart
 
     def _bases(self, word: str) -> tuple[str, ...]:
         """The dictionary words that this may be a form of; none if it is unknown."""

@@ -73,6 +73,10 @@ class Question:
     def quote(self, span: range) -> str:
         return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
 
+    def is_plural(self, position: int) -> bool:
+        text = self.texts[position]
+        return text.endswith("s") and self.language.lexicon.bases(text)[:1] != (text,)
+
     def _after_break(self, position: int) -> bool:
         return bool(re.search(r"[,?;:]", self.text[self.words[position - 1].end : self.words[position].start]))
 
@@ -110,6 +114,7 @@ class Question:
         for at, text in enumerate(self.texts):
             generic = text in ends["largest"] or text in ends["smallest"]
             inflected = text.endswith("st") and lexicon.bases(text)[:1] not in ((), (text,))
+            inflected |= bool(self.cues["alternative"]) and text.endswith("er") and text not in lexicon.bases(text)[:1]
             if at in in_quantity or not (generic or inflected or text in ("first", "last")):
                 continue
             modifies = text in ("most", "least") and at + 1 < len(self.texts)

@@ -18,6 +18,8 @@ class Step(NamedTuple):
 
 
 Path = tuple[Step, ...]
+By = Literal["number", "date", "count"]
+Function = Literal["sum", "average"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,7 @@ class Top:
     source: Selection
     path: Path
     largest: bool
-    by: Literal["number", "date", "count"]
+    by: By
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,7 @@ class Count:
 class Aggregate:
     """Over one value for each fact, so that two members with the same value both count."""
 
-    function: Literal["sum", "average"]
+    function: Function
     source: Selection
     step: Step
 

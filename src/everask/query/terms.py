@@ -20,6 +20,9 @@ class Term:
     label: str
     value: str
 
+    def as_json(self) -> dict[str, str]:
+        return {"label": self.label, "value": self.value}
+
 
 class Fact(NamedTuple):
     subject: Term

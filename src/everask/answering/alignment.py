@@ -1,0 +1,81 @@
+"""Which word calls for which part of a reading."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from everask.answering.matching import Matches
+from everask.answering.states import Proposal, Use
+
+
+@dataclass(slots=True)
+class Alignment:
+    positions: list[int | None]
+    """For each part, the word that calls for it; no word serves two parts."""
+    called: list[float]
+    """For each part, how strongly."""
+    described: list[float]
+    """For each part, how strongly a word that no other part took names the class of its ends."""
+    shared: list[float]
+    """For each part, its strongest call, even from a word that another part took."""
+    strict: list[float]
+    """For each word, how fully a name, number, operation or part of its own accounts for it."""
+    explained: list[float]
+    """The same, counting classes and second words for a part too."""
+
+
+class Aligner:
+    def __init__(self, matches: Matches) -> None:
+        self._matches, self._question = matches, matches.question
+        self.nesting = cache(self._nesting)
+
+    def _nesting(self, anchor: range) -> dict[int, int]:
+        return {at: rank for rank, at in enumerate(self._question.nesting(anchor))}
+
+    def align(self, proposal: Proposal) -> Alignment:
+        parts, state, size = proposal.parts, proposal.state, len(self._question.words)
+        strict = [float(state.covered >> at & 1) for at in range(size)]
+        calls = [[call for call in self._matches.calls(part.trait) if not strict[call[1]]] for part in parts]
+        positions: list[int | None] = [None] * len(parts)
+        called = [0.0] * len(parts)
+        offers = [
+            (strength * (0.6 + 0.4 * self._question.words[at].weight) - self._remoteness(part.anchor, at), i, at, strength)
+            for i, part in enumerate(parts)
+            if part.use != Use.FREE or not part.depth
+            for strength, at in calls[i][:3]
+        ]
+        for _, index, at, strength in sorted(offers, reverse=True):
+            if positions[index] is None and at not in positions:
+                positions[index], called[index], strict[at] = at, strength, strength
+        self._untangle(proposal, positions, called)
+
+        explained = [max(pair) for pair in zip(strict, state.described.tolist(), strict=True)]
+        for index, own in enumerate(positions):
+            for strength, at in calls[index][:3]:
+                beside = own is not None and abs(at - own) <= 2
+                explained[at] = max(explained[at], strength * (0.95 if beside else 0.75))
+        for at in range(size):
+            if proposal.placed >> at & 1:
+                strict[at] = explained[at] = 1
+
+        described, taken = [0.0] * len(parts), {at for at, s in zip(positions, called, strict=True) if s > 0.45}
+        for index in reversed(range(len(parts))):
+            if (ends := parts[index].ends) is not None:
+                free = [(s, at) for at, s in enumerate(ends.tolist()) if not state.covered >> at & 1]
+                strength, at = max(((s, at) for s, at in free if at not in taken or at == positions[index]), default=(0, 0))
+                described[index], explained[at] = strength, max(explained[at], strength)
+                taken.update([at] if strength > 0.45 else [])
+        return Alignment(positions, called, described, [c[0][0] if c else 0 for c in calls], strict, explained)
+
+    def _remoteness(self, anchor: range | None, at: int) -> float:
+        return 0.01 * min(abs(at - anchor.start), abs(at - anchor.stop + 1)) if anchor else 0.03
+
+    def _untangle(self, proposal: Proposal, positions: list[int | None], called: list[float]) -> None:
+        """Of two words for one property, the one nearer the name belongs to the earlier hop."""
+        parts = proposal.parts
+        for index in range(1, len(parts)):
+            inner, outer, anchor = positions[index - 1], positions[index], parts[index].anchor
+            if anchor and parts[index].depth and parts[index].trait // 2 == parts[index - 1].trait // 2:
+                ranks = self.nesting(anchor)
+                if inner in ranks and outer in ranks and ranks[inner] > ranks[outer]:
+                    positions[index - 1], positions[index] = outer, inner
+                    called[index - 1], called[index] = called[index], called[index - 1]

@@ -1,0 +1,101 @@
+"""Why a reply is unsure. Some doubts hold however well the ranker likes a reading."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from everask.answering.analysis import Analysis
+from everask.answering.features import unplaced_operators
+from everask.answering.naming import GraphNamer
+from everask.answering.states import Use
+from everask.answering.verdicts import Verdict
+from everask.graph.names import Role
+from everask.query import algebra as q
+from everask.query.wording import Wording
+
+SURE = 0.75
+"""The confidence from which a reply may be confident."""
+_UNEXPLAINED = 0.3
+
+
+class Doubts:
+    def __init__(self, analysis: Analysis, verdicts: list[Verdict], namer: GraphNamer, wording: Wording) -> None:
+        self._analysis, self._question, self._verdicts = analysis, analysis.question, verdicts
+        self._namer, self._wording = namer, wording
+        self._texts = analysis.question.language.doubts
+
+    def reason(self) -> str | None:
+        if not self._verdicts:
+            linked = {at for mention in self._analysis.mentions for at in mention.span}
+            unlinked = [at for at, word in enumerate(self._question.words) if word.weight == 1 and at not in linked]
+            return self._unknown_name(unlinked) or self._texts["nothing"]
+        best = self._verdicts[0]
+        explained = best.reading.alignment.explained
+        left = [at for at, word in enumerate(self._question.words) if word.weight == 1 and explained[at] < _UNEXPLAINED]
+        firm = self._unknown_name(left) or self._namesakes() or self._ignored() or self._lacking()
+        if firm or best.confidence >= SURE:
+            return firm
+        if left:
+            return self._texts["unplaced"].format(x=self._quoted(left))
+        contested = len(self._verdicts) > 1 and self._verdicts[1].share > 0.12
+        return self._texts["readings" if contested else "weak"]
+
+    def _quoted(self, positions: Iterable[int]) -> str:
+        runs: list[range] = []
+        for at in sorted(set(positions)):
+            runs.append(range(runs.pop().start if runs and runs[-1].stop == at else at, at + 1))
+        return ", ".join(f'"{self._question.quote(run)}"' for run in runs)
+
+    def _unknown_name(self, left: list[int]) -> str | None:
+        words, mentions = self._question.words, self._analysis.mentions
+        linked = {at for mention in mentions if mention.coverage == 1 for at in mention.span}
+        numbers = {at for quantity in self._question.quantities for at in quantity.span}
+        unknown = {at for at in left if (words[at].capitalised or not words[at].known) and at not in linked | numbers}
+        used = self._verdicts[0].reading.proposal.state.mentions if self._verdicts else ()
+        for mention in (m for m in used if m.coverage < 1):
+            beside = {mention.span.start - 1, mention.span.stop} & set(left)
+            if beside & unknown:
+                unknown.update(mention.span)
+        return self._texts["unknown_name"].format(x=self._quoted(unknown)) if unknown else None
+
+    def _namesakes(self) -> str | None:
+        """Another thing of that name fits the same words in the same way, with another answer."""
+        best = self._verdicts[0].reading.proposal
+        for mention in best.state.mentions:
+            rivals = [
+                other
+                for verdict in self._verdicts[1:]
+                if [p.trait for p in verdict.reading.proposal.parts] == [p.trait for p in best.parts]
+                and not verdict.reading.proposal.state.missing
+                and len(verdict.reading.proposal.state.nodes)
+                for other in verdict.reading.proposal.state.mentions
+                if other.span == mention.span and other.fit > mention.fit - 0.15 and other.nodes != mention.nodes
+                and other.role != Role.VALUE and other.verbatim >= mention.verbatim
+            ]
+            if rivals and mention.role != Role.VALUE:
+                options = dict.fromkeys(self._namer.thing(m.nodes[0]) for m in (mention, *rivals))
+                either = self._question.language.wording["or"].join(options)
+                return self._texts["namesakes"].format(x=self._quoted(mention.span), options=either)
+        return None
+
+    def _ignored(self) -> str | None:
+        """A number, operator word or clear name that the best reading does nothing with."""
+        proposal, _, alignment = self._verdicts[0].reading
+        operators = unplaced_operators(self._analysis.matches, proposal, alignment)
+        if isinstance(proposal.query, q.Count) or isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1:
+            operators.pop("sum", None)  # a count, or a single figure, is already a total
+        ignored = [at for spans in operators.values() for span in spans for at in span]
+        for mention in self._analysis.mentions:
+            clear = mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
+            if clear and max(alignment.explained[at] for at in mention.span) < 0.6:
+                ignored += mention.span
+        return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
+
+    def _lacking(self) -> str | None:
+        """An absent value is a gap in the data, whereas an empty list of things is an answer."""
+        proposal = self._verdicts[0].reading.proposal
+        state, last = proposal.state, proposal.parts[-1]
+        looks_up = last.use in (Use.HOP, Use.MEASURE) and last.trait % 2 == 0
+        if (not len(state.nodes) or proposal.result is None) and looks_up and not isinstance(proposal.query, q.Ask):
+            return self._texts["lacks"].format(x=self._wording.phrase(state.query))
+        return None

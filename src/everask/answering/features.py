@@ -1,0 +1,299 @@
+"""What the ranker sees of a reading. Every feature means the same on any graph."""
+
+import math
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+from everask.answering.alignment import Aligner, Alignment
+from everask.answering.linking import Mention, Spelling, mask_of
+from everask.answering.matching import Matches
+from everask.answering.states import Part, Proposal, Use
+from everask.answering.vocabulary import Strengths
+from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.graph.store import Kind
+from everask.language.labels import Form
+from everask.query import algebra as q
+
+Features = defaultdict[str, float]
+"""A feature that is absent is 0."""
+
+
+def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignment) -> dict[str, list[range]]:
+    """The numbers and operator words that the reading does nothing with."""
+    question, used = matches.question, proposal.placed | proposal.state.covered
+    spans = {name: question.cues[name] for name in ("negation", "sum", "average", "alternative", "grouping")}
+    spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
+    spans["quantity"] = [quantity.span for quantity in question.quantities]
+    return {
+        name: left
+        for name, found in spans.items()
+        if (left := [s for s in found if not mask_of(s) & used and alignment.strict[s[-1]] < 0.95])
+    }
+
+
+class Featurizer:
+    def __init__(self, graph: Graph, matches: Matches, mentions: list[Mention], gist: Strengths) -> None:
+        self._graph, self._schema, self._matches, self._mentions = graph, graph.schema, matches, mentions
+        self._question, self._vocabulary = matches.question, matches.vocabulary
+        self._gist, self._best_gist = gist, float(gist.max(initial=0))
+        self._aligner = Aligner(matches)
+        self._company = cache(lambda step: np.maximum(matches.company[step], matches.values[step]).tolist())
+        self._coverage = cache(self._label_coverage)
+
+    def describe(self, proposal: Proposal) -> tuple[Features, Alignment]:
+        features: Features = defaultdict(float)
+        alignment = self._aligner.align(proposal)
+        self._links(features, proposal, alignment)
+        self._words(features, proposal, alignment)
+        self._parts(features, proposal, alignment)
+        self._grammar(features, proposal, alignment)
+        self._answer(features, proposal, alignment)
+        self._operations(features, proposal, alignment)
+        return features, alignment
+
+    def _links(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        state, words, best = proposal.state, self._question.words, self._matches.best
+        f["no_name"] = not state.covered
+        for mention in state.mentions:
+            span = mention.span
+            f["names"] += 1
+            f["name_doubt"] += 1 - mention.quality
+            f["name_partial"] += 1 - mention.coverage
+            f["name_mistyped"] += mention.spelling == Spelling.MISTYPED
+            f["name_derived"] += mention.spelling == Spelling.DERIVED
+            f["name_alias"] += mention.role == Role.ALIAS
+            f["name_value"] += mention.role == Role.VALUE
+            f["name_ordinary"] += mention.ordinary
+            f["name_ordinary_partial"] += mention.ordinary and mention.coverage < 1
+            f["name_outdone"] += mention.outdone
+            f["name_rivals"] += math.log(min(mention.rivals, 30))
+            f["name_behind"] += min(mention.behind, 4)
+            f["name_in_schema"] += min(best[at] for at in span)
+            f["name_is_verb"] += mention.ordinary and words[span.start].verb
+            f["name_is_light"] += all(words[at].weight < 1 for at in span)
+            f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
+            f["name_cut_short"] += self.cuts_short(mention, alignment)
+        unused = (m for m in self._mentions if not m.mask & state.covered)
+        f["name_unused"] = max((m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0)
+
+    def cuts_short(self, mention: Mention, alignment: Alignment) -> bool:
+        """Whether part of a name was matched, and a word beside it that may be the rest was not."""
+        words, span = self._question.words, mention.span
+        beside = (at for at in (span.start - 1, span.stop) if 0 <= at < len(words))
+        return mention.coverage < 1 and any(
+            words[at].weight == 1 and not words[at].verb and alignment.explained[at] < 0.3 for at in beside
+        )
+
+    def _words(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        steps = [part.trait for part in proposal.parts if part.use != Use.CLASS]
+        company = [self._company(way) for step in steps for way in (step, step ^ 1)]
+        for at, word in enumerate(self._question.words):
+            if not word.weight or alignment.strict[at] == 1:
+                continue
+            left = 1 - alignment.explained[at]
+            placeable = max(0.0, self._matches.best[at] - alignment.explained[at])
+            if word.weight < 1:
+                f["light_left"] += left
+                f["light_placeable"] += placeable
+                continue
+            loose = min(left, 1 - min(1, max(0, 2.5 * (max((row[at] for row in company), default=0) - 0.3))))
+            f["left_strictly"] += 1 - alignment.strict[at]
+            f["left"] += left
+            f["left_most"] = max(f["left_most"], left)
+            f["left_loosely"] += loose
+            f["left_loosely_most"] = max(f["left_loosely_most"], loose)
+            f["left_verbs"] += left * word.verb
+            f["left_names"] += left * (word.capitalised or not word.known)
+            f["placeable"] += placeable
+            f["placeable_most"] = max(f["placeable_most"], placeable)
+            f["placeable_exactly"] += placeable * (self._matches.best[at] > 0.9)
+
+    def _label_coverage(self, trait: int, covered: int) -> float:
+        """How much of the trait's name the question says."""
+        free = [at for at in range(len(self._question.words) + 1) if not covered >> at & 1]
+        labels = [label for label in self._matches.label_words(trait) if label]
+        return max((sum(max(row[at] for at in free) for row in label) / len(label) for label in labels), default=0)
+
+    def _parts(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        schema, state, parts = self._schema, proposal.state, proposal.parts
+        sameness = any(not mask_of(span) & state.covered for span in self._question.cues["sameness"])
+        for index, part in enumerate(parts):
+            called, described = alignment.called[index], alignment.described[index]
+            f["gist_mean"] += self._gist[part.trait] / len(parts)
+            f["called"] += called
+            if part.use == Use.FREE:
+                f["free_hops"] += 1
+                continue
+            f["label_unsaid"] += called * (1 - self._coverage(part.trait, state.covered))
+            if part.use != Use.HOP:
+                f[f"{part.use.name.lower()}_parts"] += 1
+                f[f"{part.use.name.lower()}_uncalled"] += 1 - max(called, described)
+                f["operand_unshared"] += 1 - max(alignment.shared[index], described)
+                continue
+            onto_link = schema.mediated[part.trait] > 0.5
+            off_link = part.depth > 0 and schema.mediated[part.trait ^ 1] > 0.5
+            unsaid = 1 - max(called, described)
+            f["hops"] += not onto_link
+            f["links"] += onto_link
+            f["inverse_hops"] += part.trait % 2
+            f["described"] += described
+            if part.returns:
+                f["returns"] += 1
+                f["returns_unsaid"] += unsaid * (not sameness)
+                f["returns_as_said"] = sameness
+            elif onto_link or off_link:
+                f["link_unsaid"] += unsaid
+                f["link_wholly_unsaid"] += min(unsaid, 1 - alignment.called[index - 1]) * off_link
+            elif part.depth == 0:
+                f["first_uncalled"] += 1 - called
+                f["first_unsaid"] += unsaid
+                f["first_guessed"] += unsaid * math.log(min(max(part.choices, 1), 20))
+            else:
+                f["later_uncalled"] += 1 - called
+                f["later_unsaid"] += unsaid
+                f["later_unshared"] += min(unsaid, 1 - alignment.shared[index])
+        f["sameness_unused"] = sameness and not f["returns"] and not f["links"]
+        f["gist_behind"] = self._best_gist - max(self._gist[part.trait] for part in parts)
+
+    def _grammar(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        parts, positions = proposal.parts, alignment.positions
+        for index, part in enumerate(parts):
+            at, anchor = positions[index], part.anchor
+            if anchor is None:
+                continue
+            if part.depth == 0 and part.use in (Use.HOP, Use.COMPARE):
+                self._preposition(f, part, anchor, alignment.called[index])
+            if at is None:
+                continue
+            ranks = self._aligner.nesting(anchor)
+            if part.depth == 0:
+                nearer = sum(rank < ranks.get(at, 0) and not proposal.state.covered >> p & 1 for p, rank in ranks.items())
+                f["first_word_far" if part.use == Use.HOP else "operand_far"] += min(nearer, 3) * alignment.called[index]
+            if part.use != Use.HOP:
+                continue
+            earlier = (i for i in reversed(range(index)) if parts[i].anchor == anchor and positions[i] is not None)
+            inner = next(earlier, None) if part.depth else None
+            party = anchor
+            if inner is not None and (inner_at := positions[inner]) is not None:
+                party = range(inner_at, inner_at + 1)
+                weight = min(alignment.called[inner], alignment.called[index])
+                f["order_kept" if ranks.get(inner_at, 0) < ranks.get(at, 0) else "order_broken"] += weight
+            self._direction(f, part, at, party, alignment.called[index])
+
+    def _preposition(self, f: Features, part: Part, anchor: range, called: float) -> None:
+        question, at = self._question, anchor.start - 1
+        at -= at > 0 and question.texts[at] in question.language.determiners
+        if at >= 0 and (word := question.texts[at]) in question.language.prepositions:
+            label = self._vocabulary.labels(part.trait)[0]
+            f["preposition_same"] += word == label.preposition
+            f["preposition_hint"] += self._matches.hinted(word)[1][part.trait] * (1 - called) * (part.trait % 2)
+
+    def _direction(self, f: Features, part: Part, at: int, party: range, called: float) -> None:
+        """Whether the party is the one who acts, against whether the step leaves the one who acts."""
+        said = self._question.acts(at, party)
+        label = self._vocabulary.labels(part.trait)[0]
+        leaves_actor = label.subject_acts != bool(part.trait % 2)
+        leaves_actor ^= self._matches.is_converse(part.trait, at)
+        word = self._question.words[at]
+        if not word.verb and label.form == Form.VERB and label.preposition:
+            leaves_actor = part.trait % 2 == 1  # the noun in "plays in club" names the object
+        reversible = self._schema.beside(part.trait).get(part.trait ^ 1, 0) > 0
+        if said:
+            agrees = (said > 0) == leaves_actor
+            f[f"direction_{'kept' if agrees else 'broken'}{'_where_reversible' if reversible else ''}"] += called
+
+    def _answer(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        question, state, result = self._question, proposal.state, proposal.result
+        asks, end = question.asks, state.end
+        f["missing"], f["idle"], f["joins"], f["misfit"] = state.missing, state.idle, state.joins, 1 - state.fit
+        if question.yes_no:
+            f["yes_no"], f["yes"], f["yes_no_of_name"] = 1, bool(result), state.named
+            f["no_by_misfit"] = (1 - state.fit) * (not result)
+            return
+        f["echo"] = state.named or (len(state.nodes) == 1 and any(state.nodes[0] in m.nodes for m in state.mentions))
+        f["empty"] = not len(state.nodes) or result is None
+        f["empty_join"] = f["empty"] and state.joins > 0
+        kind = self._kind(proposal)
+        is_time, is_number = kind in (Kind.YEAR, Kind.DATE), kind == Kind.NUMBER
+        wants_number = asks in ("count", "amount", "measure")
+        f["time_given"], f["time_denied"] = asks == "time" and is_time, asks == "time" and not is_time
+        f["number_given"], f["number_denied"] = wants_number and is_number, wants_number and not is_number
+        f["time_unasked"], f["number_unasked"] = is_time and asks != "time", is_number and not wants_number
+        f["figure_for_name"] = (is_time or is_number) and asks in ("person", "place")
+        if isinstance(result, np.ndarray):
+            f["size"] = math.log1p(min(len(result), 1000))
+            f["unnamed_answer"] = bool(len(result)) and bool(self._schema.mediators[result[0]])
+            f["many_figures"] = wants_number and len(result) > 1
+        if end is None:
+            return
+        arrival = end ^ 1 if end < self._schema.first_class else end
+        if isinstance(proposal.query, q.Aggregate):
+            arrival = proposal.parts[-1].trait
+        if not isinstance(proposal.query, q.Count):
+            f["ask_hint"] = self._matches.hinted(asks)[1][arrival] * (arrival % 2 == 0 or arrival == end)
+        f["gist_last"] = self._gist[arrival]
+        if asks in ("person", "place"):
+            by_noun, by_names = self._vocabulary.is_a(arrival, asks)
+            f[f"{asks}_noun"], f[f"{asks}_names"] = by_noun - 0.5, by_names - 0.25
+        self._focus(f, proposal, alignment, arrival)
+
+    def _kind(self, proposal: Proposal) -> Kind:
+        end = proposal.state.end
+        if isinstance(proposal.query, q.Count | q.Aggregate):
+            return Kind.NUMBER
+        return self._schema.properties[end // 2].kind if end and end < self._schema.first_class and end % 2 else Kind.IRI
+
+    def _focus(self, f: Features, proposal: Proposal, alignment: Alignment, arrival: int) -> None:
+        """The noun after "which" should name the answer, and not something on the way to it."""
+        state, matches = proposal.state, self._matches
+        focus = [at for at in self._question.focus if not state.covered >> at & 1]
+        if not focus:
+            return
+        head, is_step = focus[-1], arrival < self._schema.first_class
+        weight = self._question.words[head].weight
+        by_class = 0 if state.classes is None or isinstance(proposal.query, q.Aggregate) else state.classes[head]
+        by_step = matches.named[arrival, head]
+        f["focus_class"], f["focus_step"] = by_class * weight, by_step * weight
+        f["focus_step_inverse"] = by_step * weight * (is_step and arrival % 2 == 1)
+        f["focus_unmet"] = (1 - max(by_class, by_step)) * weight
+        f["focus_elsewhere"] = max(0, alignment.explained[head] - max(by_class, by_step)) * weight
+        f["focus_run"] = max(max(matches.named[arrival, at] for at in focus), by_class) * weight
+        if is_step and self._question.words[head].known:
+            f["focus_values"] = (matches.values[arrival, head] - 0.2) * weight
+            f["focus_company"] = (matches.company[arrival, head] - 0.3) * weight
+        if isinstance(proposal.result, np.ndarray) and self._question.is_plural(head):
+            f["plural_but_one"] = len(proposal.result) == 1
+        elif isinstance(proposal.result, np.ndarray):
+            f["singular_but_many"] = min(math.log(max(len(proposal.result), 1)), 3)
+
+    def _operations(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        question, state, query = self._question, proposal.state, proposal.query
+        for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
+            f[f"unplaced_{name}"] = len(spans)
+        f["negated"] = state.negated
+        if isinstance(query, q.Count):
+            end = state.end
+            is_value = end is not None and end < self._schema.first_class and end % 2 == 1
+            f["count"], f["count_unasked"] = 1, question.asks != "count"
+            f["count_of_figures"] = is_value and self._schema.properties[(end or 0) // 2].kind == Kind.NUMBER
+            f["count_of_one"] = proposal.result == 1
+        elif isinstance(query, q.Aggregate):
+            f["sum_unasked"] = proposal.parts[-1].anchor is None
+            f["aggregate_of_one"] = len(state.nodes) == 1
+        for part, described in zip(proposal.parts, alignment.described, strict=True):
+            if part.use not in (Use.ORDER, Use.COMPARE):
+                continue
+            kind = self._schema.properties[part.trait // 2].kind
+            by_date = kind in (Kind.YEAR, Kind.DATE)
+            if part.use == Use.COMPARE:
+                dated = any(n.period for n in question.quantities if n.span == part.anchor)
+                f["compare_misfit"] += dated != by_date
+            elif state.ranked:
+                by_count = part.trait % 2 == 1 or kind < Kind.NUMBER
+                f["order_misfit"] = state.ranked.about_time != by_date
+                f["order_by_count"], f["order_count_described"] = by_count, by_count * described
+                f["order_word_fits"] = self._matches.named[part.trait, state.ranked.position]
+                f["order_ties"] = part is proposal.parts[-1] and len(state.nodes) > 1

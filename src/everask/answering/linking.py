@@ -1,0 +1,229 @@
+"""Finding the things and values that a question names."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from everask.graph import arrays
+from everask.graph.arrays import Nodes
+from everask.graph.graph import Graph
+from everask.graph.names import LONGEST_NAME, Bearer, Role
+from everask.graph.store import Kind
+from everask.language.question import Question
+from everask.language.tokens import fold, words
+
+MOST_MENTIONS = 12
+_PER_SPAN, _NAMES_PER_SPAN, _BEARERS_PER_NAME, _VALUES_IN_UNION = 5, 12, 40, 30
+
+
+class Spelling(IntEnum):
+    SAME = 0
+    INFLECTED = 1
+    DERIVED = 2
+    MISTYPED = 3
+
+
+_SPELLING_FACTORS = (1, 0.95, 0.8, 0.8)
+
+
+@dataclass(frozen=True, eq=False)
+class Mention:
+    span: range
+    nodes: tuple[int, ...]
+    """One thing, or the values that are spelled alike."""
+    role: Role
+    spelling: Spelling
+    coverage: float
+    """The share of the name that was typed."""
+    rearranged: bool
+    ordinary: bool
+    """Whether these are everyday words, typed without capitals, that may not be meant as a name."""
+    verbatim: bool
+    """Whether even the punctuation agrees."""
+    rivals: int = 1
+    """How many things these words name as well, this one included."""
+    prominence: float = 0
+    """How much the data says of it, as a logarithm."""
+    behind: float = 0
+    """How much less prominent it is than the first of its rivals."""
+    outdone: bool = False
+    """Whether a better name takes in these words."""
+
+    @property
+    def mask(self) -> int:
+        return mask_of(self.span)
+
+    @property
+    def fit(self) -> float:
+        whole = self.coverage == 1
+        fit = (1 if whole else 0.5 + 0.35 * self.coverage) * _SPELLING_FACTORS[self.spelling]
+        fit *= (0.9 if whole else 0.6) if self.ordinary else 1
+        return fit * (0.8 if self.rearranged else 1) * (1 if self.verbatim else 0.98)
+
+    @property
+    def quality(self) -> float:
+        return self.fit * (0.55 if self.outdone else 1) - 0.02 * self.behind
+
+
+def mask_of(span: range) -> int:
+    return (1 << span.stop) - (1 << span.start)
+
+
+def link(question: Question, graph: Graph) -> list[Mention]:
+    """The likeliest mentions, best first. They may overlap: ranking decides."""
+    linker = _Linker(question, graph)
+    best: dict[tuple[tuple[int, ...], int], Mention] = {}
+    found = sorted([*linker.exact(), *linker.inexact()], key=lambda m: -m.fit * (1 + linker.mass(m.span)))
+    for mention in found:
+        if not any((mention.nodes, at) in best for at in mention.span):
+            best.update({(mention.nodes, at): mention for at in mention.span})
+    mentions = linker.compared(list(dict.fromkeys(best.values()))[: 20 * MOST_MENTIONS])
+    mentions.sort(key=lambda m: -m.quality * (1 + 0.3 * linker.mass(m.span)))
+    taken: Counter[range] = Counter()
+    kept = []
+    for mention in mentions:
+        taken[mention.span] += 1
+        if taken[mention.span] <= _PER_SPAN:
+            kept.append(mention)
+    return kept[:MOST_MENTIONS]
+
+
+class _Linker:
+    def __init__(self, question: Question, graph: Graph) -> None:
+        self._question, self._graph, self._names = question, graph, graph.names
+        self._function = question.language.function
+        self._typed = [word.typed for word in question.words]
+
+    def mass(self, span: range) -> float:
+        return sum(max(self._question.words[at].weight, 0.2) for at in span)
+
+    def _is_marked(self, span: range) -> bool:
+        """Whether capitals or quotation marks set the words off as a name."""
+        found = self._question.words[span.start : span.stop]
+        quoted = self._question.text[: found[0].start].endswith(('"', "“", "‘", " '", "«"))
+        return quoted or any(word.capitalised for word in found)
+
+    def exact(self) -> Iterator[Mention]:
+        question, typed = self._question, self._typed
+        for start, word in enumerate(question.words):
+            for stop in range(start + 1, min(start + LONGEST_NAME, len(typed)) + 1):
+                span = range(start, stop)
+                names = self._names.spelled(typed[start:stop])
+                if names and (self._is_marked(span) or not self._function.issuperset(typed[start:stop])):
+                    yield from self._mentions(span, names, Spelling.SAME, 1, rearranged=False)
+            for place in question.language.lexicon.places(word.text):
+                names = self._names.spelled(words(place))
+                yield from self._mentions(range(start, start + 1), names, Spelling.DERIVED, 1, rearranged=False)
+
+    def _forms(self, at: int) -> dict[str, Spelling]:
+        """The words in names that the word at this position may stand for."""
+        word, lexicon = self._question.words[at], self._question.language.lexicon
+        bases = {word.text, word.text.removesuffix("s"), *lexicon.bases(word.text)}
+        forms = {}
+        if len(stem := lexicon.stem(word.text)) > 3:
+            kin = self._names.beginning(stem.removesuffix("i"))
+            forms = {other: Spelling.DERIVED for other in kin if lexicon.stem(other) == stem}
+        forms |= {base + ending: Spelling.INFLECTED for base in bases if len(base) > 2 for ending in ("", "s")}
+        forms = {form: how for form, how in forms.items() if len(self._names.containing(form))}
+        if len(self._names.containing(word.typed)):
+            return forms | {word.typed: Spelling.SAME}
+        if word.typed.isalpha() and (word.capitalised or not word.known or word.typed != word.text):
+            return dict.fromkeys(self._names.near(word.typed), Spelling.MISTYPED) | forms
+        return forms
+
+    def inexact(self) -> Iterator[Mention]:
+        """Names that hold every content word of a span, in some form."""
+        content = [at for at, text in enumerate(self._typed) if text not in self._function]
+        forms = {at: self._forms(at) for at in content}
+        postings = {at: self._containing(forms[at]) for at in content}
+        for first, start in enumerate(content):
+            names = postings[start]
+            for last in range(first, len(content)):
+                names = arrays.intersect(names, postings[content[last]]) if last > first else names
+                if not len(names):
+                    break
+                span, wanted = range(start, content[last] + 1), [forms[at] for at in content[first : last + 1]]
+                found = [
+                    replace(mention, rivals=len(names) if mention.coverage < 1 else 1)
+                    for name in self._names.shortest(names, _NAMES_PER_SPAN)
+                    for mention in self._against(span, wanted, name)
+                ]
+                yield from found
+                yield from self._union(found, names)
+
+    def _containing(self, forms: dict[str, Spelling]) -> Nodes:
+        lists = [self._names.containing(form) for form in forms]
+        return lists[0] if len(lists) == 1 else arrays.distinct(np.concatenate([arrays.NO_NODES, *lists]))
+
+    def _against(self, span: range, wanted: list[dict[str, Spelling]], name: int) -> Iterator[Mention]:
+        parts = self._names.words_of(name)
+        places, spelling = list[int](), Spelling.SAME
+        for forms in wanted:
+            options = [(forms[part], i) for i, part in enumerate(parts) if part in forms and i not in places]
+            if not options:
+                return
+            places.append(min(options)[1])
+            spelling = max(spelling, min(options)[0])
+        missed = sum(part not in self._function for i, part in enumerate(parts) if i not in places)
+        strangers = any(self._typed[at] in self._function and self._typed[at] not in parts for at in span)
+        coverage = len(places) / (len(places) + missed)
+        yield from self._mentions(span, [name], spelling, coverage, strangers or places != sorted(places))
+
+    def _union(self, found: list[Mention], names: Nodes) -> Iterator[Mention]:
+        """Oil may stand for both oil on canvas and oil on board."""
+        partial = [mention for mention in found if mention.role == Role.VALUE]
+        if len(partial) > 1 and len(names) <= _VALUES_IN_UNION:
+            bearers = (b for name in names.tolist() for b in self._names.bearers(name, _BEARERS_PER_NAME))
+            nodes = sorted({bearer.node for bearer in bearers if bearer.role == Role.VALUE})
+            best = max(partial, key=lambda mention: mention.fit)
+            yield replace(best, nodes=tuple(nodes), coverage=min(0.9, best.coverage + 0.2), rivals=1)
+
+    def _mentions(
+        self, span: range, names: list[int], spelling: Spelling, coverage: float, rearranged: bool
+    ) -> Iterator[Mention]:
+        found = self._question.words[span.start : span.stop]
+        ordinary = all(word.known and not word.text.isdigit() for word in found) and not self._is_marked(span)
+        values: dict[bool, list[int]] = {}
+        for bearer in (b for name in names for b in self._names.bearers(name, _BEARERS_PER_NAME)):
+            verbatim = coverage == 1 and self._is_verbatim(bearer)
+            if bearer.role == Role.VALUE:
+                values.setdefault(verbatim, []).append(bearer.node)
+            elif self._graph.store.kinds[bearer.node] == Kind.IRI or self._graph.labels.given(bearer.node):
+                yield Mention(span, (bearer.node,), bearer.role, spelling, coverage, rearranged, ordinary, verbatim)
+        for verbatim, nodes in values.items():
+            yield Mention(span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim)
+
+    def _is_verbatim(self, bearer: Bearer) -> bool:
+        name, text = fold(self._graph.labels.term(bearer.spelling).label), fold(self._question.text)
+        at = text.find(name)
+        return at >= 0 and not text[at + len(name) :].startswith(("+", "#"))
+
+    def compared(self, mentions: list[Mention]) -> list[Mention]:
+        """Each mention with its standing among those that compete for its words."""
+        fits = [mention.fit for mention in mentions]
+        prominence = [math.log1p(self._graph.schema.degree(mention.nodes[0])) for mention in mentions]
+        spans: dict[range, list[int]] = {}
+        for index, mention in enumerate(mentions):
+            spans.setdefault(mention.span, []).append(index)
+        best = {span: max(fits[index] for index in group) for span, group in spans.items()}
+        compared = []
+        for span, group in spans.items():
+            wider = [fit for other, fit in best.items() if other != span and span.start in other and span[-1] in other]
+            for index in group:
+                peers = [other for other in group if fits[other] >= fits[index] - 0.01]
+                outdone = max(wider, default=0) >= 0.85 * fits[index] or best[span] > fits[index] + 0.2
+                mention = mentions[index]
+                compared.append(
+                    replace(
+                        mention,
+                        rivals=max(len(peers), mention.rivals),
+                        prominence=prominence[index],
+                        behind=max(prominence[other] for other in peers) - prominence[index],
+                        outdone=outdone,
+                    )
+                )
+        return compared

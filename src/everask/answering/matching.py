@@ -1,0 +1,76 @@
+"""One question's words set against one schema."""
+
+from functools import cache
+
+import numpy as np
+
+from everask.answering.vocabulary import Strengths, Vocabulary
+from everask.language.question import Question
+
+
+class Matches:
+    """The arrays have a row for each trait (or step) and a column for each word of the question."""
+
+    def __init__(self, question: Question, vocabulary: Vocabulary) -> None:
+        self.question, self.vocabulary = question, vocabulary
+        self.weights = np.array([word.weight for word in question.words], np.float32)
+        self.by_word = np.zeros((len(question.words), len(vocabulary.word_ids)), np.float32)
+        self._converse: list[frozenset[int]] = [frozenset()] * len(question.words)
+        self._vectors = np.zeros((len(question.words), vocabulary.slot_vectors.shape[1]), np.float32)
+        for at, word in enumerate(question.words):
+            if word.weight > 0:
+                by_meaning = word.known and not word.capitalised
+                self.by_word[at], self._converse[at] = vocabulary.recall(word.text, by_meaning)
+                if by_meaning and not word.verb:
+                    self._vectors[at] = vocabulary.encoder.encode(word.text)
+        self._add_phrases()
+        self.named: Strengths = vocabulary.by_slot(self.by_word).T[vocabulary.slot_of]
+        """How strongly the word names the trait."""
+        self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
+        self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
+        self.values: Strengths = vocabulary.value_vectors @ self._vectors.T
+        ends = vocabulary.end_classes
+        self.ends: Strengths = self.named[ends] * (ends >= 0)[:, None]
+        """How strongly the word names the class that the step usually leads to."""
+        self.hinted = cache(self._hinted)
+        self.calls = cache(self._calls)
+        self.label_words = cache(self._label_words)
+
+    def _add_phrases(self) -> None:
+        question, lexicon = self.question, self.question.language.lexicon
+        bases = [(*lexicon.bases(text), text)[0] for text in question.texts]
+        for at in range(len(bases) - 1):
+            if lexicon.relatives(phrase := f"{bases[at]}_{bases[at + 1]}"):
+                recall = self.vocabulary.recall(phrase, False)
+                for position in (p for p in (at, at + 1) if self.weights[p] > 0):
+                    self._converse[position] |= {
+                        index for index in recall.converse if recall.strengths[index] > self.by_word[position, index]
+                    }
+                    np.maximum(self.by_word[position], recall.strengths, out=self.by_word[position])
+
+    def _hinted(self, hint: str) -> tuple[Strengths, Strengths]:
+        """What a question word or preposition suggests: for each of the schema's words, and each trait."""
+        vocabulary = self.vocabulary
+        strengths = np.zeros(len(vocabulary.word_ids), np.float32)
+        for word in self.question.language.hints.get(hint, ()):
+            np.maximum(strengths, vocabulary.recall(word, True).strengths, out=strengths)
+        return strengths, vocabulary.by_slot(strengths[None])[0][vocabulary.slot_of]
+
+    def _calls(self, trait: int) -> list[tuple[float, int]]:
+        """The strength and position of each word that may name the trait, strongest first."""
+        return sorted(((s, at) for at, s in enumerate(self.named[trait].tolist()) if s > 0.12), reverse=True)
+
+    def _label_words(self, trait: int) -> list[list[list[float]]]:
+        """For each label of the trait and each word in it, the strength of each word that asks."""
+        ids, hint = self.vocabulary.word_ids, self.hinted(self.question.asks)[0]
+        return [
+            [[*self.by_word[:, ids[word]].tolist(), float(hint[ids[word]])] for word in label.content]
+            for label in self.vocabulary.labels(trait)
+        ]
+
+    def is_converse(self, trait: int, at: int) -> bool:
+        """Whether the word names the property from the other side, as pupil does for teacher."""
+        if not self._converse[at]:
+            return False
+        ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]
+        return bool(ids) and max(ids, key=lambda index: self.by_word[at, index]) in self._converse[at]

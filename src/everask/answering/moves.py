@@ -1,0 +1,219 @@
+"""The ways to grow a reading: hop, join, negate and rank.
+
+A move is offered with a rough score and built only if the beam takes it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from everask.answering.linking import mask_of
+from everask.answering.matching import Matches
+from everask.answering.states import Part, State, Use
+from everask.answering.vocabulary import Strengths
+from everask.graph import arrays
+from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.graph.store import Kind
+from everask.language.question import Superlative
+from everask.query import algebra as q
+
+MOST_HOPS, MOST_JOINS = 3, 3
+_HOP_COST, _JOIN_COST, _EMPTY_COST = 0.3, 0.1, 0.25
+_STEPS_PER_STATE = 24
+_BY: dict[Kind, q.By] = {Kind.NUMBER: "number", Kind.YEAR: "date", Kind.DATE: "date"}
+
+
+class Move(NamedTuple):
+    score: float
+    build: Callable[[], State]
+
+
+def _top_only(gains: Strengths) -> Strengths:
+    """Each row's greatest gain alone, as one part seldom accounts for two words."""
+    kept: Strengths = gains * (np.arange(gains.shape[1]) == gains.argmax(axis=1)[:, None])
+    return kept
+
+
+class Moves:
+    def __init__(self, graph: Graph, matches: Matches, leanings: Strengths) -> None:
+        """`leanings` favours some steps whatever the words: it breaks ties, and steers towards an answer."""
+        self._graph, self._schema, self._matches, self._leanings = graph, graph.schema, matches, leanings
+        self._question = question = matches.question
+        self._sameness = bool(question.cues["sameness"])
+        sums_up = question.yes_no or question.asks == "count" or question.superlatives
+        sums_up = sums_up or question.cues["sum"] or question.cues["average"]
+        self._keeps_subject = bool(sums_up) and not question.cues["others"] and not self._sameness
+
+    def _usual(self, state: State) -> dict[int, float]:
+        """The traits of things like the members, with their shares."""
+        if not state.named and state.end is not None:
+            return self._schema.beside(state.end)
+        classes = self._schema.common_classes(state.nodes)
+        usual: dict[int, float] = {}
+        for trait in classes[:2] or sorted(state.traits)[:6]:
+            for other, share in self._schema.beside(trait).items():
+                usual[other] = max(share, usual.get(other, 0))
+        return usual
+
+    def hops(self, state: State) -> Iterator[Move]:
+        schema, matches = self._schema, self._matches
+        steps = [trait for trait in state.traits if trait < schema.first_class]
+        if state.hops >= MOST_HOPS or len(state.chain) > 2 * MOST_HOPS or not state.traits:
+            return
+        present = len(steps)
+        if state.named and state.root and state.root.quality > 0.6:
+            steps += [step for step in self._usual(state) if step < schema.first_class and step not in state.traits]
+        if not steps:
+            return
+        indices = np.array(steps)
+        room = state.open - state.explained
+        direct = _top_only(np.maximum(matches.named[indices] * state.open - state.explained, 0))
+        left = np.minimum(room - direct, np.maximum(matches.ends[indices], 0.5 * matches.named[indices]) * state.open)
+        gains = direct + _top_only(np.maximum(left - state.explained, 0))
+        scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST
+        scores[present:] -= np.where(gains[present:].max(axis=1) > 0.45, _EMPTY_COST, np.inf)
+        for index in np.flatnonzero(schema.mediated[indices] > 0.5).tolist():
+            onward = [step for step in schema.beside(steps[index] ^ 1) if step < schema.first_class]
+            ahead = matches.named[onward] * state.open - state.explained - gains[index]
+            scores[index] += 0.8 * ahead.max(initial=0)
+        for index, step in enumerate(steps):
+            scores[index] += self._waived(state, step)
+        for index in np.argsort(-scores)[:_STEPS_PER_STATE].tolist():
+            if scores[index] > -np.inf:
+                yield Move(state.score + scores[index], partial(self._hop, state, steps[index], gains[index], present))
+
+    def _is_free(self, state: State, step: int) -> bool:
+        if state.ranked and state.parts[-1].use == Use.ORDER:
+            return state.parts[-1].trait == step
+        is_value = state.named and state.root is not None and state.root.role == Role.VALUE
+        return is_value and self._schema.properties[step // 2].identifies
+
+    def _waived(self, state: State, step: int) -> float:
+        """How much of a hop's cost it need not earn by a word."""
+        if not state.chain:
+            return 0.25 if state.named and state.root and state.root.role == Role.VALUE else 0
+        if state.chain[-1] == step ^ 1:
+            return 0.45 if self._sameness else -0.1
+        return 0.25 if self._schema.mediated[state.chain[-1]] > 0.5 else 0
+
+    def _hop(self, state: State, step: int, gains: Strengths, choices: int) -> State:
+        free, mediated = self._is_free(state, step), self._schema.mediated
+        query: q.Selection = q.Follow(self._graph.store.steps[step], state.query)
+        if self._leaves_subject_out(state, step):
+            assert state.root
+            query = q.Without(query, self._graph.selection(state.root.nodes[0]))
+        returns = bool(state.chain) and state.chain[-1] == step ^ 1
+        part = Part(step, Use.FREE if free else Use.HOP, state.anchor, len(state.chain), returns, choices)
+        missing = step not in state.traits
+        return replace(
+            state,
+            query=query,
+            explained=state.explained + gains,
+            credit=state.credit - _HOP_COST + self._waived(state, step) + self._leanings[step] - _EMPTY_COST * missing,
+            parts=(*state.parts, part),
+            chain=(*state.chain, step),
+            end=step ^ 1,
+            hops=state.hops + (not free and mediated[step] <= 0.5),
+            named=False,
+            missing=missing,
+        )
+
+    def _leaves_subject_out(self, state: State, step: int) -> bool:
+        """Films by the director of X are other films, and nobody is their own partner in a marriage."""
+        root, store = state.root, self._graph.store
+        if not root or root.role == Role.VALUE or not state.chain:
+            return False
+        retraces = step ^ 1 in state.chain or step == state.chain[-1]
+        through_link = self._schema.mediated[state.chain[-1]] > 0.5
+        if not (self._sameness or through_link or (retraces and not self._keeps_subject)):
+            return False
+        return len(arrays.intersect(store.follow(np.array(root.nodes, np.int32), step ^ 1), state.nodes)) > 0
+
+    def joins(self, state: State, conditions: list[State]) -> Iterator[Move]:
+        """The members that meet a further condition or, after a word of negation, do not."""
+        if state.joins >= MOST_JOINS or state.ranked or not (state.traits or state.missing):
+            return
+        usual = self._usual(state)
+        fitting = [
+            other
+            for other in conditions
+            if not other.covered & state.covered
+            and not other.placed & state.placed
+            and (other.end in state.traits or other.end in usual)
+            and other is not state
+            and state.hops + other.hops <= MOST_HOPS + 1
+        ]
+        if not fitting:
+            return
+        opens = np.minimum([other.open for other in fitting], state.open)
+        explained = np.minimum(np.maximum([other.explained for other in fitting], state.explained), opens)
+        negations = [span for span in self._question.cues["negation"] if not mask_of(span) & state.placed]
+        for index, (other, total) in enumerate(zip(fitting, explained.sum(axis=1).tolist(), strict=True)):
+            assert other.end is not None and other.anchor is not None
+            score = total + state.credit + other.credit - _JOIN_COST
+            build = partial(self._join, state, other, explained[index], opens[index], usual.get(other.end, 1))
+            if score > state.score - 0.05:
+                yield Move(score - _EMPTY_COST * (other.end not in state.traits), partial(build, None))
+            for span in negations:
+                if span.start < other.anchor.stop and not mask_of(span) & (state.covered | other.covered):
+                    yield Move(score + 0.9, partial(build, span))
+                    break
+
+    def _join(
+        self, state: State, other: State, explained: Strengths, open_: Strengths, fit: float, negation: range | None
+    ) -> State:
+        return replace(
+            state,
+            query=q.Without(state.query, other.query) if negation else q.both(state.query, other.query),
+            explained=explained,
+            open=open_,
+            described=np.maximum(state.described, other.described),
+            credit=state.credit + other.credit - _JOIN_COST + (0.9 if negation else 0),
+            covered=state.covered | other.covered,
+            placed=state.placed | other.placed | (mask_of(negation) if negation else 0),
+            mentions=state.mentions + other.mentions,
+            parts=state.parts + other.parts,
+            hops=max(state.hops, other.hops),
+            joins=state.joins + other.joins + 1,
+            negated=state.negated or bool(negation),
+            missing=state.missing or other.missing,
+            fit=min(state.fit, fit),
+        )
+
+    def rankings(self, state: State) -> Iterator[Move]:
+        if state.ranked or (state.named and len(state.mentions) < 2):
+            return
+        schema = self._schema
+        steps = [trait for trait in state.traits if trait < schema.first_class]
+        for superlative in self._question.superlatives:
+            if state.covered >> superlative.position & 1 or not steps:
+                continue
+            gains = _top_only(np.maximum(self._matches.named[steps] * state.open - state.explained, 0))
+            by_ends = _top_only(np.maximum(self._matches.ends[steps] * state.open - state.explained, 0))
+            for index, step in enumerate(steps):
+                kind = schema.properties[step // 2].kind if step % 2 == 0 else Kind.IRI
+                by = _BY.get(kind, "count")
+                if by == "count" and not (superlative.counts and schema.branches(step)):
+                    continue
+                gain = max(gains[index], by_ends[index], key=np.ndarray.sum)
+                credit = 0.7 + 0.3 * (superlative.about_time == (by == "date"))
+                build = partial(self._rank, state, step, by, superlative, gain, credit)
+                yield Move(state.score + gain.sum() + credit + self._leanings[step], build)
+
+    def _rank(self, state: State, step: int, by: q.By, word: Superlative, gains: Strengths, credit: float) -> State:
+        largest = word.latest_date if by == "date" else word.largest_number
+        span = range(word.position, word.position + 1)
+        return replace(
+            state,
+            query=q.Top(state.query, (self._graph.store.steps[step],), largest, by),
+            explained=state.explained + gains,
+            credit=state.credit + credit,
+            placed=state.placed | mask_of(span),
+            parts=(*state.parts, Part(step, Use.ORDER, span, ends=self._matches.ends[step])),
+            ranked=word,
+            named=False,
+        )

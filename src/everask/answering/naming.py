@@ -1,0 +1,52 @@
+"""What things, properties and classes are called in a reply."""
+
+import numpy as np
+
+from everask.answering.linking import Mention
+from everask.answering.vocabulary import Vocabulary
+from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.graph.store import Kind
+from everask.language.labels import Label
+from everask.query import algebra as q
+
+
+class GraphNamer:
+    """Names the parts of one question's readings, telling apart the namesakes that it may mean."""
+
+    def __init__(self, graph: Graph, vocabulary: Vocabulary, mentions: list[Mention]) -> None:
+        self._graph, self._vocabulary = graph, vocabulary
+        self._things = list(dict.fromkeys(m.nodes[0] for m in mentions if m.role != Role.VALUE))
+
+    def label(self, iri: str) -> Label:
+        trait = self._graph.schema.class_traits.get(iri)
+        return self._vocabulary.labels(self._graph.store.step_ids[q.Step(iri)] if trait is None else trait)[0]
+
+    def name(self, selection: q.Selection) -> str | None:
+        if isinstance(selection, q.Value):
+            return f'"{selection.text}"'
+        if isinstance(selection, q.Entity):
+            return self.thing(int(self._graph.store.find(selection)[0]))
+        blanks = (node for node in self._things if self._graph.store.kinds[node] == Kind.BLANK)
+        return next((self.thing(node) for node in blanks if self._graph.selection(node) == selection), None)
+
+    def thing(self, node: int) -> str:
+        term = self._graph.labels.term(node)
+        labels = self._graph.labels
+        namesakes = [other for other in self._things if other != node and labels.term(other).label == term.label]
+        if not namesakes:
+            return term.label
+        taken = {mark for other in namesakes for mark in self._marks(other)}
+        return f"{term.label} ({next((mark for mark in self._marks(node) if mark not in taken), term.value)})"
+
+    def _marks(self, node: int) -> list[str]:
+        """What may set a thing apart: its classes, then its facts, links to named things first."""
+        graph, schema, nodes = self._graph, self._graph.schema, np.array([node], np.int32)
+        marks = [self._vocabulary.labels(trait)[0].text for trait in schema.common_classes(nodes)]
+        steps = [t for t in schema.traits(nodes).tolist() if t < schema.first_class and schema.mediated[t] < 0.5]
+        steps.sort(key=lambda t: (t % 2, schema.branches(t), schema.properties[t // 2].kind > Kind.BLANK))
+        for step in steps[:12]:
+            label = self._vocabulary.labels(step)[0].text
+            other = graph.labels.term(int(graph.store.follow(nodes, step)[0])).label[:40]
+            marks.append(f"{other}: {label}" if step % 2 else f"{label}: {other}")
+        return marks

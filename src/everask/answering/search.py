@@ -1,0 +1,161 @@
+"""A beam search over the query algebra, outward from what the question names."""
+
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+
+import numpy as np
+
+from everask.answering.linking import Mention, mask_of
+from everask.answering.matching import Matches
+from everask.answering.moves import Move, Moves
+from everask.answering.seeds import Seeds
+from everask.answering.states import Part, Proposal, State, Use
+from everask.answering.vocabulary import Strengths
+from everask.graph import arrays
+from everask.graph.arrays import Nodes
+from everask.graph.graph import Graph
+from everask.graph.store import Kind
+from everask.query import algebra as q
+
+BUDGET = 4_000_000
+"""How many facts one question may read in large steps."""
+_HOPS_BY_ROUND = (40, 22, 12, 6)
+_JOINS, _RANKINGS, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 10, 16, 40, 80
+_STEERED_WIDTH = 4
+
+
+class Search:
+    """With a `goal`, the nodes of a known answer, the beam is wider and leans towards them."""
+
+    def __init__(self, graph: Graph, matches: Matches, gist: Strengths, goal: Nodes | None = None) -> None:
+        """`gist` is the likeness of each trait's name to the whole question."""
+        self._graph, self._schema, self._matches, self._question = graph, graph.schema, matches, matches.question
+        self._goal, self._width = goal, 1 if goal is None else _STEERED_WIDTH
+        self._walk = graph.walk(BUDGET)
+        leanings = 0.3 * (gist - 0.25) + 0.15 * matches.hinted(self._question.asks)[1]
+        if goal is not None and len(goal):
+            arrivals = graph.schema.traits(goal)
+            leanings[arrivals[arrivals < graph.schema.first_class] ^ 1] += 0.25
+        self._moves = Moves(graph, matches, leanings)
+        self._seen: set[tuple[object, int]] = set()
+        self._states: list[State] = []
+        self._class_rows: dict[tuple[int, ...], Strengths] = {(): np.zeros_like(matches.weights)}
+
+    def run(self, mentions: list[Mention]) -> list[Proposal]:
+        moves = self._moves
+        fresh = self._settle(Seeds(self._graph, self._matches).all(mentions))
+        for number, hops in enumerate(_HOPS_BY_ROUND):
+            grown = self._take(hops, (move for state in fresh for move in moves.hops(state)))
+            links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
+            grown += self._take(hops * 3 // 4, (move for state in links for move in moves.hops(state)))
+            seeds = fresh if number == 0 else [state for state in self._states if state.named and not state.joins]
+            joined = self._join([*seeds, *grown])
+            joined += self._join(joined)
+            grown += joined
+            if self._question.superlatives:
+                unranked = self._best([*seeds, *grown], 2 * _FRONTIER)
+                grown += self._take(_RANKINGS, (move for state in unranked for move in moves.rankings(state)))
+            fresh = self._best([state for state in grown if state.traits and state not in links], _FRONTIER)
+        finished = [proposal for state in self._states for proposal in self._finish(state)]
+        return [proposal for _, proposal in nlargest(_PROPOSALS * self._width**2, finished, key=lambda pair: pair[0])]
+
+    def _best(self, states: list[State], size: int) -> list[State]:
+        return nlargest(size * self._width, states, key=lambda state: state.score)
+
+    def _join(self, states: list[State]) -> list[State]:
+        plain = [s for s in self._states if not (s.named or s.joins or s.ranked) and s.hops <= 2]
+        conditions = self._best([s for s in plain if s.chain and s.covered], _CONDITIONS)
+        conditions += [s for s in plain if not s.hops and not (s.chain and s.covered)]
+        chosen = [s for s in states if s.named] + self._best([s for s in states if not s.named], 2 * _FRONTIER)
+        return self._take(_JOINS, (move for state in chosen for move in self._moves.joins(state, conditions)))
+
+    def _take(self, size: int, moves: Iterable[Move]) -> list[State]:
+        wanted, states = size * self._width, list[State]()
+        for move in nlargest(3 * wanted, moves, key=lambda move: move.score):
+            state = move.build()
+            key = frozenset(state.query.parts) if isinstance(state.query, q.And) else state.query, state.covered
+            if key not in self._seen:
+                self._seen.add(key)
+                states.append(state)
+                if len(states) == wanted:
+                    break
+        return self._settle(states)
+
+    def _settle(self, states: list[State]) -> list[State]:
+        """Run a batch of new states, and keep those that say something."""
+        found = self._walk.select([state.query for state in states])
+        kept = [s for s, nodes in zip(states, found, strict=True) if nodes is not None and self._fill(s, nodes)]
+        for state, traits in zip(kept, self._walk.traits([state.nodes for state in kept]), strict=True):
+            state.traits = frozenset(traits.tolist())
+        self._states += kept
+        return kept
+
+    def _fill(self, state: State, nodes: Nodes) -> bool:
+        last = state.parts[-1] if state.parts else None
+        hopped = last is not None and last.use in (Use.HOP, Use.FREE) and last.ends is None
+        narrows = not hopped and isinstance(state.query, q.And | q.Without | q.Top) and (state.joins or state.ranked)
+        if narrows and len(nodes) == len(state.nodes):
+            if last and last.use == Use.CLASS and not state.named and len(nodes):
+                return False  # the members' class already accounts for the word
+            state.idle += 1
+        if state.named and not len(nodes) and not self._question.yes_no:
+            return False
+        if len(nodes) or hopped:
+            state.classes = self._classes(state, nodes)
+            state.described = np.maximum(state.described, state.classes)
+            state.explained = np.maximum(state.explained, state.classes * state.open)
+        if last and hopped:
+            state.parts = (*state.parts[:-1], last._replace(ends=state.classes))
+        state.nodes = nodes
+        state.score = float(state.explained.sum()) + state.credit - 0.1 * (not len(nodes))
+        if self._goal is not None and len(nodes):
+            state.score += 2 * len(arrays.intersect(nodes, self._goal)) / (len(nodes) + len(self._goal))
+        return True
+
+    def _classes(self, state: State, nodes: Nodes) -> Strengths:
+        if not len(nodes):
+            row: Strengths = self._matches.ends[state.chain[-1]]
+            return row
+        classes = self._schema.common_classes(nodes)
+        if classes not in self._class_rows:
+            self._class_rows[classes] = self._matches.named[list(classes)].max(axis=0)
+        row = self._class_rows[classes]
+        if state.named and state.anchor and not state.joins:  # only a word beside a name says what it is
+            positions = np.arange(len(row))
+            return row * ((positions >= state.anchor.start - 2) & (positions <= state.anchor.stop))
+        return row
+
+    def _finish(self, state: State) -> Iterator[tuple[float, Proposal]]:
+        question = self._question
+
+        def finished(query: q.Query, bonus: float = 0, part: Part | None = None, placed: int = 0) -> tuple[float, Proposal]:
+            parts = (*state.parts, part) if part else state.parts
+            return state.score + bonus, Proposal(query, self._walk.run(query), state, parts, state.placed | placed)
+
+        if not state.parts:
+            return
+        if question.yes_no:
+            yield finished(q.Ask(state.query))
+            return
+        yield finished(state.query)
+        counting = question.asks in ("count", "amount")
+        if question.asks == "count" or question.cues["sum"]:
+            yield finished(q.Count(state.query))
+        functions: list[tuple[q.Function, range]] = [("average", span) for span in question.cues["average"][:1]]
+        functions += [("sum", span) for span in question.cues["sum"][:1]]
+        if counting and not functions and len(state.nodes) > 1:
+            functions.append(("sum", range(0)))
+        for function, span in functions:
+            for gain, step in self._measures(state):
+                query = q.Aggregate(function, state.query, self._graph.store.steps[step])
+                yield finished(query, gain + 0.5 * bool(span), Part(step, Use.MEASURE, span or None), mask_of(span))
+
+    def _measures(self, state: State) -> list[tuple[float, int]]:
+        """The members' numeric properties that the words left over fit best."""
+        schema = self._schema
+        steps = [t for t in state.traits if t < schema.first_class and t % 2 == 0]
+        steps = [step for step in steps if schema.properties[step // 2].kind == Kind.NUMBER]
+        if not steps or not self._walk.affords(state.nodes):
+            return []
+        gains = (self._matches.named[steps] * state.open - state.explained).max(axis=1) - 0.2
+        return nlargest(3, zip(gains.tolist(), steps, strict=True))

@@ -1,0 +1,116 @@
+"""Where the search starts: the names, numbers, classes and properties in a question."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from everask.answering.linking import Mention, mask_of
+from everask.answering.matching import Matches
+from everask.answering.states import Part, State, Use
+from everask.graph import arrays
+from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.graph.store import Kind
+from everask.query import algebra as q
+
+_CLASSES, _PROPERTIES, _COMPARISONS = 5, 4, 8
+_TIMES = (Kind.YEAR, Kind.DATE)
+
+
+class Seeds:
+    def __init__(self, graph: Graph, matches: Matches) -> None:
+        self._graph, self._matches, self._question = graph, matches, matches.question
+        self._blank = np.zeros_like(matches.weights)
+        self._weighted = matches.named * matches.weights
+        self._strengths = self._weighted.max(axis=1, initial=0)
+
+    def all(self, mentions: list[Mention]) -> list[State]:
+        named = [self._named(mention) for mention in mentions]
+        return [*named, *self._pairs(named), *self._classes(), *self._properties(), *self._comparisons()]
+
+    def _over(self, query: q.Selection, span: range, credit: float) -> State:
+        weights = self._matches.weights.copy()
+        weights[span.start : span.stop] = 0
+        return State(query, self._blank, weights, self._blank, credit, mask_of(span), anchor=span)
+
+    def _named(self, mention: Mention) -> State:
+        query = q.either([self._graph.selection(node) for node in mention.nodes])
+        mass = min(float(self._matches.weights[mention.span.start : mention.span.stop].sum()), 4)
+        state = self._over(query, mention.span, mention.quality * (0.85 + 0.25 * mass))
+        state.mentions, state.root, state.named = (mention,), mention, True
+        return state
+
+    def _pairs(self, named: list[State]) -> Iterator[State]:
+        """Two names of one kind with only "and" or "or" between them."""
+        question, schema = self._question, self._graph.schema
+        for pair in combinations(named[:6], 2):
+            first, second = sorted((state.mentions[0] for state in pair), key=lambda mention: mention.span.start)
+            gap = range(first.span.stop, second.span.start)
+            between = [question.texts[at] for at in gap if question.texts[at] not in question.language.determiners]
+            if len(between) != 1 or between[0] not in question.language.cues["conjunction"]:
+                continue
+            traits = (schema.traits(np.array(mention.nodes, np.int32)) for mention in (first, second))
+            if len(arrays.intersect(*traits)) and first.nodes != second.nodes:
+                query = q.either([self._graph.selection(node) for node in first.nodes + second.nodes])
+                state = self._over(query, range(first.span.start, second.span.stop), sum(s.credit for s in pair))
+                state.mentions, state.named, state.placed = (first, second), True, mask_of(gap)
+                state.root = first if first.role == Role.VALUE else None
+                yield state
+
+    def _called(self, query: q.Selection, trait: int, use: Use, cost: float) -> State:
+        at = int(self._weighted[trait].argmax())
+        explained = self._blank.copy()
+        explained[at] = self._weighted[trait, at]
+        state = State(query, explained, self._matches.weights, self._blank, -cost, parts=(Part(trait, use),))
+        state.anchor, state.end = range(at, at + 1), trait if use == Use.CLASS else trait ^ 1
+        return state
+
+    def _strongest(self, traits: range, limit: int, floor: float) -> list[int]:
+        order = np.argsort(-self._strengths[traits], kind="stable")[:limit].tolist()
+        return [traits[index] for index in order if self._strengths[traits[index]] >= floor]
+
+    def _classes(self) -> Iterator[State]:
+        schema = self._graph.schema
+        for trait in self._strongest(range(schema.first_class, schema.trait_count), _CLASSES, 0.12):
+            yield self._called(q.Class(schema.class_info(trait).iri), trait, Use.CLASS, 0.05)
+
+    def _properties(self) -> Iterator[State]:
+        """Whatever has a property, or is one; and whatever a yes/no property is true of."""
+        store, schema = self._graph.store, self._graph.schema
+        for step in self._strongest(range(0, schema.first_class, 2), _PROPERTIES, 0.22):
+            if not schema.properties[step // 2].askable:
+                continue
+            if truths := self._truths(step):
+                yield self._called(q.Follow(store.steps[step ^ 1], q.either(truths)), step ^ 1, Use.FLAG, 0.05)
+                continue
+            for way in (step, step ^ 1):
+                state = self._called(q.Follow(store.steps[way], q.Anything()), way, Use.HAS, 0.25)
+                state.chain = (way,)
+                yield state
+
+    def _truths(self, step: int) -> list[q.Selection]:
+        store, truth = self._graph.store, self._question.language.truth
+        values = store.sources(step ^ 1)
+        if len(values) > 6 or (store.kinds[values] <= Kind.BLANK).any():
+            return []
+        texts = {node: store.text(node).lower() for node in values.tolist()}
+        holds = [node for node, text in texts.items() if text in truth["yes"] or text == "1"]
+        fails = [node for node, text in texts.items() if text in truth["no"] or text == "0"]
+        return [self._graph.selection(node) for node in holds] if len(holds) + len(fails) == len(texts) else []
+
+    def _comparisons(self) -> Iterator[State]:
+        store, properties = self._graph.store, self._graph.schema.properties
+        for quantity in self._question.quantities[:4]:
+            options = []
+            for index, info in enumerate(properties):
+                bounds = quantity.bounds(dates=info.kind in _TIMES) if info.kind in (Kind.NUMBER, *_TIMES) else None
+                if bounds and info.askable:
+                    compare = q.Compare(bounds, dates=info.kind in _TIMES)
+                    state = self._over(q.Follow(store.steps[2 * index + 1], compare), quantity.span, 0.9)
+                    gains = self._matches.named[2 * index] * state.open
+                    state.explained = gains * (np.arange(len(gains)) == gains.argmax())
+                    state.parts, state.end = (Part(2 * index + 1, Use.COMPARE, quantity.span),), 2 * index
+                    state.credit -= 0.3 * (compare.dates != (quantity.period is not None))
+                    options.append(state)
+            yield from sorted(options, key=lambda state: -state.explained.sum() - state.credit)[:_COMPARISONS]

@@ -1,0 +1,93 @@
+"""A reading under construction: its query, its members, and the words that it accounts for."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from everask.answering.linking import Mention
+from everask.answering.vocabulary import Strengths
+from everask.graph.arrays import NO_NODES, Nodes
+from everask.graph.walk import Result
+from everask.language.question import Superlative
+from everask.query.algebra import Query, Selection
+
+
+class Use(Enum):
+    """What a property or class does in a reading."""
+
+    HOP = auto()
+    FREE = auto()
+    """A hop that needs no word: from a code to its owner, or to the value just ranked by."""
+    CLASS = auto()
+    HAS = auto()
+    FLAG = auto()
+    COMPARE = auto()
+    ORDER = auto()
+    MEASURE = auto()
+
+
+class Part(NamedTuple):
+    trait: int
+    use: Use
+    anchor: range | None = None
+    """The name, number or operator word that its chain of hops starts from."""
+    depth: int = 0
+    """How many parts come before it in that chain."""
+    returns: bool = False
+    """Whether it walks back along the hop before it."""
+    choices: int = 1
+    """How many steps could have been taken in its place."""
+    ends: Strengths | None = None
+    """How strongly each word names a class of what it leads to."""
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    query: Selection
+    explained: Strengths
+    """For each word, how much of its weight the parts account for. A rough guide for the beam."""
+    open: Strengths
+    """The weight of each word that is not in a name or number."""
+    described: Strengths
+    """How strongly each word names a class of something on the way."""
+    credit: float
+    """What the names, numbers and operator words earn, less the cost of the parts."""
+    covered: int = 0
+    """A bit for each word in a name or number."""
+    placed: int = 0
+    """A bit for each operator word that has its operation."""
+    mentions: tuple[Mention, ...] = ()
+    parts: tuple[Part, ...] = ()
+    root: Mention | None = None
+    anchor: range | None = None
+    chain: tuple[int, ...] = ()
+    """The steps from the anchor to the members."""
+    end: int | None = None
+    """A trait that every member has."""
+    hops: int = 0
+    joins: int = 0
+    idle: int = 0
+    """How many of its conditions remove nothing."""
+    negated: bool = False
+    ranked: Superlative | None = None
+    named: bool = False
+    """Whether the members are only what the question itself names."""
+    missing: bool = False
+    """Whether it takes a step that the thing named does not have."""
+    fit: float = 1
+    """How usual it is for its conditions to meet in one thing."""
+    nodes: Nodes = field(default_factory=lambda: NO_NODES)
+    traits: frozenset[int] = frozenset()
+    classes: Strengths | None = None
+    """How strongly each word names a class of all the members."""
+    score: float = 0
+
+
+class Proposal(NamedTuple):
+    """A finished reading."""
+
+    query: Query
+    result: Result
+    state: State
+    parts: tuple[Part, ...]
+    placed: int

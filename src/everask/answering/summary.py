@@ -1,0 +1,82 @@
+"""What a workspace holds, for someone who has just loaded it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+import numpy as np
+
+from everask.answering.answerer import Answerer
+from everask.graph import arrays
+from everask.graph.store import Kind
+from everask.language.labels import Form
+from everask.query import algebra as q
+
+_QUESTIONS, _TRIES = 5, 40
+Trial = tuple[str, q.Query]
+
+
+@dataclass(frozen=True)
+class Summary:
+    triples: int
+    things: int
+    classes: dict[str, int]
+    """Each class's name and size, largest first."""
+    properties: dict[str, int]
+    questions: list[str]
+    """Each was tried, and got the right answer with confidence."""
+
+
+def summarise(answerer: Answerer) -> Summary:
+    graph, schema = answerer.graph, answerer.graph.schema
+
+    def sizes(counts: list[tuple[int, int]]) -> dict[str, int]:
+        named: dict[str, int] = {}
+        for trait, count in counts:
+            text = answerer.vocabulary.labels(trait)[0].text
+            named[text] = named.get(text, 0) + count
+        return dict(sorted(named.items(), key=lambda item: -item[1]))
+
+    steps = [2 * index for index, info in enumerate(schema.properties) if info.askable]
+    steps.sort(key=lambda step: -schema.properties[step // 2].count)
+    kinds = zip_longest(_counts(answerer), _look_ups(answerer, steps[::2]), _look_ups(answerer, steps[1::2], True))
+    trials = islice((trial for row in kinds for trial in row if trial), _TRIES)
+    return Summary(
+        graph.store.triples,
+        schema.things,
+        sizes([(trait, schema.class_info(trait).count) for trait in schema.class_traits.values()]),
+        sizes([(step, schema.properties[step // 2].count) for step in steps]),
+        list(islice((question for question, query in trials if _is_answered(answerer, question, query)), _QUESTIONS)),
+    )
+
+
+def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
+    if len(question) > 100:
+        return False
+    reply, walk = answerer.ask(question), answerer.graph.walk()
+    return reply.confident and np.array_equal(walk.run(reply.candidates[0].query), walk.run(query))  # type: ignore[arg-type]
+
+
+def _counts(answerer: Answerer) -> Iterator[Trial]:
+    schema, language = answerer.graph.schema, answerer.language
+    for info in sorted(schema.classes, key=lambda info: -info.count)[:1]:
+        noun = answerer.vocabulary.labels(schema.class_traits[info.iri])[0].text
+        yield language.suggestions["count"].format(x=language.plural(noun)), q.Count(q.Class(info.iri))
+
+
+def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> Iterator[Trial]:
+    graph, language = answerer.graph, answerer.language
+    for step in steps:
+        label, kind = answerer.vocabulary.labels(step)[0], graph.schema.properties[step // 2].kind
+        subjects = graph.schema.usual_class(step)
+        inverse = backwards and subjects is not None and kind <= Kind.TEXT and graph.schema.branches(step ^ 1)
+        way = step ^ inverse
+        if max(graph.schema.mediated[step], graph.schema.mediated[step ^ 1]) > 0.5:
+            continue
+        node = max(arrays.sample(graph.store.sources(way), 200).tolist(), key=graph.schema.degree)
+        form = {Form.NOUN: "noun", Form.VERB: "verb"}.get(label.form, "state")
+        things = language.plural(answerer.vocabulary.labels(subjects)[0].text) if subjects else ""
+        template = language.suggestions[f"{'inverse' if inverse else 'forward'}_{form}"]
+        if not graph.schema.mediators[node] and (graph.store.kinds[node] != Kind.BLANK or graph.labels.given(node)):
+            question = template.format(p=label.text, x=graph.labels.term(node).label, things=things)
+            yield question, q.Follow(graph.store.steps[way], graph.selection(node))

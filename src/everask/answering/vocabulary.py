@@ -1,0 +1,221 @@
+"""The words of a schema, and how strongly any other word calls each of them to mind."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from everask.graph import arrays
+from everask.graph.graph import Graph
+from everask.graph.names import typos_allowed
+from everask.graph.schema import ClassInfo, PropertyInfo
+from everask.graph.store import Kind
+from everask.language.labels import Label, read_label
+from everask.language.language import Language
+from everask.language.tokens import words
+from everask.models.encoder import Encoder, Vectors
+from everask.progress import Progress
+
+Strengths = NDArray[np.float32]
+_SAME_STEM, _COMPOUND, _SHORTENED, _SKELETON, _CONTRAST = 0.92, 0.75, 0.75, 0.55, 0.1
+_CONTEXT, _COMMENT = 0.6, 0.55
+_SAMPLE_VALUES = 4
+
+
+class Recall(NamedTuple):
+    """What a word calls to mind, for each of the schema's words."""
+
+    strengths: Strengths
+    converse: frozenset[int]
+
+
+def _labels(info: PropertyInfo | ClassInfo, language: Language) -> list[Label]:
+    """Ids such as P569 name nothing where there is a real label."""
+    names = [info.label, *(name for name in info.aliases[:8] if not re.search(r"\d", name))]
+    return [label for name in names if (label := read_label(name, language)).content or name == info.label]
+
+
+def _phrases(label: Label, language: Language) -> Iterator[str]:
+    """The label's word pairs that the thesaurus knows as one."""
+    lexicon = language.lexicon
+    bases = [(*lexicon.bases(word), word)[0] for word in words(label.text)]
+    return (phrase for pair in pairwise(bases) if lexicon.relatives(phrase := "_".join(pair)))
+
+
+def _slot_words(info: PropertyInfo | ClassInfo, language: Language) -> dict[str, float]:
+    labels = _labels(info, language)
+    comment = [word for word in words(info.comment)[:20] if word not in language.function | language.light]
+    found = {"": 0.0} | dict.fromkeys(comment, _COMMENT)
+    found |= {word: _CONTEXT for label in labels for word in label.context}
+    return found | {word: 1 for label in labels for word in (*label.content, *_phrases(label, language))}
+
+
+def _sample_values(graph: Graph, step: int) -> str:
+    ends = graph.store.sources(step ^ 1)
+    numeric = step % 2 == 0 and graph.schema.properties[step // 2].kind > Kind.TEXT
+    if numeric or graph.schema.mediated[step] > 0.5 or not graph.schema.properties[step // 2].askable:
+        return ""
+    return ", ".join(graph.labels.term(node).label[:30] for node in arrays.sample(ends, _SAMPLE_VALUES).tolist())
+
+
+def write_vocabulary(folder: Path, graph: Graph, language: Language, encoder: Encoder, progress: Progress) -> None:
+    schema, lexicon = graph.schema, language.lexicon
+    infos: list[PropertyInfo | ClassInfo] = [*schema.properties, *schema.classes]
+    slots = [_slot_words(info, language) for info in infos]
+    ids = {word: index for index, word in enumerate(dict.fromkeys(word for slot in slots for word in slot))}
+    named = {word for slot in slots for word, factor in slot.items() if factor > _COMMENT and "_" not in word}
+    labels = [_labels(info, language)[0] for info in infos]
+    texts = {
+        "word_vectors": [word if word in named else "" for word in ids],
+        "slot_vectors": [" ".join([*dict.fromkeys(label.context), label.text])[:200] for label in labels],
+        "value_vectors": [_sample_values(graph, step) for step in range(schema.first_class)],
+    }
+    wanted = list({text for group in texts.values() for text in group} - {""})
+    vectors = {"": np.zeros_like(encoder.encode("a"))}
+    with ThreadPoolExecutor() as pool:
+        for done, (text, vector) in enumerate(zip(wanted, pool.map(encoder.encode, wanted), strict=True)):
+            vectors[text] = vector
+            progress("Reading the schema's words", done / len(wanted))
+    stacked = {name: np.array([vectors[text] for text in group]) for name, group in texts.items()}
+    slot_of = _slot_of(graph)
+    company = np.zeros_like(stacked["value_vectors"])
+    for step in range(schema.first_class):
+        beside = schema.beside(step ^ 1)
+        company[step] = np.fromiter(beside.values(), np.float32) @ stacked["slot_vectors"][slot_of[list(beside)]]
+    end_classes = [schema.usual_class(step ^ 1) for step in range(schema.first_class)]
+    arrays.save(
+        folder,
+        **stacked,
+        company_vectors=company / np.maximum(np.linalg.norm(company, axis=1, keepdims=True), 1e-6),
+        end_classes=np.array([-1 if trait is None else trait for trait in end_classes]),
+        slot_words=np.array([ids[word] for slot in slots for word in slot]),
+        slot_factors=np.array([factor for slot in slots for factor in slot.values()], np.float32),
+        slot_starts=np.cumsum([0, *map(len, slots)]),
+    )
+    stored = [[word, lexicon.bases(word), lexicon.stem(word)] for word in ids]
+    (folder / "vocabulary.json").write_text(json.dumps(stored), encoding="utf-8")
+
+
+def _slot_of(graph: Graph) -> NDArray[np.int64]:
+    properties, classes = len(graph.schema.properties), len(graph.schema.classes)
+    return np.concatenate([np.arange(2 * properties) // 2, properties + np.arange(classes)])
+
+
+def _abbreviates(short: str, word: str) -> float:
+    if len(short) < 3 or short[0] != word[0]:
+        return 0
+    letters = iter(word)
+    return _SHORTENED if word.startswith(short) else _SKELETON * all(letter in letters for letter in short)
+
+
+class Vocabulary:
+    """A *slot* is a property or class; both steps along a property share one."""
+
+    def __init__(self, folder: Path, graph: Graph, language: Language, encoder: Encoder) -> None:
+        self.language, self.encoder, self._graph = language, encoder, graph
+        stored = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
+        self.word_ids = {word: index for index, (word, _, _) in enumerate(stored)}
+        self._by_base: defaultdict[str, list[int]] = defaultdict(list)
+        self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
+        for index, (word, bases, stem) in enumerate(stored):
+            self._by_stem[stem].append(index)
+            for base in {word, *bases}:
+                self._by_base[base].append(index)
+        self._coined = [word for word, bases, _ in stored if word.isalpha() and (not bases or len(word) < 5)]
+        self._word_vectors: Vectors = arrays.load(folder, "word_vectors")
+        self.slot_vectors: Vectors = arrays.load(folder, "slot_vectors")
+        self.value_vectors: Vectors = arrays.load(folder, "value_vectors")
+        """For each step, a few of the names that it leads to."""
+        self.company_vectors: Vectors = arrays.load(folder, "company_vectors")
+        """For each step, everything else that is said of its ends: a stand-in for their class."""
+        self.end_classes: NDArray[np.int64] = arrays.load(folder, "end_classes")
+        self._slot_words, self._slot_factors, self._slot_starts = (
+            arrays.load(folder, name) for name in ("slot_words", "slot_factors", "slot_starts")
+        )
+        self.slot_of = _slot_of(graph)
+        self._spellings = [word for word in self.word_ids if word.isalpha()]
+        self._everyday = [*language.function, *language.light, *language.lexicon.everyday_words]
+        self.labels = lru_cache(None)(self._labels)
+        self.recall = lru_cache(5_000)(self._recall)
+        self.is_a = lru_cache(None)(self._is_a)
+
+    def _labels(self, trait: int) -> list[Label]:
+        schema = self._graph.schema
+        info = schema.properties[trait // 2] if trait < schema.first_class else schema.class_info(trait)
+        return _labels(info, self.language)
+
+    def respell(self, word: str) -> str | None:
+        """What an unknown word was meant to be, unless the data has it."""
+        if word in self.word_ids or len(self._graph.names.containing(word)):
+            return None
+        slips = typos_allowed(word)
+        found = process.extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=slips)
+        if not found and not self._graph.names.near(word):
+            found = process.extractOne(word, self._everyday, scorer=OSA.distance, score_cutoff=min(slips, 1))
+        return found[0] if found else None
+
+    def by_slot(self, strengths: Strengths) -> Strengths:
+        """From a column for each of the schema's words to a column for each slot."""
+        weighted = strengths[:, self._slot_words] * self._slot_factors
+        found: Strengths = np.maximum.reduceat(weighted, self._slot_starts[:-1], axis=1)
+        return found
+
+    def _recall(self, word: str, by_meaning: bool) -> Recall:
+        """`word` may be a phrase joined by _. The encoder is asked only if `by_meaning`."""
+        lexicon = self.language.lexicon
+        bases = lexicon.bases(word) or (word,)
+        strengths, converse = np.zeros(len(self.word_ids), np.float32), set[int]()
+        relatives = [item for base in bases for item in lexicon.relatives(base).items()]
+        for other, relative in sorted(relatives, key=lambda item: item[1]):
+            for index in self._by_base.get(other, ()):
+                strengths[index] = relative.strength
+                (converse.add if relative.converse else converse.discard)(index)
+        if by_meaning:
+            alike = np.clip((self._word_vectors @ self.encoder.encode(word) - 0.3) / 0.6, 0, 0.8)
+            contrasts = (other for base in bases for other in lexicon.contrasts(base))
+            opposed = [index for other in contrasts for index in self._by_base.get(other, ()) if index not in converse]
+            strengths = np.maximum(strengths, alike) + 0.15 * np.minimum(strengths, alike)
+            strengths[opposed] = np.minimum(strengths[opposed], _CONTRAST)
+        for indices, strength in self._spelled_alike(word, bases):
+            strengths[indices] = np.maximum(strengths[indices], strength)
+            converse.difference_update(indices if strength >= _SAME_STEM else ())
+        return Recall(strengths, frozenset(converse))
+
+    def _spelled_alike(self, word: str, bases: tuple[str, ...]) -> Iterator[tuple[list[int], float]]:
+        lexicon = self.language.lexicon
+        for base in {word, *bases}:
+            yield self._by_base.get(base, []), 1
+            yield self._by_stem.get(lexicon.stem(base), []), _SAME_STEM
+        if not word.isalpha():
+            return
+        for cut in range(3, len(bases[0]) - 3):
+            halves = bases[0][:cut], bases[0][cut:]
+            if all(lexicon.frequency(half) > 1 for half in halves):
+                yield from ((self._by_base.get(half, []), _COMPOUND) for half in halves)
+        for coined in self._coined:
+            if not lexicon.frequency(coined) and (strength := _abbreviates(coined, word)):
+                yield [self.word_ids[coined]], strength
+            elif len(word) > 3 and (coined.startswith(bases[0]) or coined.endswith(bases[0])):
+                yield [self.word_ids[coined]], _COMPOUND
+
+    def _is_a(self, trait: int, kind: str) -> tuple[float, float]:
+        """Whether a class, or a step's ends, are people or places: by their noun, and by their names."""
+        schema, language = self._graph.schema, self.language
+        is_step = trait < schema.first_class
+        traits = [trait] if not is_step or trait % 2 == 0 else []
+        traits += [t for t, share in schema.beside(trait ^ is_step).items() if t >= schema.first_class and share > 0.5]
+        heads = [label.content[-1] for t in traits for label in self.labels(t)[:1] if label.content]
+        categories = language.categories[kind]
+        by_noun = max((categories.get(language.lexicon.category(head), 0) for head in heads), default=0)
+        by_names = self.value_vectors[trait] @ self.encoder.encode(language.samples[kind]) if is_step else 0.25
+        return by_noun, float(by_names)

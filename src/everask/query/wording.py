@@ -1,0 +1,116 @@
+"""A query in plain words."""
+
+import math
+from typing import Protocol, assert_never
+
+from everask.language.labels import Form, Label
+from everask.language.language import Language
+from everask.query import algebra as q
+from everask.query.terms import number_text
+
+Source = q.Selection | q.Anything | q.Compare
+
+
+class Namer(Protocol):
+    def name(self, selection: q.Selection) -> str | None:
+        """What to call the selection, if it stands for one named thing."""
+
+    def label(self, iri: str) -> Label:
+        """Of a property or class."""
+
+
+def _date_text(number: float) -> str:
+    """The start of a period; day 32 and month 13 begin the next month and year."""
+    year = math.floor(number)
+    month, day = divmod(round((number - year) * 10_000), 100)
+    if day > 31:
+        month, day = month + 1, 0
+    if month > 12:
+        year, month = year + 1, 0
+    return "-".join([str(year), *(f"{part:02}" for part in (month, day) if part)])
+
+
+class Wording:
+    def __init__(self, namer: Namer, language: Language) -> None:
+        self._namer, self._words = namer, language.wording
+
+    def _say(self, template: str, **parts: str) -> str:
+        return self._words[template].format(**parts)
+
+    def query(self, query: q.Query) -> str:
+        match query:
+            case q.Count(source):
+                return self._say("count", x=self.phrase(source))
+            case q.Aggregate(function, source, step):
+                return self._say(function, p=self._namer.label(step.property).text, x=self._inner(source))
+            case q.Ask(q.And((subject, *others))) if self._is_name(subject):
+                rest = others[0] if len(others) == 1 else q.And(tuple(others))
+                return self._say("holds", subject=self.phrase(subject), x=self.phrase(rest))
+            case q.Ask(source):
+                return self._say("exists", x=self.phrase(source))
+        return self.phrase(query)
+
+    def _is_name(self, source: Source) -> bool:
+        if isinstance(source, q.Or):
+            return all(map(self._is_name, source.parts))
+        return not isinstance(source, q.Anything | q.Compare) and self._namer.name(source) is not None
+
+    def _inner(self, source: Source) -> str:
+        """In brackets where a reader could not tell where it ends."""
+        text = self.phrase(source)
+        plain = self._is_name(source) or isinstance(source, q.Class | q.Anything | q.Compare)
+        chained = isinstance(source, q.Follow) and text.startswith(self._words["forward_noun"].split("{")[0])
+        return text if plain or chained else f"({text})"
+
+    def phrase(self, source: Source) -> str:
+        if not isinstance(source, q.Anything | q.Compare) and (name := self._namer.name(source)) is not None:
+            return name
+        match source:
+            case q.Entity() | q.Value():
+                raise AssertionError("every constant has a name")
+            case q.Anything():
+                return self._words["something"]
+            case q.Compare(bounds, dates):
+                text, kind = (_date_text, "date") if dates else (number_text, "number")
+                return self._words["and"].join(self._say(f"{kind} {sign}", x=text(bound)) for sign, bound in bounds)
+            case q.Class(iri):
+                return self._say("each", x=self._namer.label(iri).text)
+            case q.Follow(step, inner) if not step.inverse:
+                return self._step("forward", step, inner)
+            case q.Follow():
+                return self._described([source])
+            case q.And(parts):
+                return self._described(list(parts))
+            case q.Or(parts):
+                return self._words["or"].join(dict.fromkeys(map(self._inner, parts)))
+            case q.Without(kept, removed):
+                return self._say("without", x=self.phrase(kept), removed=self._inner(removed))
+            case q.Top(members, path, largest, by):
+                measure = self._namer.label(path[-1].property).text
+                if by == "count" and path[-1].inverse:
+                    measure = self._say("counted", clause=self._step("inverse", path[-1], None))
+                return self._say(f"{'largest' if largest else 'smallest'}_{by}", p=measure, x=self._inner(members))
+        assert_never(source)
+
+    def _step(self, way: str, step: q.Step, source: Source | None) -> str:
+        label = self._namer.label(step.property)
+        form = {Form.NOUN: "noun", Form.VERB: "verb"}.get(label.form, "state")
+        if (way, form) == ("inverse", "noun") and isinstance(source, q.Anything):
+            return self._say("has_noun", p=label.text)
+        return self._say(f"{way}_{form}", p=label.text, x=self._inner(source) if source else self._words["it"])
+
+    def _described(self, parts: list[q.Selection]) -> str:
+        """One part as the noun and the others as its clauses."""
+
+        def is_clause(part: q.Selection) -> bool:
+            return isinstance(part, q.Follow) and part.step.inverse and not self._is_name(part)
+
+        parts = sorted(parts, key=lambda part: (is_clause(part), not self._is_name(part), not isinstance(part, q.Class)))
+        head = self._words["anything"] if is_clause(parts[0]) else self._inner(parts.pop(0))
+        clauses = (
+            self._step("inverse", part.step, part.source)
+            if isinstance(part, q.Follow) and is_clause(part)
+            else self._say("is", x=self._inner(part))
+            for part in parts
+        )
+        return self._say("described", x=head, clauses=self._words["and"].join(clauses))

@@ -1,0 +1,72 @@
+"""A workspace's folder: immutable snapshots of the data, and a manifest that points to the current one."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from everask.errors import EveraskError
+
+FORMAT = 1
+_MANIFEST, _LOCK, _SNAPSHOTS = "workspace.json", "workspace.lock", "snapshots"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    sources: list[str]
+    snapshot: str
+
+    def folder(self, workspace: Path) -> Path:
+        return workspace / _SNAPSHOTS / self.snapshot
+
+
+def read_manifest(workspace: Path) -> Manifest:
+    path = workspace / _MANIFEST
+    if not path.is_file():
+        raise EveraskError(f"There is no workspace at {workspace}. Make one with: everask init YOUR_DATA")
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] > FORMAT:
+            raise EveraskError(f"The workspace {workspace} was written by a newer everask. Upgrade everask.")
+        return Manifest(**stored)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise EveraskError(f"{path} cannot be read ({error}). Restore it, or delete it and run everask init.") from error
+
+
+@contextmanager
+def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
+    """An empty folder to build in. It becomes the current snapshot only if the block succeeds."""
+    from filelock import FileLock, Timeout
+
+    is_new = not workspace.exists()
+    try:
+        if (workspace / _MANIFEST).exists():
+            read_manifest(workspace)
+        elif not is_new and not {entry.name for entry in workspace.iterdir()} <= {_LOCK, _SNAPSHOTS}:
+            raise EveraskError(f"{workspace} holds other files and is no workspace. Choose a new or empty folder.")
+        workspace.mkdir(parents=True, exist_ok=True)
+        with FileLock(workspace / _LOCK, timeout=0):
+            manifest = Manifest(FORMAT, sources, uuid4().hex)
+            folder = manifest.folder(workspace)
+            folder.mkdir(parents=True)
+            try:
+                yield folder
+                (folder / _MANIFEST).write_text(json.dumps(asdict(manifest), indent=2), encoding="utf-8")
+            except BaseException:
+                shutil.rmtree(workspace if is_new else folder, ignore_errors=True)
+                raise
+            (folder / _MANIFEST).replace(workspace / _MANIFEST)
+            # Open workspaces have mapped their files, which outlive their names.
+            for old in folder.parent.glob("[0-9a-f]" * 32):
+                if old != folder:
+                    shutil.rmtree(old, ignore_errors=True)
+    except Timeout as error:
+        raise EveraskError(f"Another everask is loading data into {workspace}. Wait for it to finish.") from error
+    except OSError as error:
+        raise EveraskError(
+            f"Cannot write the workspace {workspace}: {error.strerror}. Choose another folder, or free some space."
+        ) from error
