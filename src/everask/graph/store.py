@@ -112,6 +112,10 @@ class Store:
         node = self._terms.get(rdf.encode(term))
         return NO_NODES if node is None else np.array([node], np.int32)
 
+    def literals(self, text: str) -> Nodes:
+        """The literals with this lexical form, whatever their type or language."""
+        return np.array(sorted(node for _, node in self._terms.iteritems(rdf.encode(Value(text)))), np.int32)
+
     def sources(self, step: int) -> Nodes:
         """Every node that the step leaves."""
         return self._sources[self._step_starts[step] : self._step_starts[step + 1]]

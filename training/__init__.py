@@ -1,0 +1,1 @@
+"""Fits the shipped ranker: python -m training --help."""

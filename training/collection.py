@@ -1,0 +1,84 @@
+"""Running the search on a set's questions, and marking its readings right or wrong."""
+
+import random
+import tempfile
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from everask import Workspace
+from everask.answering.analysis import Reading
+from everask.answering.answerer import Answerer
+from everask.answering.features import Features
+from everask.answering.ranker import Floats, matrix
+from everask.answering.steering import Target
+from everask.answering.verdicts import answer_identity
+from training import generation
+from training.questions import Item, graph_file, read_items
+
+
+@dataclass
+class Sample:
+    """One question's readings."""
+
+    graph: str
+    item: Item
+    names: list[str]
+    rows: Floats
+    scores: Floats
+    """The F1 of each reading's answer."""
+    rewards: Floats
+    """The same, less for a reading that is right by accident."""
+    answers: list[int]
+    """Equal for readings with one answer."""
+    unaided: int
+    """How many of the readings, from the first, the search found without knowing the answer."""
+
+    def features(self, index: int) -> dict[str, float]:
+        return dict(zip(self.names, self.rows[index].tolist(), strict=True))
+
+
+def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading | None]:
+    analysis = answerer.analyse(item.question)
+    readings = analysis.readings()
+    unaided, scores = len(readings), [0.0] * len(readings)
+    if item.answers is not None:
+        target = Target(item.answers, answerer.graph, answerer.language)
+        scores = [target.f1(reading.proposal.result) for reading in readings]
+        if max(scores, default=0) < 0.5:
+            steered = [r for r in analysis.readings(target.nodes) if target.f1(r.proposal.result) > 0.99][:3]
+            readings, scores = readings + steered, scores + [1.0] * len(steered)
+    rewards = np.array(scores, np.float32) ** 2 * (np.array(scores) >= 0.5)
+    if item.properties is not None:
+        intended = np.array([generation.properties_of(r.proposal, answerer.graph) == item.properties for r in readings])
+        guessable = not item.answers or item.answers[0] in ("true", "false", "0", "1", "2", "3")
+        rewards *= np.where(intended, 1, 0.01 if guessable else 0.2)
+    rows: list[Features] = [reading.features for reading in readings]
+    names = sorted({name for row in rows for name in row}) or ["none"]
+    identities: dict[Hashable, int] = {}
+    answers = [identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings]
+    sample = Sample(name, item, names, matrix(rows, names), np.array(scores, np.float32), rewards, answers, unaided)
+    return sample, readings[int(rewards.argmax())] if rewards.max(initial=0) > 0.99 else None
+
+
+def collect(folder: Path, limit: int) -> list[Sample]:
+    rng, samples, solved = random.Random(folder.name), [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        whole = Workspace.create(Path(scratch, "whole"), graph_file(folder)).answerer
+        for item in read_items(folder, whole, limit):
+            sample, right = _sample(folder.name, item, whole)
+            samples.append(sample)
+            solved += [generation.Solved(item, right.proposal)] if right else []
+        made = list(generation.yes_no(solved, whole, rng))
+        samples += [_sample(folder.name, item, whole)[0] for item in made[: len(solved) // 8]]
+
+        orphans = generation.damage(graph_file(folder), Path(scratch, "less.nt"), solved, whole.graph, rng)
+        damaged = Workspace.create(Path(scratch, "less"), Path(scratch, "less.nt")).answerer
+        for item in rng.sample(orphans, min(len(orphans), len(solved) // 4)):
+            sample = _sample(folder.name, replace(item, kind="made_unanswerable", answers=None), damaged)[0]
+            target = Target(item.answers or [], damaged.graph, damaged.language)
+            if all(target.f1(r.proposal.result) < 0.5 for r in damaged.analyse(item.question).readings()[:10]):
+                samples.append(sample)
+    return samples

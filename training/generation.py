@@ -1,0 +1,69 @@
+"""Yes/no and unanswerable questions, made from questions whose query has been found."""
+
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from everask.answering.answerer import Answerer
+from everask.answering.states import Proposal
+from everask.graph import rdf
+from everask.graph.graph import Graph
+from everask.graph.sources import read_triples
+from everask.query import algebra as q
+from training.questions import Item
+
+_ASKS_FOR_NOUN = re.compile(r"(?:who|what)(?: (is|was)|'s) (.+)", re.IGNORECASE)
+_ASKS_FOR_DOER = re.compile(r"who (\w+) (.+)", re.IGNORECASE)
+
+
+class Solved(NamedTuple):
+    item: Item
+    proposal: Proposal
+
+
+def properties_of(proposal: Proposal, graph: Graph) -> frozenset[str]:
+    steps = (part.trait for part in proposal.parts if part.trait < graph.schema.first_class)
+    return frozenset(graph.store.steps[step].property for step in steps)
+
+
+def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iterator[Item]:
+    """Put the answer into the question; for a no, swap it for another object of the property."""
+    graph, lexicon = answerer.graph, answerer.language.lexicon
+    for item, proposal in solved:
+        state = proposal.state
+        if not isinstance(proposal.query, q.Follow) or not len(state.nodes) or state.end is None:
+            continue
+        node = int(rng.choice(state.nodes if rng.random() < 0.5 else graph.store.sources(state.end)))
+        name = graph.labels.term(node).label
+        if found := _ASKS_FOR_NOUN.fullmatch(item.question):
+            question = f"{found[1] or 'is'} {name} {found[2]}"
+        elif (found := _ASKS_FOR_DOER.fullmatch(item.question)) and found[1] not in answerer.language.function:
+            verb = (*lexicon.bases(found[1]), found[1])[0]
+            question = f"{'did' if lexicon.is_past(found[1]) else 'does'} {name} {verb} {found[2]}"
+        else:
+            continue
+        if len(name) < 40:
+            yield Item(question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal, graph))
+
+
+def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:
+    """Copy the graph without some subjects and properties. Returns the questions that needed them."""
+    used = sorted({iri for _, proposal in solved for iri in properties_of(proposal, graph)})
+    properties = set(rng.sample(used, len(used) // 5))
+    subjects = {
+        part.iri
+        for _, proposal in rng.sample(solved, len(solved) // 16)
+        for part in q.subqueries(proposal.query)
+        if isinstance(part, q.Entity)
+    }
+    removed = {rdf.encode(q.Entity(iri)) for iri in properties | subjects}
+    with target.open("w", encoding="utf-8") as file:
+        file.writelines(f"{' '.join(triple)} .\n" for triple in read_triples([source]) if removed.isdisjoint(triple))
+    return [
+        item
+        for item, proposal in solved
+        if properties & properties_of(proposal, graph)
+        or any(isinstance(part, q.Entity) and part.iri in subjects for part in q.subqueries(proposal.query))
+    ]
