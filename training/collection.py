@@ -2,8 +2,9 @@
 
 import random
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -64,15 +65,18 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
 
 
 def collect(folder: Path, limit: int) -> list[Sample]:
-    rng, samples, solved = random.Random(folder.name), [], []
+    rng, samples = random.Random(folder.name), list[Sample]()
     with tempfile.TemporaryDirectory() as scratch:
         whole = Workspace.create(Path(scratch, "whole"), graph_file(folder)).answerer
-        for item in read_items(folder, whole, limit):
-            sample, right = _sample(folder.name, item, whole)
-            samples.append(sample)
-            solved += [generation.Solved(item, right.proposal)] if right else []
-        made = list(generation.yes_no(solved, whole, rng))
-        samples += [_sample(folder.name, item, whole)[0] for item in made[: len(solved) // 8]]
+
+        def add(items: Iterable[Item]) -> list[generation.Solved]:
+            found = [_sample(folder.name, item, whole) for item in items]
+            samples.extend(sample for sample, _ in found)
+            return [generation.Solved(sample.item, right.proposal) for sample, right in found if right]
+
+        solved = add(read_items(folder, whole, limit))
+        made = add(islice(generation.yes_no(solved, whole, rng), len(solved) // 5))
+        add(generation.swapped([s for s in solved + made if s.item.answers in (["true"], ["false"])], whole))
 
         orphans = generation.damage(graph_file(folder), Path(scratch, "less.nt"), solved, whole.graph, rng)
         damaged = Workspace.create(Path(scratch, "less"), Path(scratch, "less.nt")).answerer

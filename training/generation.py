@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from everask.answering.answerer import Answerer
-from everask.answering.states import Proposal
-from everask.graph import rdf
+from everask.answering.states import Proposal, Use
+from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.sources import read_triples
+from everask.language.tokens import tokens
 from everask.query import algebra as q
 from training.questions import Item
 
@@ -35,7 +38,7 @@ def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iter
         state = proposal.state
         if not isinstance(proposal.query, q.Follow) or not len(state.nodes) or state.end is None:
             continue
-        node = int(rng.choice(state.nodes if rng.random() < 0.5 else graph.store.sources(state.end)))
+        node = int(rng.choice(state.nodes if rng.random() < 0.6 else graph.store.sources(state.end)))
         name = graph.labels.term(node).label
         if found := _ASKS_FOR_NOUN.fullmatch(item.question):
             question = f"{found[1] or 'is'} {name} {found[2]}"
@@ -46,6 +49,22 @@ def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iter
             continue
         if len(name) < 40:
             yield Item(question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal, graph))
+
+
+def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
+    """Yes/no questions about two things of one kind, with the two changing places."""
+    graph = answerer.graph
+    for item, proposal in solved:
+        mentions, parts = sorted(proposal.state.mentions, key=lambda m: m.span.start), proposal.parts
+        if not (proposal.state.named and len(mentions) == 2 and len(parts) == 1 and parts[0].use == Use.HOP):
+            continue
+        if graph.schema.properties[parts[0].trait // 2].among_peers:
+            words, text = list(tokens(item.question)), item.question
+            (a, b), (c, d) = ((words[m.span.start].start, words[m.span[-1]].end) for m in mentions)
+            subject, source = (np.array(m.nodes, np.int32) for m in proposal.state.mentions)
+            holds = len(arrays.intersect(graph.store.follow(subject, parts[0].trait), source)) > 0
+            question = text[:a] + text[c:d] + text[b:c] + text[a:b] + text[d:]
+            yield Item(question, "made_swapped", [str(holds).lower()], item.properties)
 
 
 def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:

@@ -1,7 +1,6 @@
 """Which word calls for which part of a reading."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from everask.answering.matching import Matches
 from everask.answering.states import Proposal, Use
@@ -26,10 +25,6 @@ class Alignment:
 class Aligner:
     def __init__(self, matches: Matches) -> None:
         self._matches, self._question = matches, matches.question
-        self.nesting = cache(self._nesting)
-
-    def _nesting(self, anchor: range) -> dict[int, int]:
-        return {at: rank for rank, at in enumerate(self._question.nesting(anchor))}
 
     def align(self, proposal: Proposal) -> Alignment:
         parts, state, size = proposal.parts, proposal.state, len(self._question.words)
@@ -75,7 +70,7 @@ class Aligner:
         for index in range(1, len(parts)):
             inner, outer, anchor = positions[index - 1], positions[index], parts[index].anchor
             if anchor and parts[index].depth and parts[index].trait // 2 == parts[index - 1].trait // 2:
-                ranks = self.nesting(anchor)
+                ranks = self._matches.nesting(anchor)
                 if inner in ranks and outer in ranks and ranks[inner] > ranks[outer]:
                     positions[index - 1], positions[index] = outer, inner
                     called[index - 1], called[index] = called[index], called[index - 1]

@@ -34,16 +34,14 @@ class Analysis:
         self._graph = graph
         self.question = Question(text, vocabulary.language, vocabulary.respell)
         self.mentions: list[Mention] = link(self.question, graph)
-        self.matches = Matches(self.question, vocabulary)
-        self._gist: Strengths = (vocabulary.slot_vectors @ vocabulary.encoder.encode(self._masked()))[vocabulary.slot_of]
-        self.featurizer = Featurizer(graph, self.matches, self.mentions, self._gist)
-
-    def _masked(self) -> str:
-        """The question without its clear names, which would drown the words that ask."""
         clear = {at for m in self.mentions if m.quality > 0.6 and not m.ordinary for at in m.span}
-        clear |= set(self.mentions[0].span) if self.mentions and self.mentions[0].quality > 0.8 else set()
-        texts = self.question.texts
-        return " ".join(texts[at] for at in range(self.question.start, len(texts)) if at not in clear)
+        clear |= {at for m in self.mentions if m.quality > 0.8 and (len(m.span) > 1 or m is self.mentions[0]) for at in m.span}
+        self.question.parse(clear)
+        self.matches = Matches(self.question, vocabulary)
+        # Names would drown the words that ask.
+        masked = " ".join(text for at, text in enumerate(self.question.texts) if at >= self.question.start and at not in clear)
+        self._gist: Strengths = (vocabulary.slot_vectors @ vocabulary.encoder.encode(masked))[vocabulary.slot_of]
+        self.featurizer = Featurizer(graph, self.matches, self.mentions, self._gist)
 
     def readings(self, goal: Nodes | None = None) -> list[Reading]:
         """What the search proposes; with the nodes of a known answer as `goal`, it is steered towards them."""

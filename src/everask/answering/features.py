@@ -11,6 +11,7 @@ from everask.answering.linking import Mention, Spelling, mask_of
 from everask.answering.matching import Matches
 from everask.answering.states import Part, Proposal, Use
 from everask.answering.vocabulary import Strengths
+from everask.graph import rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
@@ -24,7 +25,7 @@ Features = defaultdict[str, float]
 def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignment) -> dict[str, list[range]]:
     """The numbers and operator words that the reading does nothing with."""
     question, used = matches.question, proposal.placed | proposal.state.covered
-    spans = {name: question.cues[name] for name in ("negation", "sum", "average", "alternative", "grouping")}
+    spans = {name: question.cues[name] for name in ("negation", "sum", "average", "alternative", "grouping", "than")}
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
     return {
@@ -131,6 +132,9 @@ class Featurizer:
             if part.use != Use.HOP:
                 f[f"{part.use.name.lower()}_parts"] += 1
                 f[f"{part.use.name.lower()}_uncalled"] += 1 - max(called, described)
+                if part.use == Use.CLASS:
+                    f["class_narrow"] += (called < 0.9) * bool(schema.class_info(part.trait).parents)
+                    f["class_narrows_join"] += (1 - called) * (state.joins > 0)
                 f["operand_unshared"] += 1 - max(alignment.shared[index], described)
                 continue
             onto_link = schema.mediated[part.trait] > 0.5
@@ -140,10 +144,15 @@ class Featurizer:
             f["links"] += onto_link
             f["inverse_hops"] += part.trait % 2
             f["described"] += described
+            if schema.properties[part.trait // 2].iri == rdf.TYPE:
+                f["type_hop"] = 1
+                f["type_said"] = max(state.described, default=0)
             if part.returns:
                 f["returns"] += 1
                 f["returns_unsaid"] += unsaid * (not sameness)
                 f["returns_as_said"] = sameness
+                if alike_in := self._question.alike_in:
+                    f["returns_otherwise"] = 1 - max(self._matches.named[part.trait, alike_in])
             elif onto_link or off_link:
                 f["link_unsaid"] += unsaid
                 f["link_wholly_unsaid"] += min(unsaid, 1 - alignment.called[index - 1]) * off_link
@@ -156,6 +165,7 @@ class Featurizer:
                 f["later_unsaid"] += unsaid
                 f["later_unshared"] += min(unsaid, 1 - alignment.shared[index])
         f["sameness_unused"] = sameness and not f["returns"] and not f["links"]
+        f["alike_unused"] = bool(self._question.alike_in) and not f["returns"]
         f["gist_behind"] = self._best_gist - max(self._gist[part.trait] for part in parts)
 
     def _grammar(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
@@ -168,7 +178,7 @@ class Featurizer:
                 self._preposition(f, part, anchor, alignment.called[index])
             if at is None:
                 continue
-            ranks = self._aligner.nesting(anchor)
+            ranks = self._matches.nesting(anchor)
             if part.depth == 0:
                 nearer = sum(rank < ranks.get(at, 0) and not proposal.state.covered >> p & 1 for p, rank in ranks.items())
                 f["first_word_far" if part.use == Use.HOP else "operand_far"] += min(nearer, 3) * alignment.called[index]
@@ -200,7 +210,7 @@ class Featurizer:
         word = self._question.words[at]
         if not word.verb and label.form == Form.VERB and label.preposition:
             leaves_actor = part.trait % 2 == 1  # the noun in "plays in club" names the object
-        reversible = self._schema.beside(part.trait).get(part.trait ^ 1, 0) > 0
+        reversible = self._schema.properties[part.trait // 2].among_peers
         if said:
             agrees = (said > 0) == leaves_actor
             f[f"direction_{'kept' if agrees else 'broken'}{'_where_reversible' if reversible else ''}"] += called
@@ -211,6 +221,7 @@ class Featurizer:
         f["missing"], f["idle"], f["joins"], f["misfit"] = state.missing, state.idle, state.joins, 1 - state.fit
         if question.yes_no:
             f["yes_no"], f["yes"], f["yes_no_of_name"] = 1, bool(result), state.named
+            f["existence_unasked"] = not state.named and not question.cues["existence"]
             f["no_by_misfit"] = (1 - state.fit) * (not result)
             return
         f["echo"] = state.named or (len(state.nodes) == 1 and any(state.nodes[0] in m.nodes for m in state.mentions))
@@ -238,6 +249,7 @@ class Featurizer:
         if asks in ("person", "place"):
             by_noun, by_names = self._vocabulary.is_a(arrival, asks)
             f[f"{asks}_noun"], f[f"{asks}_names"] = by_noun - 0.5, by_names - 0.25
+            f[f"{asks}_denied"] = self._vocabulary.is_a(arrival, "place" if asks == "person" else "person")[0] == 1
         self._focus(f, proposal, alignment, arrival)
 
     def _kind(self, proposal: Proposal) -> Kind:
@@ -274,6 +286,9 @@ class Featurizer:
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
         f["negated"] = state.negated
+        if any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query)) and state.placed:
+            f["either_for_both"] = bool(question.cues["both"])
+            f["either"] = 1
         if isinstance(query, q.Count):
             end = state.end
             is_value = end is not None and end < self._schema.first_class and end % 2 == 1

@@ -26,6 +26,9 @@ class Matches:
         self._add_phrases()
         self.named: Strengths = vocabulary.by_slot(self.by_word).T[vocabulary.slot_of]
         """How strongly the word names the trait."""
+        classes = self.named[len(vocabulary.end_classes) :]
+        # A word that is one class's own name is not a loose word for another.
+        classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(np.float32)
         self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
         self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
         self.values: Strengths = vocabulary.value_vectors @ self._vectors.T
@@ -33,6 +36,7 @@ class Matches:
         self.ends: Strengths = self.named[ends] * (ends >= 0)[:, None]
         """How strongly the word names the class that the step usually leads to."""
         self.hinted = cache(self._hinted)
+        self.nesting = cache(lambda anchor: {at: rank for rank, at in enumerate(question.nesting(anchor))})
         self.calls = cache(self._calls)
         self.label_words = cache(self._label_words)
 

@@ -67,13 +67,15 @@ class Moves:
         present = len(steps)
         if state.named and state.root and state.root.quality > 0.6:
             steps += [step for step in self._usual(state) if step < schema.first_class and step not in state.traits]
+        if state.chain and (state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered):
+            steps = [step for step in steps if step != state.chain[-1] ^ 1]  # that would lead nowhere new
+            present = len(steps)
         if not steps:
             return
         indices = np.array(steps)
-        room = state.open - state.explained
-        direct = _top_only(np.maximum(matches.named[indices] * state.open - state.explained, 0))
-        left = np.minimum(room - direct, np.maximum(matches.ends[indices], 0.5 * matches.named[indices]) * state.open)
-        gains = direct + _top_only(np.maximum(left - state.explained, 0))
+        direct = _top_only(np.maximum(matches.named[indices] * state.open - state.explained, 0) * self._turn(state))
+        others = np.maximum(matches.ends[indices], 0.4 * matches.named[indices]) * state.open * (direct == 0)
+        gains = direct + _top_only(np.maximum(others - state.explained, 0))
         scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST
         scores[present:] -= np.where(gains[present:].max(axis=1) > 0.45, _EMPTY_COST, np.inf)
         for index in np.flatnonzero(schema.mediated[indices] > 0.5).tolist():
@@ -86,6 +88,14 @@ class Moves:
             if scores[index] > -np.inf:
                 yield Move(state.score + scores[index], partial(self._hop, state, steps[index], gains[index], present))
 
+    def _turn(self, state: State) -> Strengths:
+        """Less for a word that has to wait for words bound more tightly to the name."""
+        turn, waiting = np.ones_like(state.open), 0.0
+        for at in self._matches.nesting(state.anchor) if state.covered and state.anchor else ():
+            turn[at] = max(0.6, 1 - 0.15 * waiting)
+            waiting += max(0, self._matches.best[at] * state.open[at] - 1.5 * state.explained[at])
+        return turn
+
     def _is_free(self, state: State, step: int) -> bool:
         if state.ranked and state.parts[-1].use == Use.ORDER:
             return state.parts[-1].trait == step
@@ -97,7 +107,9 @@ class Moves:
         if not state.chain:
             return 0.25 if state.named and state.root and state.root.role == Role.VALUE else 0
         if state.chain[-1] == step ^ 1:
-            return 0.45 if self._sameness else -0.1
+            alike_in = self._question.alike_in
+            fits = self._matches.named[step, alike_in].max() if alike_in else 0.8
+            return 0.7 * float(fits) - 0.1 if self._sameness else -0.1
         return 0.25 if self._schema.mediated[state.chain[-1]] > 0.5 else 0
 
     def _hop(self, state: State, step: int, gains: Strengths, choices: int) -> State:
@@ -120,6 +132,7 @@ class Moves:
             hops=state.hops + (not free and mediated[step] <= 0.5),
             named=False,
             missing=missing,
+            sides=None,
         )
 
     def _leaves_subject_out(self, state: State, step: int) -> bool:
@@ -156,7 +169,8 @@ class Moves:
             assert other.end is not None and other.anchor is not None
             score = total + state.credit + other.credit - _JOIN_COST
             build = partial(self._join, state, other, explained[index], opens[index], usual.get(other.end, 1))
-            if score > state.score - 0.05:
+            only_describes = state.named and other.parts[0].use == Use.HAS and not self._question.yes_no
+            if score > state.score - 0.05 and not only_describes:
                 yield Move(score - _EMPTY_COST * (other.end not in state.traits), partial(build, None))
             for span in negations:
                 if span.start < other.anchor.stop and not mask_of(span) & (state.covered | other.covered):
@@ -182,6 +196,7 @@ class Moves:
             negated=state.negated or bool(negation),
             missing=state.missing or other.missing,
             fit=min(state.fit, fit),
+            sides=None if negation else (state, other),
         )
 
     def rankings(self, state: State) -> Iterator[Move]:
@@ -215,5 +230,6 @@ class Moves:
             placed=state.placed | mask_of(span),
             parts=(*state.parts, Part(step, Use.ORDER, span, ends=self._matches.ends[step])),
             ranked=word,
+            sides=None,
             named=False,
         )

@@ -65,7 +65,7 @@ class Search:
     def _join(self, states: list[State]) -> list[State]:
         plain = [s for s in self._states if not (s.named or s.joins or s.ranked) and s.hops <= 2]
         conditions = self._best([s for s in plain if s.chain and s.covered], _CONDITIONS)
-        conditions += [s for s in plain if not s.hops and not (s.chain and s.covered)]
+        conditions += [s for s in plain if len(s.parts) == 1 and not (s.chain and s.covered)]
         chosen = [s for s in states if s.named] + self._best([s for s in states if not s.named], 2 * _FRONTIER)
         return self._take(_JOINS, (move for state in chosen for move in self._moves.joins(state, conditions)))
 
@@ -93,11 +93,12 @@ class Search:
     def _fill(self, state: State, nodes: Nodes) -> bool:
         last = state.parts[-1] if state.parts else None
         hopped = last is not None and last.use in (Use.HOP, Use.FREE) and last.ends is None
-        narrows = not hopped and isinstance(state.query, q.And | q.Without | q.Top) and (state.joins or state.ranked)
-        if narrows and len(nodes) == len(state.nodes):
-            if last and last.use == Use.CLASS and not state.named and len(nodes):
-                return False  # the members' class already accounts for the word
+        if not hopped and (state.joins or state.ranked) and len(nodes) == len(state.nodes):
             state.idle += 1
+        if state.sides and len(nodes) and not state.named:
+            for side, other in (state.sides, state.sides[::-1]):
+                if not side.covered and side.parts[0].use != Use.FLAG and len(nodes) == len(other.nodes):
+                    return False  # a class or property that all have would only soak up a word
         if state.named and not len(nodes) and not self._question.yes_no:
             return False
         if len(nodes) or hopped:

@@ -76,6 +76,8 @@ class State:
     """Whether it takes a step that the thing named does not have."""
     fit: float = 1
     """How usual it is for its conditions to meet in one thing."""
+    sides: "tuple[State, State] | None" = None
+    """What it is the intersection of, if that was the last move."""
     nodes: Nodes = field(default_factory=lambda: NO_NODES)
     traits: frozenset[int] = frozenset()
     classes: Strengths | None = None

@@ -9,7 +9,6 @@ import numpy as np
 from everask.answering.answerer import Answerer
 from everask.graph import arrays
 from everask.graph.store import Kind
-from everask.language.labels import Form
 from everask.query import algebra as q
 
 _QUESTIONS, _TRIES = 5, 40
@@ -74,7 +73,7 @@ def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> 
         if max(graph.schema.mediated[step], graph.schema.mediated[step ^ 1]) > 0.5:
             continue
         node = max(arrays.sample(graph.store.sources(way), 200).tolist(), key=graph.schema.degree)
-        form = {Form.NOUN: "noun", Form.VERB: "verb"}.get(label.form, "state")
+        form = label.template
         things = language.plural(answerer.vocabulary.labels(subjects)[0].text) if subjects else ""
         template = language.suggestions[f"{'inverse' if inverse else 'forward'}_{form}"]
         if not graph.schema.mediators[node] and (graph.store.kinds[node] != Kind.BLANK or graph.labels.given(node)):

@@ -42,7 +42,8 @@ class Recall(NamedTuple):
 def _labels(info: PropertyInfo | ClassInfo, language: Language) -> list[Label]:
     """Ids such as P569 name nothing where there is a real label."""
     names = [info.label, *(name for name in info.aliases[:8] if not re.search(r"\d", name))]
-    return [label for name in names if (label := read_label(name, language)).content or name == info.label]
+    usage = (info.kind > Kind.BLANK, info.among_peers) if isinstance(info, PropertyInfo) else ()
+    return [label for name in names if (label := read_label(name, language, *usage)).content or name == info.label]
 
 
 def _phrases(label: Label, language: Language) -> Iterator[str]:

@@ -117,7 +117,16 @@ def _property(store: Store, labels: Labels, index: int, things: NDArray[np.bool_
         and bool(things[subjects].any())
     )
     described = _described(store, labels, int(store.find(Entity(iri))[0]))
-    return PropertyInfo(*described, store.fact_count(2 * index), kind, askable, len(subjects), len(objects))
+    peers = len(arrays.intersect(subjects, objects)) > 0 or _share_a_class(store, subjects, objects)
+    return PropertyInfo(*described, store.fact_count(2 * index), kind, askable, len(subjects), len(objects), peers)
+
+
+def _share_a_class(store: Store, first: Nodes, second: Nodes) -> bool:
+    step = store.step_ids.get(Step(rdf.TYPE))
+    if step is None:
+        return False
+    classes = [store.follow(arrays.sample(nodes, 50), step) for nodes in (first, second)]
+    return 2 * len(arrays.intersect(*classes)) > max(map(len, classes))
 
 
 def _mediators(store: Store, labels: Labels, things: NDArray[np.bool_]) -> NDArray[np.bool_]:

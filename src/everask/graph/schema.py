@@ -40,6 +40,8 @@ class PropertyInfo:
     """False for labels and for statements about the ontology."""
     subjects: int
     objects: int
+    among_peers: bool
+    """Whether it links things of one kind, so that direction is easy to mistake."""
 
     @property
     def identifies(self) -> bool:

@@ -46,6 +46,7 @@ class Language:
         self.lexicon = Lexicon(folder, stemmer)
         classes = {name: frozenset(entries.split()) for name, entries in data["classes"].items()}
         self.light = classes.pop("light")
+        self.active_past = classes.pop("active_past")
         self.function = frozenset[str]().union(*classes.values())
         self.determiners, self.prepositions = classes["determiners"], classes["prepositions"]
         self.be, self.do, self.relatives = classes["be"], classes["do"], classes["relatives"]

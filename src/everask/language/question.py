@@ -1,8 +1,9 @@
 """A question's words and shallow structure, read before anything is known of the data."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from everask.language.language import Language
@@ -54,12 +55,24 @@ class Question:
         self.superlatives = list(self._superlatives())
         first = self.texts[self.start] if self.start < len(self.words) else ""
         opens_with_verb = first in language.auxiliaries and not (self.asking and self._after_break(self.asking[0]))
-        self.yes_no = opens_with_verb or first in language.cues["whether"]
+        then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
+        self.yes_no = (opens_with_verb or first in language.cues["whether"]) and not then_lists
         if self.yes_no:
             self.asks, self.asking = "", range(0)
         self._weigh_cues()
-        self._tag_verbs()
-        self.focus = self._focus()
+        self.focus: list[int] = []
+        self.alike_in: list[int] = []
+        """The words for what two things have in common, as in "the same author"."""
+
+    def parse(self, names: Collection[int]) -> None:
+        """Find the verbs and noun phrases, once it is known which words are clearly in names."""
+        self._tag_verbs(names)
+        self.focus = self._focus(names)
+        for span in self.cues["alike"]:
+            following = range(span.stop, min(span.stop + 4, len(self.words)))
+            skippable = self.language.determiners | {self.texts[s.start] for s in self.cues["alike"]}
+            run = dropwhile(lambda at: self.texts[at] in skippable, following)  # noqa: B023
+            self.alike_in += takewhile(lambda at: self.words[at].weight > 0 and at not in names, run)
 
     def _word(self, typed: str, start: int, end: int, respell: Callable[[str], str | None]) -> Word:
         language = self.language
@@ -101,11 +114,13 @@ class Question:
                 continue
             after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
             relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
-            names_a_number = self.texts[at] not in self.language.function and self.words[at - 1].weight == 1 and at > 0
+            names_a_number = self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
             if not relative and not names_a_number:
                 found.append((kind, range(at, at + length)))
         if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
             return found[1]  # what is the number of
+        if found and found[0][0] == "thing" and self.language.cues["kind"].length_at(self.texts, found[0][1].stop):
+            return "kind", found[0][1]
         return found[0] if found else ("", range(0))
 
     def _superlatives(self) -> Iterator[Superlative]:
@@ -140,14 +155,14 @@ class Question:
         if self.asks == "count":
             self.words[self.asking[0]].weight = min(self.words[self.asking[0]].weight, LIGHT)
 
-    def _tag_verbs(self) -> None:
+    def _tag_verbs(self, names: Collection[int]) -> None:
         language, awaits_verb = self.language, False
         for at, word in enumerate(self.words):
             before = self.texts[at - 1] if at else ""
             after = self.texts[at + 1] if at + 1 < len(self.words) else ""
             classes = language.lexicon.classes(word.text)
             awaits_verb |= word.text in language.do
-            if word.weight == 0 or word.capitalised or before in language.determiners - language.relatives:
+            if word.weight == 0 or word.capitalised or at in names or before in language.determiners - language.relatives:
                 continue
             if language.lexicon.is_past(word.text):
                 word.verb = True
@@ -155,25 +170,34 @@ class Question:
                 ends_clause = not after or after in language.function
                 follows_subject = before in ("who", "that", "whoever") or (at > 0 and self.words[at - 1].weight > 0)
                 inflected = word.text.endswith(("s", "ing"))
+                between_names = at - 1 in names and at + 1 in names
                 word.verb = (
-                    (awaits_verb and not inflected and (ends_clause or classes[0] == "v"))
+                    (awaits_verb and not inflected and (ends_clause or classes[0] == "v" or between_names))
                     or before in ("who", "that", "whoever")
                     or (follows_subject and classes[0] == "v")
+                    or (word.text.endswith("s") and at + 1 in names and self.words[at - 1].weight > 0 < at)
                 )
+                awaits_verb &= not word.verb
 
-    def _focus(self) -> list[int]:
+    def _focus(self, names: Collection[int]) -> list[int]:
         """The noun phrase that says what the answer is; its head comes last."""
         if self.yes_no:
             return []
         at = self.asking.stop if self.asking else self.start
         if self.asks == "time" and len(self.asking) > 1:
             return [at - 1]
+        if self.asks == "kind":
+            return [at]
+        if self.asks == "count" and not (at < len(self.words) and self.words[at].weight) and self.asking[0] > self.start:
+            return [at - 2] if len(self.asking) == 1 else []  # the ticket count
         language, run = self.language, list[int]()
-        passable = language.determiners | {"of", "all"} | (language.be if self.asks != "time" else set())
+        passable = language.determiners | {"of", "all"} | (language.be if self.asks not in ("time", "place") else set())
         for position in range(at, len(self.words)):
             word = self.words[position]
             if word.text == POSSESSIVE and run:
                 run = []  # in Ivy's age, the age is asked for
+            elif position in names and run and run[-1] not in names:
+                break
             elif word.weight > 0 and not (word.verb and run):
                 run.append(position)
             elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):

@@ -3,7 +3,7 @@
 import math
 from typing import Protocol, assert_never
 
-from everask.language.labels import Form, Label
+from everask.language.labels import Label
 from everask.language.language import Language
 from everask.query import algebra as q
 from everask.query.terms import number_text
@@ -94,7 +94,7 @@ class Wording:
 
     def _step(self, way: str, step: q.Step, source: Source | None) -> str:
         label = self._namer.label(step.property)
-        form = {Form.NOUN: "noun", Form.VERB: "verb"}.get(label.form, "state")
+        form = label.template
         if (way, form) == ("inverse", "noun") and isinstance(source, q.Anything):
             return self._say("has_noun", p=label.text)
         return self._say(f"{way}_{form}", p=label.text, x=self._inner(source) if source else self._words["it"])
