@@ -25,6 +25,7 @@ class Alignment:
 class Aligner:
     def __init__(self, matches: Matches) -> None:
         self._matches, self._question = matches, matches.question
+        self._superlatives = {word.position for word in matches.question.superlatives}
 
     def align(self, proposal: Proposal) -> Alignment:
         parts, state, size = proposal.parts, proposal.state, len(self._question.words)
@@ -37,6 +38,7 @@ class Aligner:
             for i, part in enumerate(parts)
             if part.use != Use.FREE or not part.depth
             for strength, at in calls[i][:3]
+            if at not in self._superlatives or part.use == Use.ORDER or strength > 0.85
         ]
         for _, index, at, strength in sorted(offers, reverse=True):
             if positions[index] is None and at not in positions:
@@ -47,7 +49,7 @@ class Aligner:
         for index, own in enumerate(positions):
             for strength, at in calls[index][:3]:
                 beside = own is not None and abs(at - own) <= 2
-                explained[at] = max(explained[at], strength * (0.95 if beside else 0.75))
+                explained[at] = max(explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.75))
         for at in range(size):
             if proposal.placed >> at & 1:
                 strict[at] = explained[at] = 1

@@ -32,7 +32,7 @@ class Analysis:
                 "Ask one short question at a time."
             )
         self._graph = graph
-        self.question = Question(text, vocabulary.language, vocabulary.respell)
+        self.question = Question(text, vocabulary.language, vocabulary)
         self.mentions: list[Mention] = link(self.question, graph)
         clear = {at for m in self.mentions if m.quality > 0.6 and not m.ordinary for at in m.span}
         clear |= {at for m in self.mentions if m.quality > 0.8 and (len(m.span) > 1 or m is self.mentions[0]) for at in m.span}

@@ -15,7 +15,7 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED = 0.3
+_UNEXPLAINED, _VAGUE = 0.3, 0.4
 
 
 class Doubts:
@@ -85,11 +85,22 @@ class Doubts:
         if isinstance(proposal.query, q.Count) or isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1:
             operators.pop("sum", None)  # a count, or a single figure, is already a total
         ignored = [at for spans in operators.values() for span in spans for at in span]
+        ignored += self._dropped_conditions()
         for mention in self._analysis.mentions:
             clear = mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
             if clear and max(alignment.explained[at] for at in mention.span) < 0.6:
                 ignored += mention.span
         return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
+
+    def _dropped_conditions(self) -> list[int]:
+        """Words that narrow the question, like the last in "rooms with a piano", and that nothing fits."""
+        proposal, _, alignment = self._verdicts[0].reading
+        loosely, dropped = self._analysis.featurizer.loosely(proposal), []
+        for at, word in enumerate(self._question.words):
+            narrows = self._question.function_of(at, proposal.state.covered) in ("modifier", "complement")
+            if word.weight == 1 and narrows and max(alignment.explained[at], loosely[at]) < _VAGUE:
+                dropped.append(at)
+        return dropped
 
     def _lacking(self) -> str | None:
         """An absent value is a gap in the data, whereas an empty list of things is an answer."""

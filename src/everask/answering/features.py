@@ -15,7 +15,6 @@ from everask.graph import rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
-from everask.language.labels import Form
 from everask.query import algebra as q
 
 Features = defaultdict[str, float]
@@ -41,8 +40,9 @@ class Featurizer:
         self._question, self._vocabulary = matches.question, matches.vocabulary
         self._gist, self._best_gist = gist, float(gist.max(initial=0))
         self._aligner = Aligner(matches)
-        self._company = cache(lambda step: np.maximum(matches.company[step], matches.values[step]).tolist())
-        self._coverage = cache(self._label_coverage)
+        likeness = np.clip(2.5 * (np.maximum(matches.company, matches.values) - 0.3), 0, 1)
+        self._company = cache(lambda index: likeness[2 * index : 2 * index + 2].max(axis=0).tolist())
+        self._nothing = [0.0] * len(matches.weights)
 
     def describe(self, proposal: Proposal) -> tuple[Features, Alignment]:
         features: Features = defaultdict(float)
@@ -88,9 +88,13 @@ class Featurizer:
             words[at].weight == 1 and not words[at].verb and alignment.explained[at] < 0.3 for at in beside
         )
 
-    def _words(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+    def loosely(self, proposal: Proposal) -> list[float]:
+        """How well each word describes something on the way, judged by what else is said of it."""
         steps = [part.trait for part in proposal.parts if part.use != Use.CLASS]
-        company = [self._company(way) for step in steps for way in (step, step ^ 1)]
+        return [max(column) for column in zip(self._nothing, *(self._company(step // 2) for step in steps), strict=True)]
+
+    def _words(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        loosely = self.loosely(proposal)
         for at, word in enumerate(self._question.words):
             if not word.weight or alignment.strict[at] == 1:
                 continue
@@ -100,23 +104,17 @@ class Featurizer:
                 f["light_left"] += left
                 f["light_placeable"] += placeable
                 continue
-            loose = min(left, 1 - min(1, max(0, 2.5 * (max((row[at] for row in company), default=0) - 0.3))))
+            loose = min(left, 1 - loosely[at])
             f["left_strictly"] += 1 - alignment.strict[at]
             f["left"] += left
             f["left_most"] = max(f["left_most"], left)
             f["left_loosely"] += loose
             f["left_loosely_most"] = max(f["left_loosely_most"], loose)
-            f["left_verbs"] += left * word.verb
+            f[f"left_{self._question.function_of(at, proposal.state.covered)}"] += loose
             f["left_names"] += left * (word.capitalised or not word.known)
             f["placeable"] += placeable
             f["placeable_most"] = max(f["placeable_most"], placeable)
             f["placeable_exactly"] += placeable * (self._matches.best[at] > 0.9)
-
-    def _label_coverage(self, trait: int, covered: int) -> float:
-        """How much of the trait's name the question says."""
-        free = [at for at in range(len(self._question.words) + 1) if not covered >> at & 1]
-        labels = [label for label in self._matches.label_words(trait) if label]
-        return max((sum(max(row[at] for at in free) for row in label) / len(label) for label in labels), default=0)
 
     def _parts(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         schema, state, parts = self._schema, proposal.state, proposal.parts
@@ -128,7 +126,7 @@ class Featurizer:
             if part.use == Use.FREE:
                 f["free_hops"] += 1
                 continue
-            f["label_unsaid"] += called * (1 - self._coverage(part.trait, state.covered))
+            f["label_unsaid"] += called * (1 - self._matches.coverage(part.trait))
             if part.use != Use.HOP:
                 f[f"{part.use.name.lower()}_parts"] += 1
                 f[f"{part.use.name.lower()}_uncalled"] += 1 - max(called, described)
@@ -172,8 +170,12 @@ class Featurizer:
         parts, positions = proposal.parts, alignment.positions
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
+            if proposal.state.negation is not None and at is not None:
+                f["negation_misplaced"] += alignment.called[index] * (part.negated != (at > proposal.state.negation))
             if anchor is None:
                 continue
+            if proposal.state.named and self._question.yes_no and part.depth == 0 and len(proposal.state.mentions) > 1:
+                self._claim(f, proposal, part, at, alignment.called[index])
             if part.depth == 0 and part.use in (Use.HOP, Use.COMPARE):
                 self._preposition(f, part, anchor, alignment.called[index])
             if at is None:
@@ -201,19 +203,29 @@ class Featurizer:
             f["preposition_same"] += word == label.preposition
             f["preposition_hint"] += self._matches.hinted(word)[1][part.trait] * (1 - called) * (part.trait % 2)
 
+    def _agreement(self, step: int, at: int, party: range) -> int:
+        """1 if the step leaves the party in the direction that the word says, -1 if not, 0 if unclear."""
+        label = self._vocabulary.labels(step)[0]
+        leaves_actor = (label.subject_acts != bool(step % 2)) != self._matches.is_converse(step, at)
+        if label.preposition and not self._question.words[at].verb and self._matches.names_object(step, at):
+            leaves_actor = step % 2 == 1
+        return self._question.acts(at, party) * (1 if leaves_actor else -1)
+
     def _direction(self, f: Features, part: Part, at: int, party: range, called: float) -> None:
-        """Whether the party is the one who acts, against whether the step leaves the one who acts."""
-        said = self._question.acts(at, party)
-        label = self._vocabulary.labels(part.trait)[0]
-        leaves_actor = label.subject_acts != bool(part.trait % 2)
-        leaves_actor ^= self._matches.is_converse(part.trait, at)
-        word = self._question.words[at]
-        if not word.verb and label.form == Form.VERB and label.preposition:
-            leaves_actor = part.trait % 2 == 1  # the noun in "plays in club" names the object
-        reversible = self._schema.properties[part.trait // 2].among_peers
-        if said:
-            agrees = (said > 0) == leaves_actor
-            f[f"direction_{'kept' if agrees else 'broken'}{'_where_reversible' if reversible else ''}"] += called
+        if agreement := self._agreement(part.trait, at, party):
+            among = "_among_peers" if self._schema.properties[part.trait // 2].among_peers else ""
+            f[f"direction_{'kept' if agreement > 0 else 'broken'}{among}"] += called
+
+    def _claim(self, f: Features, proposal: Proposal, part: Part, at: int | None, called: float) -> None:
+        """A yes or no about two peers turns on direction alone, and the first name is the sentence's subject."""
+        subject = proposal.state.mentions[0].span
+        assert part.anchor
+        f["claim_turned"] = subject.start > part.anchor.start
+        if part.use != Use.HOP or len(proposal.parts) > 1 or not self._schema.properties[part.trait // 2].among_peers:
+            return
+        first, step = (part.anchor, part.trait) if f["claim_turned"] else (subject, part.trait ^ 1)
+        agreement = self._agreement(step, at, first) if at is not None and called > 0.4 else 0
+        f["claim_direction"] = 3 * agreement or (-1 if step % 2 else 1)
 
     def _answer(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         question, state, result = self._question, proposal.state, proposal.result
@@ -285,7 +297,7 @@ class Featurizer:
         question, state, query = self._question, proposal.state, proposal.query
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
-        f["negated"] = state.negated
+        f["negated"] = state.negation is not None
         if any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query)) and state.placed:
             f["either_for_both"] = bool(question.cues["both"])
             f["either"] = 1
@@ -311,4 +323,5 @@ class Featurizer:
                 f["order_misfit"] = state.ranked.about_time != by_date
                 f["order_by_count"], f["order_count_described"] = by_count, by_count * described
                 f["order_word_fits"] = self._matches.named[part.trait, state.ranked.position]
+                f["order_word_in_label"] = self._matches.best[state.ranked.position] > 0.9
                 f["order_ties"] = part is proposal.parts[-1] and len(state.nodes) > 1

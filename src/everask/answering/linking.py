@@ -125,8 +125,10 @@ class _Linker:
         bases = {word.text, word.text.removesuffix("s"), *lexicon.bases(word.text)}
         forms = {}
         if len(stem := lexicon.stem(word.text)) > 3:
-            kin = self._names.beginning(stem.removesuffix("i"))
+            kin = self._names.beginning(stem.rstrip("ie"))
             forms = {other: Spelling.DERIVED for other in kin if lexicon.stem(other) == stem}
+        if lexicon.is_past(word.text):
+            forms |= {base.removesuffix("e") + "ing": Spelling.DERIVED for base in bases}
         forms |= {base + ending: Spelling.INFLECTED for base in bases if len(base) > 2 for ending in ("", "s")}
         forms = {form: how for form, how in forms.items() if len(self._names.containing(form))}
         if len(self._names.containing(word.typed)):

@@ -24,21 +24,23 @@ class Matches:
                 if by_meaning and not word.verb:
                     self._vectors[at] = vocabulary.encoder.encode(word.text)
         self._add_phrases()
-        self.named: Strengths = vocabulary.by_slot(self.by_word).T[vocabulary.slot_of]
+        self.hinted = cache(self._hinted)
+        self._said = np.maximum(self.by_word.max(axis=0, initial=0), self.hinted(question.asks)[0])
+        self.named: Strengths = vocabulary.by_trait(self.by_word, self._said)
         """How strongly the word names the trait."""
         classes = self.named[len(vocabulary.end_classes) :]
         # A word that is one class's own name is not a loose word for another.
         classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(np.float32)
+        classes *= np.clip(classes / 0.55, 0, 1)
         self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
         self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
         self.values: Strengths = vocabulary.value_vectors @ self._vectors.T
         ends = vocabulary.end_classes
         self.ends: Strengths = self.named[ends] * (ends >= 0)[:, None]
         """How strongly the word names the class that the step usually leads to."""
-        self.hinted = cache(self._hinted)
         self.nesting = cache(lambda anchor: {at: rank for rank, at in enumerate(question.nesting(anchor))})
         self.calls = cache(self._calls)
-        self.label_words = cache(self._label_words)
+        self.coverage = cache(self._coverage)
 
     def _add_phrases(self) -> None:
         question, lexicon = self.question, self.question.language.lexicon
@@ -58,19 +60,21 @@ class Matches:
         strengths = np.zeros(len(vocabulary.word_ids), np.float32)
         for word in self.question.language.hints.get(hint, ()):
             np.maximum(strengths, vocabulary.recall(word, True).strengths, out=strengths)
-        return strengths, vocabulary.by_slot(strengths[None])[0][vocabulary.slot_of]
+        return strengths, vocabulary.by_trait(strengths[None], np.ones_like(strengths))[:, 0]
 
     def _calls(self, trait: int) -> list[tuple[float, int]]:
         """The strength and position of each word that may name the trait, strongest first."""
         return sorted(((s, at) for at, s in enumerate(self.named[trait].tolist()) if s > 0.12), reverse=True)
 
-    def _label_words(self, trait: int) -> list[list[list[float]]]:
-        """For each label of the trait and each word in it, the strength of each word that asks."""
-        ids, hint = self.vocabulary.word_ids, self.hinted(self.question.asks)[0]
-        return [
-            [[*self.by_word[:, ids[word]].tolist(), float(hint[ids[word]])] for word in label.content]
-            for label in self.vocabulary.labels(trait)
-        ]
+    def names_object(self, trait: int, at: int) -> bool:
+        """Whether the word is the club, and not the plays, of "plays in club"."""
+        ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]
+        return len(ids) > 1 and bool(self.by_word[at, ids[-1]] > self.by_word[at, ids[0]])
+
+    def _coverage(self, trait: int) -> float:
+        """How much of the trait's name the question says."""
+        ids, labels = self.vocabulary.word_ids, self.vocabulary.labels(trait)
+        return max(sum(float(self._said[ids[word]]) for word in name.content) / max(len(name.content), 1) for name in labels)
 
     def is_converse(self, trait: int, at: int) -> bool:
         """Whether the word names the property from the other side, as pupil does for teacher."""

@@ -54,7 +54,7 @@ class Moves:
             return self._schema.beside(state.end)
         classes = self._schema.common_classes(state.nodes)
         usual: dict[int, float] = {}
-        for trait in classes[:2] or sorted(state.traits)[:6]:
+        for trait in classes[:1] + classes[-1:] or sorted(state.traits)[:6]:
             for other, share in self._schema.beside(trait).items():
                 usual[other] = max(share, usual.get(other, 0))
         return usual
@@ -150,13 +150,13 @@ class Moves:
         """The members that meet a further condition or, after a word of negation, do not."""
         if state.joins >= MOST_JOINS or state.ranked or not (state.traits or state.missing):
             return
-        usual = self._usual(state)
+        usual, claims = self._usual(state), state.named and self._question.yes_no
         fitting = [
             other
             for other in conditions
             if not other.covered & state.covered
             and not other.placed & state.placed
-            and (other.end in state.traits or other.end in usual)
+            and (other.end in state.traits or other.end in usual or (claims and other.parts[0].use == Use.CLASS))
             and other is not state
             and state.hops + other.hops <= MOST_HOPS + 1
         ]
@@ -167,18 +167,22 @@ class Moves:
         negations = [span for span in self._question.cues["negation"] if not mask_of(span) & state.placed]
         for index, (other, total) in enumerate(zip(fitting, explained.sum(axis=1).tolist(), strict=True)):
             assert other.end is not None and other.anchor is not None
-            score = total + state.credit + other.credit - _JOIN_COST
-            build = partial(self._join, state, other, explained[index], opens[index], usual.get(other.end, 1))
+            credit = state.credit + other.credit - _JOIN_COST
+            build = partial(self._join, state, other, opens[index], usual.get(other.end, float(other.end in state.traits)))
             only_describes = state.named and other.parts[0].use == Use.HAS and not self._question.yes_no
-            if score > state.score - 0.05 and not only_describes:
-                yield Move(score - _EMPTY_COST * (other.end not in state.traits), partial(build, None))
+            if total + credit > state.score - 0.05 and not only_describes and (other.covered or len(other.parts) == 1):
+                empty = other.end not in state.traits
+                yield Move(total + credit - _EMPTY_COST * empty, partial(build, explained[index], None))
             for span in negations:
                 if span.start < other.anchor.stop and not mask_of(span) & (state.covered | other.covered):
-                    yield Move(score + 0.9, partial(build, span))
+                    after = np.arange(len(state.open)) > span.start
+                    scoped = np.minimum(np.where(after, other.explained, state.explained), opens[index])
+                    scoped = np.maximum(scoped, 0.5 * explained[index])
+                    yield Move(scoped.sum() + credit + 0.9, partial(build, scoped, span))
                     break
 
     def _join(
-        self, state: State, other: State, explained: Strengths, open_: Strengths, fit: float, negation: range | None
+        self, state: State, other: State, open_: Strengths, fit: float, explained: Strengths, negation: range | None
     ) -> State:
         return replace(
             state,
@@ -190,10 +194,10 @@ class Moves:
             covered=state.covered | other.covered,
             placed=state.placed | other.placed | (mask_of(negation) if negation else 0),
             mentions=state.mentions + other.mentions,
-            parts=state.parts + other.parts,
+            parts=state.parts + tuple(part._replace(negated=bool(negation)) for part in other.parts),
             hops=max(state.hops, other.hops),
             joins=state.joins + other.joins + 1,
-            negated=state.negated or bool(negation),
+            negation=negation.start if negation else state.negation,
             missing=state.missing or other.missing,
             fit=min(state.fit, fit),
             sides=None if negation else (state, other),

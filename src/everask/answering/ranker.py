@@ -16,7 +16,7 @@ OVERRIDE = "EVERASK_RANKER"
 
 # What calibration sees of the best reading, beside how likely the networks find it.
 _DOUBTFUL = (
-    "left_most left_loosely_most left_verbs left_names placeable_most name_doubt name_unused name_rivals "
+    "left_most left_loosely_most left_verb left_modifier left_complement left_names placeable_most name_doubt name_unused name_rivals "
     "first_unsaid later_unsaid focus_unmet empty yes_no hops"
 ).split()
 

@@ -1,5 +1,6 @@
 """A beam search over the query algebra, outward from what the question names."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 
@@ -19,9 +20,9 @@ from everask.query import algebra as q
 
 BUDGET = 4_000_000
 """How many facts one question may read in large steps."""
-_HOPS_BY_ROUND = (40, 22, 12, 6)
+_HOPS_BY_ROUND = (32, 18, 10, 5)
 _JOINS, _RANKINGS, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 10, 16, 40, 80
-_STEERED_WIDTH = 4
+_STEERED_WIDTH, _CROWDING = 4, 0.08
 
 
 class Search:
@@ -45,7 +46,8 @@ class Search:
         moves = self._moves
         fresh = self._settle(Seeds(self._graph, self._matches).all(mentions))
         for number, hops in enumerate(_HOPS_BY_ROUND):
-            grown = self._take(hops, (move for state in fresh for move in moves.hops(state)))
+            grown = self._take(hops, (move for state in fresh if state.covered for move in moves.hops(state)))
+            grown += self._take(hops // 4, (move for state in fresh if not state.covered for move in moves.hops(state)))
             links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
             grown += self._take(hops * 3 // 4, (move for state in links for move in moves.hops(state)))
             seeds = fresh if number == 0 else [state for state in self._states if state.named and not state.joins]
@@ -60,12 +62,19 @@ class Search:
         return [proposal for _, proposal in nlargest(_PROPOSALS * self._width**2, finished, key=lambda pair: pair[0])]
 
     def _best(self, states: list[State], size: int) -> list[State]:
-        return nlargest(size * self._width, states, key=lambda state: state.score)
+        """The best states, but not all from the same words."""
+        taken: Counter[int] = Counter()
+        ranked = []
+        for state in sorted(states, key=lambda state: -state.score):
+            ranked.append((state.score - _CROWDING * taken[state.covered] - _CROWDING * 4 * (not state.covered), state))
+            taken[state.covered] += 1
+        return [state for _, state in nlargest(size * self._width, ranked, key=lambda pair: pair[0])]
 
     def _join(self, states: list[State]) -> list[State]:
         plain = [s for s in self._states if not (s.named or s.joins or s.ranked) and s.hops <= 2]
+        longest = 2 if self._question.cues["negation"] else 1  # never in an exhibition
         conditions = self._best([s for s in plain if s.chain and s.covered], _CONDITIONS)
-        conditions += [s for s in plain if len(s.parts) == 1 and not (s.chain and s.covered)]
+        conditions += [s for s in plain if len(s.parts) <= longest and not (s.chain and s.covered)]
         chosen = [s for s in states if s.named] + self._best([s for s in states if not s.named], 2 * _FRONTIER)
         return self._take(_JOINS, (move for state in chosen for move in self._moves.joins(state, conditions)))
 
@@ -123,7 +132,7 @@ class Search:
         row = self._class_rows[classes]
         if state.named and state.anchor and not state.joins:  # only a word beside a name says what it is
             positions = np.arange(len(row))
-            return row * ((positions >= state.anchor.start - 2) & (positions <= state.anchor.stop))
+            return row * ((positions >= state.anchor.start - 2) & (positions <= state.anchor.stop) & (row > 0.55))
         return row
 
     def _finish(self, state: State) -> Iterator[tuple[float, Proposal]]:

@@ -39,6 +39,7 @@ class Part(NamedTuple):
     """How many steps could have been taken in its place."""
     ends: Strengths | None = None
     """How strongly each word names a class of what it leads to."""
+    negated: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -68,7 +69,8 @@ class State:
     joins: int = 0
     idle: int = 0
     """How many of its conditions remove nothing."""
-    negated: bool = False
+    negation: int | None = None
+    """The position of the word that it negates by."""
     ranked: Superlative | None = None
     named: bool = False
     """Whether the members are only what the question itself names."""

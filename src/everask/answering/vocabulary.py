@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
@@ -28,7 +28,7 @@ from everask.progress import Progress
 
 Strengths = NDArray[np.float32]
 _SAME_STEM, _COMPOUND, _SHORTENED, _SKELETON, _CONTRAST = 0.92, 0.75, 0.75, 0.55, 0.1
-_CONTEXT, _COMMENT = 0.6, 0.55
+_ALIAS, _CONTEXT, _COMMENT = 0.95, 0.6, 0.5
 _SAMPLE_VALUES = 4
 
 
@@ -53,12 +53,16 @@ def _phrases(label: Label, language: Language) -> Iterator[str]:
     return (phrase for pair in pairwise(bases) if lexicon.relatives(phrase := "_".join(pair)))
 
 
-def _slot_words(info: PropertyInfo | ClassInfo, language: Language) -> dict[str, float]:
+def _word_groups(info: PropertyInfo | ClassInfo, language: Language) -> list[tuple[float, Sequence[str]]]:
+    """Each name of a slot as its words, with how much it counts. Stray words are groups of one."""
     labels = _labels(info, language)
     comment = [word for word in words(info.comment)[:20] if word not in language.function | language.light]
-    found = {"": 0.0} | dict.fromkeys(comment, _COMMENT)
-    found |= {word: _CONTEXT for label in labels for word in label.context}
-    return found | {word: 1 for label in labels for word in (*label.content, *_phrases(label, language))}
+    return [
+        *((1 if label is labels[0] else _ALIAS, label.content or [""]) for label in labels),
+        *((_ALIAS, [phrase]) for label in labels for phrase in _phrases(label, language)),
+        *((_CONTEXT, [word]) for label in labels for word in label.context),
+        *((_COMMENT, [word]) for word in comment),
+    ]
 
 
 def _sample_values(graph: Graph, step: int) -> str:
@@ -72,9 +76,10 @@ def _sample_values(graph: Graph, step: int) -> str:
 def write_vocabulary(folder: Path, graph: Graph, language: Language, encoder: Encoder, progress: Progress) -> None:
     schema, lexicon = graph.schema, language.lexicon
     infos: list[PropertyInfo | ClassInfo] = [*schema.properties, *schema.classes]
-    slots = [_slot_words(info, language) for info in infos]
-    ids = {word: index for index, word in enumerate(dict.fromkeys(word for slot in slots for word in slot))}
-    named = {word for slot in slots for word, factor in slot.items() if factor > _COMMENT and "_" not in word}
+    slots = [_word_groups(info, language) for info in infos]
+    groups = [group for slot in slots for group in slot]
+    ids = {word: index for index, word in enumerate(dict.fromkeys(word for _, group in groups for word in group))}
+    named = {word for factor, group in groups for word in group if factor > _COMMENT and "_" not in word}
     labels = [_labels(info, language)[0] for info in infos]
     texts = {
         "word_vectors": [word if word in named else "" for word in ids],
@@ -99,8 +104,9 @@ def write_vocabulary(folder: Path, graph: Graph, language: Language, encoder: En
         **stacked,
         company_vectors=company / np.maximum(np.linalg.norm(company, axis=1, keepdims=True), 1e-6),
         end_classes=np.array([-1 if trait is None else trait for trait in end_classes]),
-        slot_words=np.array([ids[word] for slot in slots for word in slot]),
-        slot_factors=np.array([factor for slot in slots for factor in slot.values()], np.float32),
+        group_words=np.array([ids[word] for _, group in groups for word in group]),
+        group_factors=np.array([factor for factor, _ in groups], np.float32),
+        group_starts=np.cumsum([0, *(len(group) for _, group in groups)]),
         slot_starts=np.cumsum([0, *map(len, slots)]),
     )
     stored = [[word, lexicon.bases(word), lexicon.stem(word)] for word in ids]
@@ -140,12 +146,13 @@ class Vocabulary:
         self.company_vectors: Vectors = arrays.load(folder, "company_vectors")
         """For each step, everything else that is said of its ends: a stand-in for their class."""
         self.end_classes: NDArray[np.int64] = arrays.load(folder, "end_classes")
-        self._slot_words, self._slot_factors, self._slot_starts = (
-            arrays.load(folder, name) for name in ("slot_words", "slot_factors", "slot_starts")
+        self._group_words, self._group_factors, self._group_starts, self._slot_starts = (
+            arrays.load(folder, name) for name in ("group_words", "group_factors", "group_starts", "slot_starts")
         )
+        self._group_sizes = np.diff(self._group_starts).astype(np.float32)
         self.slot_of = _slot_of(graph)
         self._spellings = [word for word in self.word_ids if word.isalpha()]
-        self._everyday = [*language.function, *language.light, *language.lexicon.everyday_words]
+        self._everyday = [*sorted(language.function), *sorted(language.light), *language.lexicon.everyday_words]
         self.labels = lru_cache(None)(self._labels)
         self.recall = lru_cache(5_000)(self._recall)
         self.is_a = lru_cache(None)(self._is_a)
@@ -155,20 +162,31 @@ class Vocabulary:
         info = schema.properties[trait // 2] if trait < schema.first_class else schema.class_info(trait)
         return _labels(info, self.language)
 
+    def knows(self, word: str) -> bool:
+        """Whether the schema or a name has this very word."""
+        return word in self.word_ids or len(self._graph.names.containing(word)) > 0
+
     def respell(self, word: str) -> str | None:
         """What an unknown word was meant to be, unless the data has it."""
-        if word in self.word_ids or len(self._graph.names.containing(word)):
+        if self.knows(word):
             return None
         slips = typos_allowed(word)
         found = process.extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=slips)
         if not found and not self._graph.names.near(word):
-            found = process.extractOne(word, self._everyday, scorer=OSA.distance, score_cutoff=min(slips, 1))
+            everyday = self._everyday if len(word) > 4 else self._everyday[: len(self.language.function)]
+            found = process.extractOne(word, everyday, scorer=OSA.distance, score_cutoff=min(slips, 1))
         return found[0] if found else None
 
-    def by_slot(self, strengths: Strengths) -> Strengths:
-        """From a column for each of the schema's words to a column for each slot."""
-        weighted = strengths[:, self._slot_words] * self._slot_factors
-        found: Strengths = np.maximum.reduceat(weighted, self._slot_starts[:-1], axis=1)
+    def by_trait(self, strengths: Strengths, said: Strengths) -> Strengths:
+        """From a column for each of the schema's words to a row for each trait.
+
+        One word of a name counts for less unless its other words are `said` too.
+        """
+        whole = np.add.reduceat(said[self._group_words], self._group_starts[:-1]) / self._group_sizes
+        best = np.maximum.reduceat(strengths.T[self._group_words], self._group_starts[:-1])
+        share = np.minimum(whole / np.maximum(best.max(axis=1, initial=0), 1e-3), 1)
+        best *= (self._group_factors * (0.4 + 0.6 * share))[:, None]
+        found: Strengths = np.maximum.reduceat(best, self._slot_starts[:-1])[self.slot_of]
         return found
 
     def _recall(self, word: str, by_meaning: bool) -> Recall:

@@ -56,6 +56,7 @@ class Language:
         self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
         self.hints: dict[str, list[str]] = {name: entries.split() for name, entries in data["hints"].items()}
         self.numbers: dict[str, list[str]] = {name: entries.split() for name, entries in data["numbers"].items()}
+        self.prefixes: dict[str, str] = data["prefixes"]
         self.categories: dict[str, dict[str, float]] = data["categories"]
         self.samples: dict[str, str] = data["samples"]
         self.wording: dict[str, str] = data["wording"]

@@ -1,14 +1,14 @@
 """A question's words and shallow structure, read before anything is known of the data."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from everask.language.language import Language
 from everask.language.quantities import find_quantities
-from everask.language.tokens import POSSESSIVE, tokens
+from everask.language.tokens import POSSESSIVE, Token, tokens
 
 LIGHT = 0.25
 """The weight of a word that often adds nothing; a content word has 1."""
@@ -30,6 +30,12 @@ class Word:
     verb: bool = False
 
 
+class Speller(Protocol):
+    def knows(self, word: str) -> bool: ...
+
+    def respell(self, word: str) -> str | None: ...
+
+
 class Superlative(NamedTuple):
     position: int
     largest_number: bool
@@ -40,10 +46,10 @@ class Superlative(NamedTuple):
 
 
 class Question:
-    def __init__(self, text: str, language: Language, respell: Callable[[str], str | None]) -> None:
+    def __init__(self, text: str, language: Language, speller: Speller) -> None:
         self.text, self.language = text, language
-        found = list(tokens(text))
-        self.words = [self._word(token.text, token.start, token.end, respell) for token in found]
+        found = [part for token in tokens(text) for part in self._unprefixed(token, speller)]
+        self.words = [self._word(token.text, token.start, token.end, speller) for token in found]
         if sum(w.capitalised for w in self.words if w.weight == 0) > 0.7 * sum(w.weight == 0 for w in self.words) > 1:
             for word in self.words:  # All Capitals say nothing
                 word.capitalised = False
@@ -74,11 +80,21 @@ class Question:
             run = dropwhile(lambda at: self.texts[at] in skippable, following)  # noqa: B023
             self.alike_in += takewhile(lambda at: self.words[at].weight > 0 and at not in names, run)
 
-    def _word(self, typed: str, start: int, end: int, respell: Callable[[str], str | None]) -> Word:
+    def _unprefixed(self, token: Token, speller: Speller) -> list[Token]:
+        """Unassigned is "not assigned", unless the data has the word itself."""
+        lexicon = self.language.lexicon
+        for prefix, meaning in self.language.prefixes.items():
+            rest, cut = token.text.removeprefix(prefix), token.start + len(prefix)
+            negatable = rest != token.text and len(rest) > 3 and not speller.knows(token.text)
+            if negatable and (lexicon.is_past(rest) or (speller.knows(rest) and lexicon.classes(rest)[:1] == "a")):
+                return [Token(meaning, token.start, cut), Token(rest, cut, token.end)]
+        return [token]
+
+    def _word(self, typed: str, start: int, end: int, speller: Speller) -> Word:
         language = self.language
         known = typed in language.function or typed in language.light or bool(language.lexicon.bases(typed))
         capitalised = self.text[start].isupper() and bool(re.search(r"[^.?!\s]\s*$", self.text[:start]))
-        respelled = None if known or capitalised or not typed.isalpha() else respell(typed)
+        respelled = None if known or capitalised or not typed.isalpha() else speller.respell(typed)
         text = respelled or typed
         weight = 0 if text in language.function else LIGHT if text in language.light else 1
         return Word(text, typed, start, end, weight, known or bool(respelled), capitalised and text != "i")
@@ -170,11 +186,12 @@ class Question:
                 ends_clause = not after or after in language.function
                 follows_subject = before in ("who", "that", "whoever") or (at > 0 and self.words[at - 1].weight > 0)
                 inflected = word.text.endswith(("s", "ing"))
-                between_names = at - 1 in names and at + 1 in names
+                between_names = at - 1 in names and (at + 1 in names or self.yes_no)
                 word.verb = (
                     (awaits_verb and not inflected and (ends_clause or classes[0] == "v" or between_names))
                     or before in ("who", "that", "whoever")
                     or (follows_subject and classes[0] == "v")
+                    or (word.text.endswith("ing") and between_names)
                     or (word.text.endswith("s") and at + 1 in names and self.words[at - 1].weight > 0 < at)
                 )
                 awaits_verb &= not word.verb
@@ -205,6 +222,19 @@ class Question:
             elif run or word.text not in passable:
                 break
         return run
+
+    def function_of(self, at: int, covered: int) -> str:
+        """What a word does. `covered` has a bit for each word in a name."""
+        word = self.words[at]
+        before, after = (self.words[p] if 0 <= p < len(self.words) else None for p in (at - 1, at + 1))
+        if word.verb:
+            return "modifier" if after and after.weight == 1 and not covered >> at + 1 & 1 and at + 1 in self.focus else "verb"
+        if at in self.focus[-1:]:
+            return "focus"
+        is_noun = "n" in self.language.lexicon.classes(word.text)[:1]
+        if is_noun and (covered >> at + 1 & 1 or (before and covered >> at - 1 & 1)):
+            return "apposition"
+        return "modifier" if after and after.weight > 0 and not after.verb else "complement"
 
     def nesting(self, name: range) -> list[int]:
         """The weighty words, from the one most tightly bound to a name to the one that asks."""
