@@ -41,13 +41,17 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", type=Path, help="folders that hold graph.* and train.jsonl")
     parser.add_argument("--limit", type=int, default=800, help="questions to take from each of them")
     parser.add_argument("--output", type=Path, default=SHIPPED)
-    parser.add_argument("--leave-out", type=Path, metavar="DIR", help="also write DIR/SET.npz, fitted without each set")
+    parser.add_argument(
+        "--leave-out", type=Path, metavar="DIR", help="also write DIR/SET.npz, fitted without each set"
+    )
     args = parser.parse_args()
     folders = [*args.sets, *sorted(WRITTEN.iterdir())]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers fill the cores
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         samples = []
-        for folder, found in zip(folders, pool.map(collect, folders, [args.limit] * len(folders)), strict=True):
+        for folder, found in zip(
+            folders, pool.map(collect, folders, [args.limit] * len(folders)), strict=True
+        ):
             print(f"{folder.name}: {len(found)} questions", flush=True)
             samples += found
         ranker, outcomes = fit(samples, pool)
@@ -56,7 +60,9 @@ def main() -> None:
         for folder in args.sets if args.leave_out else ():
             print(f"Fitting without {folder.name}", flush=True)
             args.leave_out.mkdir(parents=True, exist_ok=True)
-            fit([s for s in samples if s.graph != folder.name], pool)[0].save(args.leave_out / f"{folder.name}.npz")
+            fit([s for s in samples if s.graph != folder.name], pool)[0].save(
+                args.leave_out / f"{folder.name}.npz"
+            )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import random
 import tempfile
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -53,14 +53,18 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
             readings, scores = readings + steered, scores + [1.0] * len(steered)
     rewards = np.array(scores, np.float32) ** 2 * (np.array(scores) >= 0.5)
     if item.properties is not None:
-        intended = np.array([generation.properties_of(r.proposal, answerer.graph) == item.properties for r in readings])
+        intended = np.array(
+            [generation.properties_of(r.proposal, answerer.graph) == item.properties for r in readings]
+        )
         guessable = not item.answers or item.answers[0] in ("true", "false", "0", "1", "2", "3")
         rewards *= np.where(intended, 1, 0.01 if guessable else 0.2)
     rows: list[Features] = [reading.features for reading in readings]
     names = sorted({name for row in rows for name in row}) or ["none"]
     identities: dict[Hashable, int] = {}
     answers = [identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings]
-    sample = Sample(name, item, names, matrix(rows, names), np.array(scores, np.float32), rewards, answers, unaided)
+    sample = Sample(
+        name, item, names, matrix(rows, names), np.array(scores, np.float32), rewards, answers, unaided
+    )
     return sample, readings[int(rewards.argmax())] if rewards.max(initial=0) > 0.99 else None
 
 
@@ -80,9 +84,10 @@ def collect(folder: Path, limit: int) -> list[Sample]:
 
         orphans = generation.damage(graph_file(folder), Path(scratch, "less.nt"), solved, whole.graph, rng)
         damaged = Workspace.create(Path(scratch, "less"), Path(scratch, "less.nt")).answerer
-        for item in rng.sample(orphans, min(len(orphans), len(solved) // 4)):
-            sample = _sample(folder.name, replace(item, kind="made_unanswerable", answers=None), damaged)[0]
-            target = Target(item.answers or [], damaged.graph, damaged.language)
-            if all(target.f1(r.proposal.result) < 0.5 for r in damaged.analyse(item.question).readings()[:10]):
-                samples.append(sample)
+        answers = {item.question: item.answers or [] for item, _ in solved}
+        for item in rng.sample(orphans, min(len(orphans), len(solved) // 3)):
+            target = Target(answers[item.question], damaged.graph, damaged.language)
+            readings = damaged.analyse(item.question).readings()
+            if all(target.f1(reading.proposal.result) < 0.5 for reading in readings[:10]):  # not stored twice
+                samples.append(_sample(folder.name, item, damaged)[0])
     return samples

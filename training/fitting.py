@@ -12,7 +12,7 @@ from everask.answering.ranker import Floats, Ranker, evidence
 from everask.answering.verdicts import pooled
 from training.collection import Sample
 
-NETWORKS, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 4, 48, 14, 32, 0.004, 0.05
+NETWORKS, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 4, 48, 14, 32, 0.004, 0.15
 _FULL_WEIGHT = 250
 """A set with more questions than this counts as much as one with this many."""
 
@@ -38,14 +38,16 @@ def _rows(sample: Sample, names: list[str]) -> Floats:
 
 
 def _weights(samples: Sequence[Sample]) -> Floats:
-    _, graphs, sizes = np.unique([sample.graph for sample in samples], return_inverse=True, return_counts=True)
+    _, graphs, sizes = np.unique(
+        [sample.graph for sample in samples], return_inverse=True, return_counts=True
+    )
     return np.minimum(1, _FULL_WEIGHT / sizes[graphs]).astype(np.float32)
 
 
 def loss_and_gradients(
     parameters: list[Floats], rows: Floats, starts: Sequence[int], rewards: Floats, weights: Floats
 ) -> tuple[float, list[Floats]]:
-    """Minus the log of the expected reward. "None is right" scores 0, and earns what the best reading misses."""
+    """Minus the log of the expected reward. "None is right" scores 0, and earns 1 where that is so."""
     hidden, bias, output, linear, offset = parameters
     active = np.maximum(rows @ hidden + bias, 0)
     scores = active @ output + rows @ linear + offset
@@ -53,7 +55,9 @@ def loss_and_gradients(
     top = np.maximum(np.maximum.reduceat(scores, starts), 0)
     odds, none = np.exp(scores - top[owner]), np.exp(-top)
     total = np.add.reduceat(odds, starts) + none
-    earned = np.add.reduceat(odds * rewards, starts) + none * (np.maximum.reduceat(rewards, starts) < 0.1) + 1e-12
+    earned = (
+        np.add.reduceat(odds * rewards, starts) + none * (np.maximum.reduceat(rewards, starts) < 0.1) + 1e-12
+    )
     slope = odds * (1 / total[owner] - rewards / earned[owner]) * weights[owner]
     back = np.outer(slope, output) * (active > 0)
     gradients = [rows.T @ back, back.sum(axis=0), slope @ active, slope @ rows, slope.sum(keepdims=True)]
@@ -61,16 +65,29 @@ def loss_and_gradients(
 
 
 def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]:
-    rng, rows, weights = np.random.default_rng(seed), [_rows(sample, names) for sample in samples], _weights(samples)
+    rng, rows, weights = (
+        np.random.default_rng(seed),
+        [_rows(sample, names) for sample in samples],
+        _weights(samples),
+    )
     shapes = [(len(names), _HIDDEN), (_HIDDEN,), (_HIDDEN,), (len(names),), (1,)]
-    parameters = [rng.normal(0, 0.1 * (i in (0, 2)), shape).astype(np.float32) for i, shape in enumerate(shapes)]
+    parameters = [
+        rng.normal(0, 0.1 * (i in (0, 2)), shape).astype(np.float32) for i, shape in enumerate(shapes)
+    ]
     first, second = ([np.zeros_like(p) for p in parameters] for _ in range(2))
     order = np.concatenate([rng.permutation(len(samples)) for _ in range(_EPOCHS)])
     batches = np.array_split(order, len(order) // _BATCH + 1)
-    for step, batch in enumerate(batches, 1):  # AdamW; the linear part is not decayed, so it carries what it can
+    for step, batch in enumerate(
+        batches, 1
+    ):  # AdamW; the linear part is not decayed, so it carries what it can
         starts = np.cumsum([0, *(len(rows[i]) for i in batch[:-1])]).tolist()
-        inputs, rewards = np.concatenate([rows[i] for i in batch]), np.concatenate([samples[i].rewards for i in batch])
-        gradients = loss_and_gradients(parameters, inputs, starts, rewards.astype(np.float32), weights[batch])[1]
+        inputs, rewards = (
+            np.concatenate([rows[i] for i in batch]),
+            np.concatenate([samples[i].rewards for i in batch]),
+        )
+        gradients = loss_and_gradients(
+            parameters, inputs, starts, rewards.astype(np.float32), weights[batch]
+        )[1]
         rate = _RATE * min(1, 2 * (1 - step / len(batches)))
         for index, (value, gradient) in enumerate(zip(parameters, gradients, strict=True)):
             first[index] += 0.1 * (gradient - first[index])
@@ -113,5 +130,10 @@ def fit(samples: list[Sample], pool: Executor) -> tuple[Ranker, list[Outcome]]:
     subsets = [[sample for sample in samples if sample.graph not in fold] for fold in folds]
     networks = list(pool.map(_network, subsets, [names] * NETWORKS, range(NETWORKS)))
     alone = [_ranker(names, [network], np.zeros(0, np.float32)) for network in networks]
-    outcomes = [outcome(s, ranker) for fold, ranker in zip(folds, alone, strict=True) for s in samples if s.graph in fold]
+    outcomes = [
+        outcome(s, ranker)
+        for fold, ranker in zip(folds, alone, strict=True)
+        for s in samples
+        if s.graph in fold
+    ]
     return _ranker(names, networks, _calibration(outcomes)), outcomes

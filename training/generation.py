@@ -42,13 +42,17 @@ def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iter
         name = graph.labels.term(node).label
         if found := _ASKS_FOR_NOUN.fullmatch(item.question):
             question = f"{found[1] or 'is'} {name} {found[2]}"
-        elif (found := _ASKS_FOR_DOER.fullmatch(item.question)) and found[1] not in answerer.language.function:
+        elif (found := _ASKS_FOR_DOER.fullmatch(item.question)) and found[
+            1
+        ] not in answerer.language.function:
             verb = (*lexicon.bases(found[1]), found[1])[0]
             question = f"{'did' if lexicon.is_past(found[1]) else 'does'} {name} {verb} {found[2]}"
         else:
             continue
         if len(name) < 40:
-            yield Item(question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal, graph))
+            yield Item(
+                question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal, graph)
+            )
 
 
 def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
@@ -68,21 +72,31 @@ def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
 
 
 def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:
-    """Copy the graph without some subjects and properties. Returns the questions that needed them."""
+    """Copy the graph without some subjects, properties and single facts.
+
+    Returns the questions that needed them. Where one fact is gone, the right reading is the one that finds nothing.
+    """
     used = sorted({iri for _, proposal in solved for iri in properties_of(proposal, graph)})
     properties = set(rng.sample(used, len(used) // 5))
-    subjects = {
-        part.iri
-        for _, proposal in rng.sample(solved, len(solved) // 16)
-        for part in q.subqueries(proposal.query)
-        if isinstance(part, q.Entity)
-    }
+    subjects = {iri for _, proposal in rng.sample(solved, len(solved) // 16) for iri in _entities(proposal)}
+    items, gaps = [], set()
+    for item, proposal in solved:
+        needed = properties_of(proposal, graph)
+        if properties & needed or subjects & _entities(proposal):
+            items.append(Item(item.question, "made_unanswerable", None))
+            continue
+        match proposal.query:
+            case q.Follow(q.Step(iri, False), q.Entity() as subject) if rng.random() < 0.5:
+                gaps.add((rdf.encode(subject), rdf.encode(q.Entity(iri))))
+                items.append(Item(item.question, "made_gap", [], needed))
     removed = {rdf.encode(q.Entity(iri)) for iri in properties | subjects}
+    kept = (
+        triple for triple in read_triples([source]) if removed.isdisjoint(triple) and triple[:2] not in gaps
+    )
     with target.open("w", encoding="utf-8") as file:
-        file.writelines(f"{' '.join(triple)} .\n" for triple in read_triples([source]) if removed.isdisjoint(triple))
-    return [
-        item
-        for item, proposal in solved
-        if properties & properties_of(proposal, graph)
-        or any(isinstance(part, q.Entity) and part.iri in subjects for part in q.subqueries(proposal.query))
-    ]
+        file.writelines(f"{' '.join(triple)} .\n" for triple in kept)
+    return items
+
+
+def _entities(proposal: Proposal) -> set[str]:
+    return {part.iri for part in q.subqueries(proposal.query) if isinstance(part, q.Entity)}

@@ -31,7 +31,9 @@ def read_items(folder: Path, answerer: Answerer, limit: int) -> list[Item]:
     """From questions.tsv, which has queries, or else a seeded sample of train.jsonl, which has answers."""
     if (folder / "questions.tsv").exists():
         return _from_queries(folder, answerer)
-    rows = [json.loads(line) for line in (folder / "train.jsonl").read_text(encoding="utf-8").split("\n") if line]
+    rows = [
+        json.loads(line) for line in (folder / "train.jsonl").read_text(encoding="utf-8").split("\n") if line
+    ]
     rows = [row for row in rows if row.get("kind") != "sparse"]  # the graph holds little but their answers
     random.Random(0).shuffle(rows)
     return [Item(row["question"], row.get("kind", "other"), row["answers"]) for row in rows[:limit]]
@@ -49,9 +51,15 @@ def _from_queries(folder: Path, answerer: Answerer) -> list[Item]:
             items.append(Item(question, kind, None))
             continue
         found = store.query(sparql, prefixes=prefixes)
-        answers = [str(bool(found)).lower()] if isinstance(found, pyoxigraph.QueryBoolean) else [
-            row[0].value for row in found if row[0] is not None  # type: ignore[union-attr]
-        ]
+        answers = (
+            [str(bool(found)).lower()]
+            if isinstance(found, pyoxigraph.QueryBoolean)
+            else [
+                row[0].value
+                for row in found
+                if row[0] is not None  # type: ignore[union-attr]
+            ]
+        )
         names = re.findall(r"(?<![\w/])([\w-]*):([\w.-]*\w)", sparql)
         iris = {prefixes[prefix] + name for prefix, name in names if prefix in prefixes}
         iris |= set(re.findall(r"<(\S+?)>", sparql))

@@ -2,7 +2,8 @@
 
 from everask.answering.reply import Candidate, Reply
 from everask.errors import EveraskError
+from everask.examples import Example
 from everask.query.terms import Term
 from everask.workspace import Workspace
 
-__all__ = ["Candidate", "EveraskError", "Reply", "Term", "Workspace"]
+__all__ = ["Candidate", "EveraskError", "Example", "Reply", "Term", "Workspace"]

@@ -24,9 +24,13 @@ class Manifest:
         return workspace / _SNAPSHOTS / self.snapshot
 
 
+def has_workspace(folder: Path) -> bool:
+    return (folder / _MANIFEST).is_file()
+
+
 def read_manifest(workspace: Path) -> Manifest:
     path = workspace / _MANIFEST
-    if not path.is_file():
+    if not has_workspace(workspace):
         raise EveraskError(f"There is no workspace at {workspace}. Make one with: everask init YOUR_DATA")
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
@@ -34,7 +38,9 @@ def read_manifest(workspace: Path) -> Manifest:
             raise EveraskError(f"The workspace {workspace} was written by a newer everask. Upgrade everask.")
         return Manifest(**stored)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise EveraskError(f"{path} cannot be read ({error}). Restore it, or delete it and run everask init.") from error
+        raise EveraskError(
+            f"{path} cannot be read ({error}). Restore it, or delete it and run everask init."
+        ) from error
 
 
 @contextmanager
@@ -44,10 +50,12 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
 
     is_new = not workspace.exists()
     try:
-        if (workspace / _MANIFEST).exists():
+        if has_workspace(workspace):
             read_manifest(workspace)
         elif not is_new and not {entry.name for entry in workspace.iterdir()} <= {_LOCK, _SNAPSHOTS}:
-            raise EveraskError(f"{workspace} holds other files and is no workspace. Choose a new or empty folder.")
+            raise EveraskError(
+                f"{workspace} holds other files and is no workspace. Choose a new or empty folder."
+            )
         workspace.mkdir(parents=True, exist_ok=True)
         with FileLock(workspace / _LOCK, timeout=0):
             manifest = Manifest(FORMAT, sources, uuid4().hex)
@@ -65,8 +73,11 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
                 if old != folder:
                     shutil.rmtree(old, ignore_errors=True)
     except Timeout as error:
-        raise EveraskError(f"Another everask is loading data into {workspace}. Wait for it to finish.") from error
+        raise EveraskError(
+            f"Another everask is loading data into {workspace}. Wait for it to finish."
+        ) from error
     except OSError as error:
         raise EveraskError(
-            f"Cannot write the workspace {workspace}: {error.strerror}. Choose another folder, or free some space."
+            f"Cannot write the workspace {workspace}: {error.strerror}. "
+            "Choose another folder, or free some space."
         ) from error

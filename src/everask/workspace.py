@@ -29,7 +29,9 @@ class Workspace:
         try:
             self._answerer: Answerer | None = Answerer(manifest.folder(path), english())
         except (OSError, ValueError, EOFError, RuntimeError) as error:
-            raise EveraskError(f"The index in {path} cannot be read ({error}). Rebuild it with: everask init") from error
+            raise EveraskError(
+                f"The index in {path} cannot be read ({error}). Rebuild it with: everask init"
+            ) from error
 
     @classmethod
     def create(cls, path: AnyPath, sources: AnyPath | Iterable[AnyPath], progress: Progress = silent) -> Self:
@@ -38,7 +40,9 @@ class Workspace:
         files = find_files(given)
         progress("Loading the language model", None)
         encoder = shared_encoder()
-        with next_snapshot(Path(path), [str(Path(source).expanduser().absolute()) for source in given]) as folder:
+        with next_snapshot(
+            Path(path), [str(Path(source).expanduser().absolute()) for source in given]
+        ) as folder:
             write_graph(folder, files, english(), progress)
             write_vocabulary(folder, Graph(folder), english(), encoder, progress)
         return cls(Path(path))

@@ -34,7 +34,12 @@ class Aligner:
         positions: list[int | None] = [None] * len(parts)
         called = [0.0] * len(parts)
         offers = [
-            (strength * (0.6 + 0.4 * self._question.words[at].weight) - self._remoteness(part.anchor, at), i, at, strength)
+            (
+                strength * (0.6 + 0.4 * self._question.words[at].weight) - self._remoteness(part.anchor, at),
+                i,
+                at,
+                strength,
+            )
             for i, part in enumerate(parts)
             if part.use != Use.FREE or not part.depth
             for strength, at in calls[i][:3]
@@ -49,19 +54,28 @@ class Aligner:
         for index, own in enumerate(positions):
             for strength, at in calls[index][:3]:
                 beside = own is not None and abs(at - own) <= 2
-                explained[at] = max(explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.75))
+                explained[at] = max(
+                    explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.75)
+                )
         for at in range(size):
             if proposal.placed >> at & 1:
                 strict[at] = explained[at] = 1
 
-        described, taken = [0.0] * len(parts), {at for at, s in zip(positions, called, strict=True) if s > 0.45}
+        described, taken = (
+            [0.0] * len(parts),
+            {at for at, s in zip(positions, called, strict=True) if s > 0.45},
+        )
         for index in reversed(range(len(parts))):
             if (ends := parts[index].ends) is not None:
                 free = [(s, at) for at, s in enumerate(ends.tolist()) if not state.covered >> at & 1]
-                strength, at = max(((s, at) for s, at in free if at not in taken or at == positions[index]), default=(0, 0))
+                strength, at = max(
+                    ((s, at) for s, at in free if at not in taken or at == positions[index]), default=(0, 0)
+                )
                 described[index], explained[at] = strength, max(explained[at], strength)
                 taken.update([at] if strength > 0.45 else [])
-        return Alignment(positions, called, described, [c[0][0] if c else 0 for c in calls], strict, explained)
+        return Alignment(
+            positions, called, described, [c[0][0] if c else 0 for c in calls], strict, explained
+        )
 
     def _remoteness(self, anchor: range | None, at: int) -> float:
         return 0.01 * min(abs(at - anchor.start), abs(at - anchor.stop + 1)) if anchor else 0.03

@@ -35,12 +35,23 @@ class Analysis:
         self.question = Question(text, vocabulary.language, vocabulary)
         self.mentions: list[Mention] = link(self.question, graph)
         clear = {at for m in self.mentions if m.quality > 0.6 and not m.ordinary for at in m.span}
-        clear |= {at for m in self.mentions if m.quality > 0.8 and (len(m.span) > 1 or m is self.mentions[0]) for at in m.span}
+        clear |= {
+            at
+            for m in self.mentions
+            if m.quality > 0.8 and (len(m.span) > 1 or m is self.mentions[0])
+            for at in m.span
+        }
         self.question.parse(clear)
         self.matches = Matches(self.question, vocabulary)
         # Names would drown the words that ask.
-        masked = " ".join(text for at, text in enumerate(self.question.texts) if at >= self.question.start and at not in clear)
-        self._gist: Strengths = (vocabulary.slot_vectors @ vocabulary.encoder.encode(masked))[vocabulary.slot_of]
+        masked = " ".join(
+            text
+            for at, text in enumerate(self.question.texts)
+            if at >= self.question.start and at not in clear
+        )
+        self._gist: Strengths = (vocabulary.slot_vectors @ vocabulary.encoder.encode(masked))[
+            vocabulary.slot_of
+        ]
         self.featurizer = Featurizer(graph, self.matches, self.mentions, self._gist)
 
     def readings(self, goal: Nodes | None = None) -> list[Reading]:

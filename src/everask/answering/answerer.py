@@ -32,7 +32,14 @@ class Answerer:
         namer = GraphNamer(self.graph, self.vocabulary, analysis.mentions)
         wording = Wording(namer, self.language)
         candidates = [
-            Candidate(v.reading.proposal.query, v.reading.proposal.result, v.confidence, self.graph, self.language, wording)
+            Candidate(
+                v.reading.proposal.query,
+                v.reading.proposal.result,
+                v.confidence,
+                self.graph,
+                self.language,
+                wording,
+            )
             for v in verdicts[:MOST_CANDIDATES]
         ]
         return Reply(uuid4().hex, question, candidates, Doubts(analysis, verdicts, namer, wording).reason())

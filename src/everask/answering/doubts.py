@@ -19,7 +19,9 @@ _UNEXPLAINED, _VAGUE = 0.3, 0.4
 
 
 class Doubts:
-    def __init__(self, analysis: Analysis, verdicts: list[Verdict], namer: GraphNamer, wording: Wording) -> None:
+    def __init__(
+        self, analysis: Analysis, verdicts: list[Verdict], namer: GraphNamer, wording: Wording
+    ) -> None:
         self._analysis, self._question, self._verdicts = analysis, analysis.question, verdicts
         self._namer, self._wording = namer, wording
         self._texts = analysis.question.language.doubts
@@ -27,13 +29,19 @@ class Doubts:
     def reason(self) -> str | None:
         if not self._verdicts:
             linked = {at for mention in self._analysis.mentions for at in mention.span}
-            unlinked = [at for at, word in enumerate(self._question.words) if word.weight == 1 and at not in linked]
+            unlinked = [
+                at for at, word in enumerate(self._question.words) if word.weight == 1 and at not in linked
+            ]
             return self._unknown_name(unlinked) or self._texts["nothing"]
         best = self._verdicts[0]
         explained = best.reading.alignment.explained
-        left = [at for at, word in enumerate(self._question.words) if word.weight == 1 and explained[at] < _UNEXPLAINED]
+        left = [
+            at
+            for at, word in enumerate(self._question.words)
+            if word.weight == 1 and explained[at] < _UNEXPLAINED
+        ]
         firm = self._unknown_name(left) or self._namesakes() or self._ignored() or self._lacking()
-        if firm or best.confidence >= SURE:
+        if firm or (best.confidence >= SURE and best.reading.features["detour"] < 1 - _UNEXPLAINED):
             return firm
         if left:
             return self._texts["unplaced"].format(x=self._quoted(left))
@@ -50,7 +58,9 @@ class Doubts:
         words, mentions = self._question.words, self._analysis.mentions
         linked = {at for mention in mentions if mention.coverage == 1 for at in mention.span}
         numbers = {at for quantity in self._question.quantities for at in quantity.span}
-        unknown = {at for at in left if (words[at].capitalised or not words[at].known) and at not in linked | numbers}
+        unknown = {
+            at for at in left if (words[at].capitalised or not words[at].known) and at not in linked | numbers
+        }
         used = self._verdicts[0].reading.proposal.state.mentions if self._verdicts else ()
         for mention in (m for m in used if m.coverage < 1):
             beside = {mention.span.start - 1, mention.span.stop} & set(left)
@@ -69,8 +79,11 @@ class Doubts:
                 and not verdict.reading.proposal.state.missing
                 and len(verdict.reading.proposal.state.nodes)
                 for other in verdict.reading.proposal.state.mentions
-                if other.span == mention.span and other.fit > mention.fit - 0.15 and other.nodes != mention.nodes
-                and other.role != Role.VALUE and other.verbatim >= mention.verbatim
+                if other.span == mention.span
+                and other.fit > mention.fit - 0.15
+                and other.nodes != mention.nodes
+                and other.role != Role.VALUE
+                and other.verbatim >= mention.verbatim
             ]
             if rivals and mention.role != Role.VALUE:
                 options = dict.fromkeys(self._namer.thing(m.nodes[0]) for m in (mention, *rivals))
@@ -82,12 +95,16 @@ class Doubts:
         """A number, operator word or clear name that the best reading does nothing with."""
         proposal, _, alignment = self._verdicts[0].reading
         operators = unplaced_operators(self._analysis.matches, proposal, alignment)
-        if isinstance(proposal.query, q.Count) or isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1:
+        if isinstance(proposal.query, q.Count) or (
+            isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1
+        ):
             operators.pop("sum", None)  # a count, or a single figure, is already a total
         ignored = [at for spans in operators.values() for span in spans for at in span]
         ignored += self._dropped_conditions()
         for mention in self._analysis.mentions:
-            clear = mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
+            clear = (
+                mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
+            )
             if clear and max(alignment.explained[at] for at in mention.span) < 0.6:
                 ignored += mention.span
         return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
@@ -107,6 +124,10 @@ class Doubts:
         proposal = self._verdicts[0].reading.proposal
         state, last = proposal.state, proposal.parts[-1]
         looks_up = last.use in (Use.HOP, Use.MEASURE) and last.trait % 2 == 0
-        if (not len(state.nodes) or proposal.result is None) and looks_up and not isinstance(proposal.query, q.Ask):
+        if (
+            (not len(state.nodes) or proposal.result is None)
+            and looks_up
+            and not isinstance(proposal.query, q.Ask)
+        ):
             return self._texts["lacks"].format(x=self._wording.phrase(state.query))
         return None

@@ -24,7 +24,10 @@ Features = defaultdict[str, float]
 def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignment) -> dict[str, list[range]]:
     """The numbers and operator words that the reading does nothing with."""
     question, used = matches.question, proposal.placed | proposal.state.covered
-    spans = {name: question.cues[name] for name in ("negation", "sum", "average", "alternative", "grouping", "than")}
+    spans = {
+        name: question.cues[name]
+        for name in ("negation", "sum", "average", "alternative", "grouping", "than")
+    }
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
     return {
@@ -76,9 +79,14 @@ class Featurizer:
             f["name_is_verb"] += mention.ordinary and words[span.start].verb
             f["name_is_light"] += all(words[at].weight < 1 for at in span)
             f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
+            f["name_minor"] += (
+                max(m.prominence for m in self._mentions if m.mask & mention.mask) - mention.prominence > 1
+            )
             f["name_cut_short"] += self.cuts_short(mention, alignment)
         unused = (m for m in self._mentions if not m.mask & state.covered)
-        f["name_unused"] = max((m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0)
+        f["name_unused"] = max(
+            (m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0
+        )
 
     def cuts_short(self, mention: Mention, alignment: Alignment) -> bool:
         """Whether part of a name was matched, and a word beside it that may be the rest was not."""
@@ -91,7 +99,10 @@ class Featurizer:
     def loosely(self, proposal: Proposal) -> list[float]:
         """How well each word describes something on the way, judged by what else is said of it."""
         steps = [part.trait for part in proposal.parts if part.use != Use.CLASS]
-        return [max(column) for column in zip(self._nothing, *(self._company(step // 2) for step in steps), strict=True)]
+        return [
+            max(column)
+            for column in zip(self._nothing, *(self._company(step // 2) for step in steps), strict=True)
+        ]
 
     def _words(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         loosely = self.loosely(proposal)
@@ -125,6 +136,7 @@ class Featurizer:
             f["called"] += called
             if part.use == Use.FREE:
                 f["free_hops"] += 1
+                f["echo_hop"] += index > 0 and parts[index - 1].use == Use.ORDER
                 continue
             f["label_unsaid"] += called * (1 - self._matches.coverage(part.trait))
             if part.use != Use.HOP:
@@ -142,6 +154,10 @@ class Featurizer:
             f["links"] += onto_link
             f["inverse_hops"] += part.trait % 2
             f["described"] += described
+            if part.depth and parts[index - 1].trait == part.trait:
+                at, before = alignment.positions[index], alignment.positions[index - 1]
+                stems = {self._question.stem(p) for p in (at, before) if p is not None}
+                f["repeats"], f["repeats_by_another_word"] = 1, len(stems) > 1
             if schema.properties[part.trait // 2].iri == rdf.TYPE:
                 f["type_hop"] = 1
                 f["type_said"] = max(state.described, default=0)
@@ -152,29 +168,53 @@ class Featurizer:
                 if alike_in := self._question.alike_in:
                     f["returns_otherwise"] = 1 - max(self._matches.named[part.trait, alike_in])
             elif onto_link or off_link:
-                f["link_unsaid"] += unsaid
+                f["onto_link_unsaid" if onto_link else "off_link_unsaid"] += unsaid
+                if off_link:
+                    info = schema.properties[part.trait // 2]
+                    f["off_link_rare"] += 1 - schema.likely((parts[index - 1].trait ^ 1,))[part.trait]
+                    f["off_link_monotone"] += min(math.log(info.count / info.objects), 4) / 2
+                    f["off_link_inverse"] += part.trait % 2
                 f["link_wholly_unsaid"] += min(unsaid, 1 - alignment.called[index - 1]) * off_link
             elif part.depth == 0:
                 f["first_uncalled"] += 1 - called
                 f["first_unsaid"] += unsaid
                 f["first_guessed"] += unsaid * math.log(min(max(part.choices, 1), 20))
             else:
+                f["detour"] += self._detour(parts, alignment, index)
                 f["later_uncalled"] += 1 - called
                 f["later_unsaid"] += unsaid
                 f["later_unshared"] += min(unsaid, 1 - alignment.shared[index])
         f["sameness_unused"] = sameness and not f["returns"] and not f["links"]
+        f["gist_least"] = min(self._gist[part.trait] for part in parts)
+        f["gist_first"] = self._gist[parts[0].trait]
         f["alike_unused"] = bool(self._question.alike_in) and not f["returns"]
+        f["hint_first"] = self._matches.hinted(self._question.asks)[1][parts[0].trait] * (len(parts) > 1)
         f["gist_behind"] = self._best_gist - max(self._gist[part.trait] for part in parts)
+
+    def _detour(self, parts: tuple[Part, ...], alignment: Alignment, index: int) -> float:
+        """How far the hop before this one is both unasked and needless, as in giving a neighbour's address."""
+        before = parts[index - 1]
+        peers = self._schema.properties[before.trait // 2].among_peers
+        if before.use != Use.HOP or not (peers or self._schema.likely((before.trait,))[parts[index].trait]):
+            return 0
+        return 1 - max(alignment.called[index - 1], alignment.described[index - 1], before.returns)
 
     def _grammar(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         parts, positions = proposal.parts, alignment.positions
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
             if proposal.state.negation is not None and at is not None:
-                f["negation_misplaced"] += alignment.called[index] * (part.negated != (at > proposal.state.negation))
+                f["negation_misplaced"] += alignment.called[index] * (
+                    part.negated != (at > proposal.state.negation)
+                )
             if anchor is None:
                 continue
-            if proposal.state.named and self._question.yes_no and part.depth == 0 and len(proposal.state.mentions) > 1:
+            if (
+                proposal.state.named
+                and self._question.yes_no
+                and part.depth == 0
+                and len(proposal.state.mentions) > 1
+            ):
                 self._claim(f, proposal, part, at, alignment.called[index])
             if part.depth == 0 and part.use in (Use.HOP, Use.COMPARE):
                 self._preposition(f, part, anchor, alignment.called[index])
@@ -182,11 +222,18 @@ class Featurizer:
                 continue
             ranks = self._matches.nesting(anchor)
             if part.depth == 0:
-                nearer = sum(rank < ranks.get(at, 0) and not proposal.state.covered >> p & 1 for p, rank in ranks.items())
-                f["first_word_far" if part.use == Use.HOP else "operand_far"] += min(nearer, 3) * alignment.called[index]
+                nearer = sum(
+                    rank < ranks.get(at, 0) and not proposal.state.covered >> p & 1
+                    for p, rank in ranks.items()
+                )
+                f["first_word_far" if part.use == Use.HOP else "operand_far"] += (
+                    min(nearer, 3) * alignment.called[index]
+                )
             if part.use != Use.HOP:
                 continue
-            earlier = (i for i in reversed(range(index)) if parts[i].anchor == anchor and positions[i] is not None)
+            earlier = (
+                i for i in reversed(range(index)) if parts[i].anchor == anchor and positions[i] is not None
+            )
             inner = next(earlier, None) if part.depth else None
             party = anchor
             if inner is not None and (inner_at := positions[inner]) is not None:
@@ -201,7 +248,9 @@ class Featurizer:
         if at >= 0 and (word := question.texts[at]) in question.language.prepositions:
             label = self._vocabulary.labels(part.trait)[0]
             f["preposition_same"] += word == label.preposition
-            f["preposition_hint"] += self._matches.hinted(word)[1][part.trait] * (1 - called) * (part.trait % 2)
+            f["preposition_hint"] += (
+                self._matches.hinted(word)[1][part.trait] * (1 - called) * (part.trait % 2)
+            )
 
     def _agreement(self, step: int, at: int, party: range) -> int:
         """1 if the step leaves the party in the direction that the word says, -1 if not, 0 if unclear."""
@@ -217,11 +266,15 @@ class Featurizer:
             f[f"direction_{'kept' if agreement > 0 else 'broken'}{among}"] += called
 
     def _claim(self, f: Features, proposal: Proposal, part: Part, at: int | None, called: float) -> None:
-        """A yes or no about two peers turns on direction alone, and the first name is the sentence's subject."""
+        """A yes or no about two peers turns on direction alone; the first name is the subject."""
         subject = proposal.state.mentions[0].span
         assert part.anchor
         f["claim_turned"] = subject.start > part.anchor.start
-        if part.use != Use.HOP or len(proposal.parts) > 1 or not self._schema.properties[part.trait // 2].among_peers:
+        if (
+            part.use != Use.HOP
+            or len(proposal.parts) > 1
+            or not self._schema.properties[part.trait // 2].among_peers
+        ):
             return
         first, step = (part.anchor, part.trait) if f["claim_turned"] else (subject, part.trait ^ 1)
         agreement = self._agreement(step, at, first) if at is not None and called > 0.4 else 0
@@ -230,13 +283,20 @@ class Featurizer:
     def _answer(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         question, state, result = self._question, proposal.state, proposal.result
         asks, end = question.asks, state.end
-        f["missing"], f["idle"], f["joins"], f["misfit"] = state.missing, state.idle, state.joins, 1 - state.fit
+        f["missing"], f["idle"], f["joins"], f["misfit"] = (
+            state.missing,
+            state.idle,
+            state.joins,
+            1 - state.fit,
+        )
         if question.yes_no:
             f["yes_no"], f["yes"], f["yes_no_of_name"] = 1, bool(result), state.named
             f["existence_unasked"] = not state.named and not question.cues["existence"]
             f["no_by_misfit"] = (1 - state.fit) * (not result)
             return
-        f["echo"] = state.named or (len(state.nodes) == 1 and any(state.nodes[0] in m.nodes for m in state.mentions))
+        f["echo"] = state.named or (
+            len(state.nodes) == 1 and any(state.nodes[0] in m.nodes for m in state.mentions)
+        )
         f["empty"] = not len(state.nodes) or result is None
         f["empty_join"] = f["empty"] and state.joins > 0
         kind = self._kind(proposal)
@@ -257,18 +317,27 @@ class Featurizer:
             arrival = proposal.parts[-1].trait
         if not isinstance(proposal.query, q.Count):
             f["ask_hint"] = self._matches.hinted(asks)[1][arrival] * (arrival % 2 == 0 or arrival == end)
+        if arrival < self._schema.first_class and (usual := self._vocabulary.end_classes[arrival]) >= 0:
+            f["ask_hint_class"] = self._matches.hinted(asks)[1][usual]
+        f["many_answers_unasked"] = max(0, f["size"] - 3)
         f["gist_last"] = self._gist[arrival]
         if asks in ("person", "place"):
             by_noun, by_names = self._vocabulary.is_a(arrival, asks)
             f[f"{asks}_noun"], f[f"{asks}_names"] = by_noun - 0.5, by_names - 0.25
-            f[f"{asks}_denied"] = self._vocabulary.is_a(arrival, "place" if asks == "person" else "person")[0] == 1
+            f[f"{asks}_denied"] = (
+                self._vocabulary.is_a(arrival, "place" if asks == "person" else "person")[0] == 1
+            )
         self._focus(f, proposal, alignment, arrival)
 
     def _kind(self, proposal: Proposal) -> Kind:
         end = proposal.state.end
         if isinstance(proposal.query, q.Count | q.Aggregate):
             return Kind.NUMBER
-        return self._schema.properties[end // 2].kind if end and end < self._schema.first_class and end % 2 else Kind.IRI
+        return (
+            self._schema.properties[end // 2].kind
+            if end and end < self._schema.first_class and end % 2
+            else Kind.IRI
+        )
 
     def _focus(self, f: Features, proposal: Proposal, alignment: Alignment, arrival: int) -> None:
         """The noun after "which" should name the answer, and not something on the way to it."""
@@ -278,7 +347,9 @@ class Featurizer:
             return
         head, is_step = focus[-1], arrival < self._schema.first_class
         weight = self._question.words[head].weight
-        by_class = 0 if state.classes is None or isinstance(proposal.query, q.Aggregate) else state.classes[head]
+        by_class = (
+            0 if state.classes is None or isinstance(proposal.query, q.Aggregate) else state.classes[head]
+        )
         by_step = matches.named[arrival, head]
         f["focus_class"], f["focus_step"] = by_class * weight, by_step * weight
         f["focus_step_inverse"] = by_step * weight * (is_step and arrival % 2 == 1)
@@ -298,7 +369,10 @@ class Featurizer:
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
         f["negated"] = state.negation is not None
-        if any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query)) and state.placed:
+        if (
+            any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query))
+            and state.placed
+        ):
             f["either_for_both"] = bool(question.cues["both"])
             f["either"] = 1
         if isinstance(query, q.Count):
@@ -311,17 +385,15 @@ class Featurizer:
             f["sum_unasked"] = proposal.parts[-1].anchor is None
             f["aggregate_of_one"] = len(state.nodes) == 1
         for part, described in zip(proposal.parts, alignment.described, strict=True):
-            if part.use not in (Use.ORDER, Use.COMPARE):
-                continue
-            kind = self._schema.properties[part.trait // 2].kind
-            by_date = kind in (Kind.YEAR, Kind.DATE)
             if part.use == Use.COMPARE:
-                dated = any(n.period for n in question.quantities if n.span == part.anchor)
-                f["compare_misfit"] += dated != by_date
-            elif state.ranked:
-                by_count = part.trait % 2 == 1 or kind < Kind.NUMBER
-                f["order_misfit"] = state.ranked.about_time != by_date
-                f["order_by_count"], f["order_count_described"] = by_count, by_count * described
-                f["order_word_fits"] = self._matches.named[part.trait, state.ranked.position]
-                f["order_word_in_label"] = self._matches.best[state.ranked.position] > 0.9
+                dated = any(
+                    quantity.period for quantity in question.quantities if quantity.span == part.anchor
+                )
+                f["compare_misfit"] += dated != (self._schema.properties[part.trait // 2].kind != Kind.NUMBER)
+            elif part.use == Use.ORDER and state.ranked:
+                word, by = state.ranked
+                f["order_misfit"] = word.about_time != (by == "date")
+                f["order_by_count"], f["order_count_described"] = by == "count", (by == "count") * described
+                f["order_word_fits"] = self._matches.named[part.trait, word.position]
+                f["order_word_in_label"] = self._matches.best[word.position] > 0.9
                 f["order_ties"] = part is proposal.parts[-1] and len(state.nodes) > 1

@@ -87,7 +87,7 @@ def link(question: Question, graph: Graph) -> list[Mention]:
     kept = []
     for mention in mentions:
         taken[mention.span] += 1
-        if taken[mention.span] <= _PER_SPAN:
+        if taken[mention.span] <= (2 if mention.outdone else _PER_SPAN):
             kept.append(mention)
     return kept[:MOST_MENTIONS]
 
@@ -117,7 +117,9 @@ class _Linker:
                     yield from self._mentions(span, names, Spelling.SAME, 1, rearranged=False)
             for place in question.language.lexicon.places(word.text):
                 names = self._names.spelled(words(place))
-                yield from self._mentions(range(start, start + 1), names, Spelling.DERIVED, 1, rearranged=False)
+                yield from self._mentions(
+                    range(start, start + 1), names, Spelling.DERIVED, 1, rearranged=False
+                )
 
     def _forms(self, at: int) -> dict[str, Spelling]:
         """The words in names that the word at this position may stand for."""
@@ -129,7 +131,9 @@ class _Linker:
             forms = {other: Spelling.DERIVED for other in kin if lexicon.stem(other) == stem}
         if lexicon.is_past(word.text):
             forms |= {base.removesuffix("e") + "ing": Spelling.DERIVED for base in bases}
-        forms |= {base + ending: Spelling.INFLECTED for base in bases if len(base) > 2 for ending in ("", "s")}
+        forms |= {
+            base + ending: Spelling.INFLECTED for base in bases if len(base) > 2 for ending in ("", "s")
+        }
         forms = {form: how for form, how in forms.items() if len(self._names.containing(form))}
         if len(self._names.containing(word.typed)):
             return forms | {word.typed: Spelling.SAME}
@@ -148,7 +152,10 @@ class _Linker:
                 names = arrays.intersect(names, postings[content[last]]) if last > first else names
                 if not len(names):
                     break
-                span, wanted = range(start, content[last] + 1), [forms[at] for at in content[first : last + 1]]
+                span, wanted = (
+                    range(start, content[last] + 1),
+                    [forms[at] for at in content[first : last + 1]],
+                )
                 found = [
                     replace(mention, rivals=len(names) if mention.coverage < 1 else 1)
                     for name in self._names.shortest(names, _NAMES_PER_SPAN)
@@ -173,6 +180,13 @@ class _Linker:
         missed = sum(part not in self._function for i, part in enumerate(parts) if i not in places)
         strangers = any(self._typed[at] in self._function and self._typed[at] not in parts for at in span)
         coverage = len(places) / (len(places) + missed)
+        if (
+            spelling == Spelling.MISTYPED
+            and len(span) == 1
+            and missed
+            and self._question.words[span.start].known
+        ):
+            return
         yield from self._mentions(span, [name], spelling, coverage, strangers or places != sorted(places))
 
     def _union(self, found: list[Mention], names: Nodes) -> Iterator[Mention]:
@@ -195,9 +209,13 @@ class _Linker:
             if bearer.role == Role.VALUE:
                 values.setdefault(verbatim, []).append(bearer.node)
             elif self._graph.store.kinds[bearer.node] == Kind.IRI or self._graph.labels.given(bearer.node):
-                yield Mention(span, (bearer.node,), bearer.role, spelling, coverage, rearranged, ordinary, verbatim)
+                yield Mention(
+                    span, (bearer.node,), bearer.role, spelling, coverage, rearranged, ordinary, verbatim
+                )
         for verbatim, nodes in values.items():
-            yield Mention(span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim)
+            yield Mention(
+                span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim
+            )
 
     def _is_verbatim(self, bearer: Bearer) -> bool:
         name, text = fold(self._graph.labels.term(bearer.spelling).label), fold(self._question.text)
@@ -214,7 +232,11 @@ class _Linker:
         best = {span: max(fits[index] for index in group) for span, group in spans.items()}
         compared = []
         for span, group in spans.items():
-            wider = [fit for other, fit in best.items() if other != span and span.start in other and span[-1] in other]
+            wider = [
+                fit
+                for other, fit in best.items()
+                if other != span and span.start in other and span[-1] in other
+            ]
             for index in group:
                 peers = [other for other in group if fits[other] >= fits[index] - 0.01]
                 outdone = max(wider, default=0) >= 0.85 * fits[index] or best[span] > fits[index] + 0.2

@@ -26,11 +26,14 @@ class Matches:
         self._add_phrases()
         self.hinted = cache(self._hinted)
         self._said = np.maximum(self.by_word.max(axis=0, initial=0), self.hinted(question.asks)[0])
+        self._said[vocabulary.light_words] = np.maximum(self._said[vocabulary.light_words], 0.8)
         self.named: Strengths = vocabulary.by_trait(self.by_word, self._said)
         """How strongly the word names the trait."""
         classes = self.named[len(vocabulary.end_classes) :]
         # A word that is one class's own name is not a loose word for another.
-        classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(np.float32)
+        classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(
+            np.float32
+        )
         classes *= np.clip(classes / 0.55, 0, 1)
         self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
         self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
@@ -50,7 +53,9 @@ class Matches:
                 recall = self.vocabulary.recall(phrase, False)
                 for position in (p for p in (at, at + 1) if self.weights[p] > 0):
                     self._converse[position] |= {
-                        index for index in recall.converse if recall.strengths[index] > self.by_word[position, index]
+                        index
+                        for index in recall.converse
+                        if recall.strengths[index] > self.by_word[position, index]
                     }
                     np.maximum(self.by_word[position], recall.strengths, out=self.by_word[position])
 
@@ -74,7 +79,10 @@ class Matches:
     def _coverage(self, trait: int) -> float:
         """How much of the trait's name the question says."""
         ids, labels = self.vocabulary.word_ids, self.vocabulary.labels(trait)
-        return max(sum(float(self._said[ids[word]]) for word in name.content) / max(len(name.content), 1) for name in labels)
+        return max(
+            sum(float(self._said[ids[word]]) for word in name.content) / max(len(name.content), 1)
+            for name in labels
+        )
 
     def is_converse(self, trait: int, at: int) -> bool:
         """Whether the word names the property from the other side, as pupil does for teacher."""

@@ -5,25 +5,26 @@ A move is offered with a rough score and built only if the beam takes it.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
 
 from everask.answering.linking import mask_of
 from everask.answering.matching import Matches
-from everask.answering.states import Part, State, Use
+from everask.answering.states import Part, Ranking, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
-from everask.language.question import Superlative
 from everask.query import algebra as q
 
 MOST_HOPS, MOST_JOINS = 3, 3
 _HOP_COST, _JOIN_COST, _EMPTY_COST = 0.3, 0.1, 0.25
-_STEPS_PER_STATE = 24
+_STEPS_PER_STATE = (24, 8)
+"""For a first hop, and for a later one."""
 _BY: dict[Kind, q.By] = {Kind.NUMBER: "number", Kind.YEAR: "date", Kind.DATE: "date"}
 
 
@@ -39,54 +40,72 @@ def _top_only(gains: Strengths) -> Strengths:
 
 
 class Moves:
-    def __init__(self, graph: Graph, matches: Matches, leanings: Strengths) -> None:
+    def __init__(self, graph: Graph, matches: Matches, leanings: Strengths, steered: bool) -> None:
         """`leanings` favours some steps whatever the words: it breaks ties, and steers towards an answer."""
         self._graph, self._schema, self._matches, self._leanings = graph, graph.schema, matches, leanings
         self._question = question = matches.question
+        self._best, self._beyond = np.array(matches.best, np.float32), cache(self._onward)
+        self._called = np.flatnonzero(
+            np.maximum(matches.named[: len(matches.ends)], matches.ends).max(axis=1) > 0.45
+        )
+        self._steered = steered
         self._sameness = bool(question.cues["sameness"])
-        sums_up = question.yes_no or question.asks == "count" or question.superlatives
-        sums_up = sums_up or question.cues["sum"] or question.cues["average"]
-        self._keeps_subject = bool(sums_up) and not question.cues["others"] and not self._sameness
+        operators = (question.superlatives, question.cues["sum"], question.cues["average"])
+        sums_up = question.yes_no or question.asks == "count" or any(operators)
+        self._keeps_subject = sums_up and not question.cues["others"] and not self._sameness
 
-    def _usual(self, state: State) -> dict[int, float]:
-        """The traits of things like the members, with their shares."""
+    def _usual(self, state: State) -> Strengths:
+        """For each trait, its share among things like the members."""
         if not state.named and state.end is not None:
-            return self._schema.beside(state.end)
+            return self._schema.likely((state.end,))
         classes = self._schema.common_classes(state.nodes)
-        usual: dict[int, float] = {}
-        for trait in classes[:1] + classes[-1:] or sorted(state.traits)[:6]:
-            for other, share in self._schema.beside(trait).items():
-                usual[other] = max(share, usual.get(other, 0))
-        return usual
+        return self._schema.likely(classes[:1] + classes[-1:] or tuple(sorted(state.traits)[:6]))
+
+    def _onward(self, step: int) -> Strengths:
+        """How strongly each word names a step beyond a mediator."""
+        beyond = np.flatnonzero(self._schema.likely((step ^ 1,))[: self._schema.first_class])
+        row: Strengths = self._matches.named[beyond].max(axis=0, initial=0)
+        return row
 
     def hops(self, state: State) -> Iterator[Move]:
         schema, matches = self._schema, self._matches
-        steps = [trait for trait in state.traits if trait < schema.first_class]
-        if state.hops >= MOST_HOPS or len(state.chain) > 2 * MOST_HOPS or not state.traits:
+        if state.hops >= MOST_HOPS or len(state.chain) > 2 * MOST_HOPS:
             return
-        present = len(steps)
-        if state.named and state.root and state.root.quality > 0.6:
-            steps += [step for step in self._usual(state) if step < schema.first_class and step not in state.traits]
+        spent = state.hops >= 2 and (self._best * state.open - state.explained).max() < 0.2
+        if spent and not self._sameness and not self._steered:
+            return  # no word is left that could call for another
+        steps = [trait for trait in state.traits if trait < schema.first_class]
         if state.chain and (state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered):
             steps = [step for step in steps if step != state.chain[-1] ^ 1]  # that would lead nowhere new
-            present = len(steps)
+        if len(state.parts) == 1 and state.parts[0].use in (Use.COMPARE, Use.FLAG):
+            steps = [step for step in steps if step != state.end]
+        present = len(steps)
+        if state.named and state.root and state.root.quality > 0.6:
+            absent = self._called[self._usual(state)[self._called] > 0].tolist()
+            steps += [step for step in absent if step not in state.traits]
         if not steps:
             return
         indices = np.array(steps)
-        direct = _top_only(np.maximum(matches.named[indices] * state.open - state.explained, 0) * self._turn(state))
-        others = np.maximum(matches.ends[indices], 0.4 * matches.named[indices]) * state.open * (direct == 0)
+        named = matches.named[indices] * state.open
+        direct = _top_only(np.maximum(named - state.explained, 0) * self._turn(state))
+        others = np.maximum(matches.ends[indices] * state.open, 0.4 * named) * (direct == 0)
         gains = direct + _top_only(np.maximum(others - state.explained, 0))
-        scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST
-        scores[present:] -= np.where(gains[present:].max(axis=1) > 0.45, _EMPTY_COST, np.inf)
-        for index in np.flatnonzero(schema.mediated[indices] > 0.5).tolist():
-            onward = [step for step in schema.beside(steps[index] ^ 1) if step < schema.first_class]
-            ahead = matches.named[onward] * state.open - state.explained - gains[index]
-            scores[index] += 0.8 * ahead.max(initial=0)
-        for index, step in enumerate(steps):
-            scores[index] += self._waived(state, step)
-        for index in np.argsort(-scores)[:_STEPS_PER_STATE].tolist():
-            if scores[index] > -np.inf:
-                yield Move(state.score + scores[index], partial(self._hop, state, steps[index], gains[index], present))
+        scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST + self._waived(state, -1)
+        if present < len(steps):
+            scores[present:] -= np.where(gains[present:].max(axis=1) > 0.45, _EMPTY_COST, np.inf)
+        if len(links := np.flatnonzero(schema.mediated[indices] > 0.5)):
+            ahead = np.array([self._beyond(steps[index]) for index in links.tolist()]) * state.open
+            scores[links] += 0.8 * (ahead - state.explained - gains[links]).max(axis=1, initial=0)
+        if state.chain and (back := state.chain[-1] ^ 1) in steps:
+            scores[steps.index(back)] += self._waived(state, back) - self._waived(state, -1)
+        ranked = nlargest(
+            _STEPS_PER_STATE[bool(state.chain)], zip(scores.tolist(), range(len(steps)), strict=True)
+        )
+        for score, index in ranked:
+            if score > -np.inf:
+                yield Move(
+                    state.score + score, partial(self._hop, state, steps[index], gains[index], present)
+                )
 
     def _turn(self, state: State) -> Strengths:
         """Less for a word that has to wait for words bound more tightly to the name."""
@@ -99,6 +118,14 @@ class Moves:
     def _is_free(self, state: State, step: int) -> bool:
         if state.ranked and state.parts[-1].use == Use.ORDER:
             return state.parts[-1].trait == step
+        if state.chain and step in self._schema.held(state.chain[-1]):
+            return True
+        if (
+            len(state.parts) == 1
+            and state.parts[0].use == Use.COMPARE
+            and state.end in self._schema.held(step ^ 1)
+        ):
+            return True
         is_value = state.named and state.root is not None and state.root.role == Role.VALUE
         return is_value and self._schema.properties[step // 2].identifies
 
@@ -125,7 +152,11 @@ class Moves:
             state,
             query=query,
             explained=state.explained + gains,
-            credit=state.credit - _HOP_COST + self._waived(state, step) + self._leanings[step] - _EMPTY_COST * missing,
+            credit=state.credit
+            - _HOP_COST
+            + self._waived(state, step)
+            + self._leanings[step]
+            - _EMPTY_COST * missing,
             parts=(*state.parts, part),
             chain=(*state.chain, step),
             end=step ^ 1,
@@ -156,7 +187,9 @@ class Moves:
             for other in conditions
             if not other.covered & state.covered
             and not other.placed & state.placed
-            and (other.end in state.traits or other.end in usual or (claims and other.parts[0].use == Use.CLASS))
+            and (
+                other.end in state.traits or usual[other.end] or (claims and other.parts[0].use == Use.CLASS)
+            )
             and other is not state
             and state.hops + other.hops <= MOST_HOPS + 1
         ]
@@ -168,9 +201,11 @@ class Moves:
         for index, (other, total) in enumerate(zip(fitting, explained.sum(axis=1).tolist(), strict=True)):
             assert other.end is not None and other.anchor is not None
             credit = state.credit + other.credit - _JOIN_COST
-            build = partial(self._join, state, other, opens[index], usual.get(other.end, float(other.end in state.traits)))
+            if total + credit < state.score - 0.05 and not negations:
+                continue
+            build = partial(self._join, state, other, opens[index], float(usual[other.end]))
             only_describes = state.named and other.parts[0].use == Use.HAS and not self._question.yes_no
-            if total + credit > state.score - 0.05 and not only_describes and (other.covered or len(other.parts) == 1):
+            if not only_describes and (other.covered or len(other.parts) == 1):
                 empty = other.end not in state.traits
                 yield Move(total + credit - _EMPTY_COST * empty, partial(build, explained[index], None))
             for span in negations:
@@ -182,7 +217,13 @@ class Moves:
                     break
 
     def _join(
-        self, state: State, other: State, open_: Strengths, fit: float, explained: Strengths, negation: range | None
+        self,
+        state: State,
+        other: State,
+        open_: Strengths,
+        fit: float,
+        explained: Strengths,
+        negation: range | None,
     ) -> State:
         return replace(
             state,
@@ -214,26 +255,28 @@ class Moves:
             gains = _top_only(np.maximum(self._matches.named[steps] * state.open - state.explained, 0))
             by_ends = _top_only(np.maximum(self._matches.ends[steps] * state.open - state.explained, 0))
             for index, step in enumerate(steps):
-                kind = schema.properties[step // 2].kind if step % 2 == 0 else Kind.IRI
-                by = _BY.get(kind, "count")
-                if by == "count" and not (superlative.counts and schema.branches(step)):
-                    continue
                 gain = max(gains[index], by_ends[index], key=np.ndarray.sum)
-                credit = 0.7 + 0.3 * (superlative.about_time == (by == "date"))
-                build = partial(self._rank, state, step, by, superlative, gain, credit)
-                yield Move(state.score + gain.sum() + credit + self._leanings[step], build)
+                for path in [(step,), *((step, figure) for figure in schema.held(step))]:
+                    by = _BY.get(schema.properties[path[-1] // 2].kind, "count") if step % 2 == 0 else "count"
+                    if by != "count" or (superlative.counts and schema.branches(step)):
+                        credit = 0.7 + 0.3 * (superlative.about_time == (by == "date"))
+                        build = partial(self._rank, state, path, Ranking(superlative, by), gain, credit)
+                        yield Move(state.score + gain.sum() + credit + self._leanings[step], build)
 
-    def _rank(self, state: State, step: int, by: q.By, word: Superlative, gains: Strengths, credit: float) -> State:
+    def _rank(
+        self, state: State, path: tuple[int, ...], ranking: Ranking, gains: Strengths, credit: float
+    ) -> State:
+        word, by = ranking
         largest = word.latest_date if by == "date" else word.largest_number
         span = range(word.position, word.position + 1)
         return replace(
             state,
-            query=q.Top(state.query, (self._graph.store.steps[step],), largest, by),
+            query=q.Top(state.query, tuple(self._graph.store.steps[step] for step in path), largest, by),
             explained=state.explained + gains,
             credit=state.credit + credit,
             placed=state.placed | mask_of(span),
-            parts=(*state.parts, Part(step, Use.ORDER, span, ends=self._matches.ends[step])),
-            ranked=word,
+            parts=(*state.parts, Part(path[0], Use.ORDER, span, ends=self._matches.ends[path[0]])),
+            ranked=ranking,
             sides=None,
             named=False,
         )

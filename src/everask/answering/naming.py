@@ -22,6 +22,15 @@ class GraphNamer:
         trait = self._graph.schema.class_traits.get(iri)
         return self._vocabulary.labels(self._graph.store.step_ids[q.Step(iri)] if trait is None else trait)[0]
 
+    def kind(self, step: q.Step) -> str | None:
+        end = self._graph.store.step_ids[step] ^ 1
+        trait = int(self._vocabulary.end_classes[end ^ 1])
+        return (
+            self._vocabulary.labels(trait)[0].text
+            if trait >= 0 and self._graph.schema.beside(end)[trait] > 0.999
+            else None
+        )
+
     def name(self, selection: q.Selection) -> str | None:
         if isinstance(selection, q.Value):
             return f'"{selection.text}"'
@@ -33,7 +42,9 @@ class GraphNamer:
     def thing(self, node: int) -> str:
         term = self._graph.labels.term(node)
         labels = self._graph.labels
-        namesakes = [other for other in self._things if other != node and labels.term(other).label == term.label]
+        namesakes = [
+            other for other in self._things if other != node and labels.term(other).label == term.label
+        ]
         if not namesakes:
             return term.label
         taken = {mark for other in namesakes for mark in self._marks(other)}
@@ -43,7 +54,9 @@ class GraphNamer:
         """What may set a thing apart: its classes, then its facts, links to named things first."""
         graph, schema, nodes = self._graph, self._graph.schema, np.array([node], np.int32)
         marks = [self._vocabulary.labels(trait)[0].text for trait in schema.common_classes(nodes)]
-        steps = [t for t in schema.traits(nodes).tolist() if t < schema.first_class and schema.mediated[t] < 0.5]
+        steps = [
+            t for t in schema.traits(nodes).tolist() if t < schema.first_class and schema.mediated[t] < 0.5
+        ]
         steps.sort(key=lambda t: (t % 2, schema.branches(t), schema.properties[t // 2].kind > Kind.BLANK))
         for step in steps[:12]:
             label = self._vocabulary.labels(step)[0].text

@@ -16,9 +16,10 @@ OVERRIDE = "EVERASK_RANKER"
 
 # What calibration sees of the best reading, beside how likely the networks find it.
 _DOUBTFUL = (
-    "left_most left_loosely_most left_verb left_modifier left_complement left_names placeable_most name_doubt name_unused name_rivals "
-    "first_unsaid later_unsaid focus_unmet empty yes_no hops"
-).split()
+    *("left_most", "left_loosely_most", "left_verb", "left_modifier", "left_complement", "left_names"),
+    *("placeable_most", "name_doubt", "name_unused", "name_rivals", "first_unsaid", "later_unsaid"),
+    *("focus_unmet", "empty", "yes_no", "hops"),
+)
 
 
 def matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
@@ -62,12 +63,14 @@ class Ranker:
         return float(1 / (1 + np.exp(-self.calibration @ evidence(share, rival, features))))
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, **{name: np.asarray(value) for name, value in vars(self).items()})
+        np.savez_compressed(path, **vars(self))
 
     @staticmethod
     def load(path: Path) -> "Ranker":
         with np.load(path) as stored:
-            return Ranker(stored["names"].tolist(), **{name: stored[name] for name in stored if name != "names"})
+            return Ranker(
+                stored["names"].tolist(), **{name: stored[name] for name in stored if name != "names"}
+            )
 
 
 SHIPPED = Path(str(files(__package__) / "ranker.npz"))

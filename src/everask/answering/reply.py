@@ -37,7 +37,13 @@ class Candidate:
     source = "search"
 
     def __init__(
-        self, query: q.Query, result: Result, confidence: float, graph: Graph, language: Language, wording: Wording
+        self,
+        query: q.Query,
+        result: Result,
+        confidence: float,
+        graph: Graph,
+        language: Language,
+        wording: Wording,
     ) -> None:
         self.query, self.confidence = query, confidence
         self._result, self._graph, self._language, self._wording = result, graph, language, wording
@@ -78,7 +84,9 @@ class Candidate:
             "answers": [term.as_json() for term in self.answers],
             "reading": self.reading,
             "sparql": self.sparql,
-            "evidence": [{name: term.as_json() for name, term in fact._asdict().items()} for fact in self.evidence],
+            "evidence": [
+                {name: term.as_json() for name, term in fact._asdict().items()} for fact in self.evidence
+            ],
             "confidence": round(self.confidence, 4),
             "source": self.source,
         }

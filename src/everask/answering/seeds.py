@@ -45,15 +45,21 @@ class Seeds:
         """Two names of one kind with only "and" or "or" between them."""
         question, schema = self._question, self._graph.schema
         for pair in combinations(named[:6], 2):
-            first, second = sorted((state.mentions[0] for state in pair), key=lambda mention: mention.span.start)
+            first, second = sorted(
+                (state.mentions[0] for state in pair), key=lambda mention: mention.span.start
+            )
             gap = range(first.span.stop, second.span.start)
-            between = [question.texts[at] for at in gap if question.texts[at] not in question.language.determiners]
+            between = [
+                question.texts[at] for at in gap if question.texts[at] not in question.language.determiners
+            ]
             if len(between) != 1 or between[0] not in question.language.cues["conjunction"]:
                 continue
             traits = (schema.traits(np.array(mention.nodes, np.int32)) for mention in (first, second))
             if len(arrays.intersect(*traits)) and first.nodes != second.nodes:
                 query = q.either([self._graph.selection(node) for node in first.nodes + second.nodes])
-                state = self._over(query, range(first.span.start, second.span.stop), sum(s.credit for s in pair))
+                state = self._over(
+                    query, range(first.span.start, second.span.stop), sum(s.credit for s in pair)
+                )
                 state.mentions, state.named, state.placed = (first, second), True, mask_of(gap)
                 state.root = first if first.role == Role.VALUE else None
                 yield state
@@ -82,7 +88,9 @@ class Seeds:
             if not schema.properties[step // 2].askable:
                 continue
             if truths := self._truths(step):
-                yield self._called(q.Follow(store.steps[step ^ 1], q.either(truths)), step ^ 1, Use.FLAG, 0.05)
+                yield self._called(
+                    q.Follow(store.steps[step ^ 1], q.either(truths)), step ^ 1, Use.FLAG, 0.05
+                )
                 continue
             for way in (step, step ^ 1):
                 state = self._called(q.Follow(store.steps[way], q.Anything()), way, Use.HAS, 0.25)
@@ -97,14 +105,20 @@ class Seeds:
         texts = {node: store.text(node).lower() for node in values.tolist()}
         holds = [node for node, text in texts.items() if text in truth["yes"] or text == "1"]
         fails = [node for node, text in texts.items() if text in truth["no"] or text == "0"]
-        return [self._graph.selection(node) for node in holds] if len(holds) + len(fails) == len(texts) else []
+        return (
+            [self._graph.selection(node) for node in holds] if len(holds) + len(fails) == len(texts) else []
+        )
 
     def _comparisons(self) -> Iterator[State]:
         store, properties = self._graph.store, self._graph.schema.properties
         for quantity in self._question.quantities[:4]:
             options = []
             for index, info in enumerate(properties):
-                bounds = quantity.bounds(dates=info.kind in _TIMES) if info.kind in (Kind.NUMBER, *_TIMES) else None
+                bounds = (
+                    quantity.bounds(dates=info.kind in _TIMES)
+                    if info.kind in (Kind.NUMBER, *_TIMES)
+                    else None
+                )
                 if bounds and info.askable:
                     compare = q.Compare(bounds, dates=info.kind in _TIMES)
                     state = self._over(q.Follow(store.steps[2 * index + 1], compare), quantity.span, 0.9)

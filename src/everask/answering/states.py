@@ -9,7 +9,7 @@ from everask.answering.vocabulary import Strengths
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.walk import Result
 from everask.language.question import Superlative
-from everask.query.algebra import Query, Selection
+from everask.query.algebra import By, Query, Selection
 
 
 class Use(Enum):
@@ -17,7 +17,7 @@ class Use(Enum):
 
     HOP = auto()
     FREE = auto()
-    """A hop that needs no word: from a code to its owner, or to the value just ranked by."""
+    """A hop that needs no word: to a code's owner, to the value just ranked by, or to a held figure."""
     CLASS = auto()
     HAS = auto()
     FLAG = auto()
@@ -40,6 +40,11 @@ class Part(NamedTuple):
     ends: Strengths | None = None
     """How strongly each word names a class of what it leads to."""
     negated: bool = False
+
+
+class Ranking(NamedTuple):
+    word: Superlative
+    by: By
 
 
 @dataclass(slots=True, eq=False)
@@ -71,7 +76,7 @@ class State:
     """How many of its conditions remove nothing."""
     negation: int | None = None
     """The position of the word that it negates by."""
-    ranked: Superlative | None = None
+    ranked: Ranking | None = None
     named: bool = False
     """Whether the members are only what the question itself names."""
     missing: bool = False

@@ -23,8 +23,14 @@ class Target:
         self._scores: dict[bytes, float] = {}
         found = [arrays.NO_NODES]
         for answer in answers[:_MOST_LOOKED_UP]:
-            named = [b.node for name in graph.names.spelled(words(answer)) for b in graph.names.bearers(name, 20)]
-            found += [graph.store.find(Entity(answer)), graph.store.literals(answer), np.array(named, np.int32)]
+            named = [
+                b.node for name in graph.names.spelled(words(answer)) for b in graph.names.bearers(name, 20)
+            ]
+            found += [
+                graph.store.find(Entity(answer)),
+                graph.store.literals(answer),
+                np.array(named, np.int32),
+            ]
         self.nodes = arrays.distinct(np.concatenate(found))
 
     def f1(self, result: Result) -> float:

@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from everask.answering.answerer import Answerer
-from everask.graph import arrays
+from everask.graph import arrays, rdf
 from everask.graph.store import Kind
 from everask.query import algebra as q
 
@@ -37,15 +37,25 @@ def summarise(answerer: Answerer) -> Summary:
         return dict(sorted(named.items(), key=lambda item: -item[1]))
 
     steps = [2 * index for index, info in enumerate(schema.properties) if info.askable]
+    properties = sizes([(step, schema.properties[step // 2].count) for step in steps])
+    steps = [step for step in steps if not schema.properties[step // 2].identifies or len(steps) < 4]
+    steps = [step for step in steps if schema.properties[step // 2].iri != rdf.TYPE]
     steps.sort(key=lambda step: -schema.properties[step // 2].count)
-    kinds = zip_longest(_counts(answerer), _look_ups(answerer, steps[::2]), _look_ups(answerer, steps[1::2], True))
+    kinds = zip_longest(
+        _counts(answerer), _look_ups(answerer, steps[::2]), _look_ups(answerer, steps[1::2], True)
+    )
     trials = islice((trial for row in kinds for trial in row if trial), _TRIES)
     return Summary(
         graph.store.triples,
         schema.things,
         sizes([(trait, schema.class_info(trait).count) for trait in schema.class_traits.values()]),
-        sizes([(step, schema.properties[step // 2].count) for step in steps]),
-        list(islice((question for question, query in trials if _is_answered(answerer, question, query)), _QUESTIONS)),
+        properties,
+        list(
+            islice(
+                (question for question, query in trials if _is_answered(answerer, question, query)),
+                _QUESTIONS,
+            )
+        ),
     )
 
 
@@ -58,9 +68,20 @@ def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
 
 def _counts(answerer: Answerer) -> Iterator[Trial]:
     schema, language = answerer.graph.schema, answerer.language
-    for info in sorted(schema.classes, key=lambda info: -info.count)[:1]:
+    for info in sorted(schema.classes, key=lambda info: -info.count):
+        if not _is_readable(answerer, int(schema.members(schema.class_traits[info.iri])[0])):
+            continue
         noun = answerer.vocabulary.labels(schema.class_traits[info.iri])[0].text
         yield language.suggestions["count"].format(x=language.plural(noun)), q.Count(q.Class(info.iri))
+        return
+
+
+def _is_readable(answerer: Answerer, node: int) -> bool:
+    graph = answerer.graph
+    nameless = graph.schema.mediators[node] or (
+        graph.store.kinds[node] == Kind.BLANK and not graph.labels.given(node)
+    )
+    return not nameless and not graph.labels.term(node).label[:1].isdigit()
 
 
 def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> Iterator[Trial]:
@@ -76,6 +97,6 @@ def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> 
         form = label.template
         things = language.plural(answerer.vocabulary.labels(subjects)[0].text) if subjects else ""
         template = language.suggestions[f"{'inverse' if inverse else 'forward'}_{form}"]
-        if not graph.schema.mediators[node] and (graph.store.kinds[node] != Kind.BLANK or graph.labels.given(node)):
+        if _is_readable(answerer, node):
             question = template.format(p=label.text, x=graph.labels.term(node).label, things=things)
             yield question, q.Follow(graph.store.steps[way], graph.selection(node))

@@ -21,7 +21,7 @@ class Verdict:
 
 
 def answer_identity(result: Result) -> Hashable:
-    return result.tobytes() if isinstance(result, np.ndarray) else b"" if result is None else (type(result), result)
+    return result.tobytes() if isinstance(result, np.ndarray) else b"" if result is None else repr(result)
 
 
 def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> list[tuple[int, float]]:
@@ -40,7 +40,11 @@ def judge(readings: list[Reading], ranker: Ranker) -> list[Verdict]:
     pools = pooled([answer_identity(reading.proposal.result) for reading in readings], probabilities.tolist())
     verdicts = [Verdict(readings[index], share) for index, share in pools]
     best = verdicts[0]
-    best.confidence = ranker.confidence(best.share, pools[1][1] if len(pools) > 1 else 0, best.reading.features)
+    best.confidence = ranker.confidence(
+        best.share, pools[1][1] if len(pools) > 1 else 0, best.reading.features
+    )
     for other in verdicts[1:]:
-        other.confidence = min(best.confidence, (1 - best.confidence) * other.share / max(1 - best.share, 1e-6))
+        other.confidence = min(
+            best.confidence, (1 - best.confidence) * other.share / max(1 - best.share, 1e-6)
+        )
     return verdicts

@@ -43,7 +43,9 @@ def _labels(info: PropertyInfo | ClassInfo, language: Language) -> list[Label]:
     """Ids such as P569 name nothing where there is a real label."""
     names = [info.label, *(name for name in info.aliases[:8] if not re.search(r"\d", name))]
     usage = (info.kind > Kind.BLANK, info.among_peers) if isinstance(info, PropertyInfo) else ()
-    return [label for name in names if (label := read_label(name, language, *usage)).content or name == info.label]
+    return [
+        label for name in names if (label := read_label(name, language, *usage)).content or name == info.label
+    ]
 
 
 def _phrases(label: Label, language: Language) -> Iterator[str]:
@@ -70,15 +72,21 @@ def _sample_values(graph: Graph, step: int) -> str:
     numeric = step % 2 == 0 and graph.schema.properties[step // 2].kind > Kind.TEXT
     if numeric or graph.schema.mediated[step] > 0.5 or not graph.schema.properties[step // 2].askable:
         return ""
-    return ", ".join(graph.labels.term(node).label[:30] for node in arrays.sample(ends, _SAMPLE_VALUES).tolist())
+    return ", ".join(
+        graph.labels.term(node).label[:30] for node in arrays.sample(ends, _SAMPLE_VALUES).tolist()
+    )
 
 
-def write_vocabulary(folder: Path, graph: Graph, language: Language, encoder: Encoder, progress: Progress) -> None:
+def write_vocabulary(
+    folder: Path, graph: Graph, language: Language, encoder: Encoder, progress: Progress
+) -> None:
     schema, lexicon = graph.schema, language.lexicon
     infos: list[PropertyInfo | ClassInfo] = [*schema.properties, *schema.classes]
     slots = [_word_groups(info, language) for info in infos]
     groups = [group for slot in slots for group in slot]
-    ids = {word: index for index, word in enumerate(dict.fromkeys(word for _, group in groups for word in group))}
+    ids = {
+        word: index for index, word in enumerate(dict.fromkeys(word for _, group in groups for word in group))
+    }
     named = {word for factor, group in groups for word in group if factor > _COMMENT and "_" not in word}
     labels = [_labels(info, language)[0] for info in infos]
     texts = {
@@ -97,7 +105,9 @@ def write_vocabulary(folder: Path, graph: Graph, language: Language, encoder: En
     company = np.zeros_like(stacked["value_vectors"])
     for step in range(schema.first_class):
         beside = schema.beside(step ^ 1)
-        company[step] = np.fromiter(beside.values(), np.float32) @ stacked["slot_vectors"][slot_of[list(beside)]]
+        company[step] = (
+            np.fromiter(beside.values(), np.float32) @ stacked["slot_vectors"][slot_of[list(beside)]]
+        )
     end_classes = [schema.usual_class(step ^ 1) for step in range(schema.first_class)]
     arrays.save(
         folder,
@@ -147,12 +157,18 @@ class Vocabulary:
         """For each step, everything else that is said of its ends: a stand-in for their class."""
         self.end_classes: NDArray[np.int64] = arrays.load(folder, "end_classes")
         self._group_words, self._group_factors, self._group_starts, self._slot_starts = (
-            arrays.load(folder, name) for name in ("group_words", "group_factors", "group_starts", "slot_starts")
+            arrays.load(folder, name)
+            for name in ("group_words", "group_factors", "group_starts", "slot_starts")
         )
         self._group_sizes = np.diff(self._group_starts).astype(np.float32)
         self.slot_of = _slot_of(graph)
+        self.light_words = [index for word, index in self.word_ids.items() if word in language.light]
         self._spellings = [word for word in self.word_ids if word.isalpha()]
-        self._everyday = [*sorted(language.function), *sorted(language.light), *language.lexicon.everyday_words]
+        self._everyday = [
+            *sorted(language.function),
+            *sorted(language.light),
+            *language.lexicon.everyday_words,
+        ]
         self.labels = lru_cache(None)(self._labels)
         self.recall = lru_cache(5_000)(self._recall)
         self.is_a = lru_cache(None)(self._is_a)
@@ -202,8 +218,13 @@ class Vocabulary:
         if by_meaning:
             alike = np.clip((self._word_vectors @ self.encoder.encode(word) - 0.3) / 0.6, 0, 0.8)
             contrasts = (other for base in bases for other in lexicon.contrasts(base))
-            opposed = [index for other in contrasts for index in self._by_base.get(other, ()) if index not in converse]
-            strengths = np.maximum(strengths, alike) + 0.15 * np.minimum(strengths, alike)
+            opposed = [
+                index
+                for other in contrasts
+                for index in self._by_base.get(other, ())
+                if index not in converse
+            ]
+            strengths[:] = np.maximum(strengths, alike) + 0.15 * np.minimum(strengths, alike)
             strengths[opposed] = np.minimum(strengths[opposed], _CONTRAST)
         for indices, strength in self._spelled_alike(word, bases):
             strengths[indices] = np.maximum(strengths[indices], strength)
@@ -232,9 +253,15 @@ class Vocabulary:
         schema, language = self._graph.schema, self.language
         is_step = trait < schema.first_class
         traits = [trait] if not is_step or trait % 2 == 0 else []
-        traits += [t for t, share in schema.beside(trait ^ is_step).items() if t >= schema.first_class and share > 0.5]
+        traits += [
+            t
+            for t, share in schema.beside(trait ^ is_step).items()
+            if t >= schema.first_class and share > 0.5
+        ]
         heads = [label.content[-1] for t in traits for label in self.labels(t)[:1] if label.content]
         categories = language.categories[kind]
         by_noun = max((categories.get(language.lexicon.category(head), 0) for head in heads), default=0)
-        by_names = self.value_vectors[trait] @ self.encoder.encode(language.samples[kind]) if is_step else 0.25
+        by_names = (
+            self.value_vectors[trait] @ self.encoder.encode(language.samples[kind]) if is_step else 0.25
+        )
         return by_noun, float(by_names)

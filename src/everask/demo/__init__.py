@@ -1,0 +1,26 @@
+"""A graph of countries, cities, languages and currencies to try everask on."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from everask.progress import Progress, silent
+from everask.workspace import Workspace
+
+GRAPH = Path(__file__).with_name("world.ttl.gz")
+QUESTIONS = (
+    "What is the capital of Peru?",
+    "Which countries border both France and Germany?",
+    "What currency do they use in the country that Osaka is in?",
+    "How many countries are in South America?",
+    "Does Spain border Italy?",
+    "Who is the president of Kenya?",
+)
+
+
+def demo_folder() -> Path:
+    return user_data_path("everask") / "demo"
+
+
+def open_demo(progress: Progress = silent) -> Workspace:
+    return Workspace.create(demo_folder(), GRAPH, progress)

@@ -1,0 +1,1 @@
+"""Scoring a workspace on questions whose answers are known."""

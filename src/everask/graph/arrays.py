@@ -51,7 +51,8 @@ def intersect(first: Nodes, second: Nodes) -> Nodes:
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
     """The concatenation of `range(start, start + length)` for each pair."""
     ends = lengths.cumsum()
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    offsets: NDArray[np.int64] = np.repeat(starts - ends + lengths, lengths)
+    return offsets + np.arange(ends[-1] if len(ends) else 0)
 
 
 def sample(nodes: Nodes, size: int) -> Nodes:

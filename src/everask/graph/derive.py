@@ -91,10 +91,19 @@ def _described(store: Store, labels: Labels, node: int) -> tuple[str, str, list[
     names = [store.text(value) for _, value in labels.names(node)] + [rdf.local_name(iri)]
     nodes = np.array([node], np.int32)
     steps = [store.step_ids[Step(comment)] for comment in rdf.COMMENTS if Step(comment) in store.step_ids]
-    comments = [rdf.decode_literal(store.term(value)) for s in steps for value in store.follow(nodes, s).tolist()
-                if store.kinds[value] > Kind.BLANK]
+    comments = [
+        rdf.decode_literal(store.term(value))
+        for s in steps
+        for value in store.follow(nodes, s).tolist()
+        if store.kinds[value] > Kind.BLANK
+    ]
     comments.sort(key=lambda comment: not (comment.language or "en").startswith("en"))
-    return iri, label, [name for name in dict.fromkeys(names) if name != label], comments[0].text if comments else ""
+    return (
+        iri,
+        label,
+        [name for name in dict.fromkeys(names) if name != label],
+        comments[0].text if comments else "",
+    )
 
 
 def _property(store: Store, labels: Labels, index: int, things: NDArray[np.bool_]) -> PropertyInfo:
@@ -118,7 +127,9 @@ def _property(store: Store, labels: Labels, index: int, things: NDArray[np.bool_
     )
     described = _described(store, labels, int(store.find(Entity(iri))[0]))
     peers = len(arrays.intersect(subjects, objects)) > 0 or _share_a_class(store, subjects, objects)
-    return PropertyInfo(*described, store.fact_count(2 * index), kind, askable, len(subjects), len(objects), peers)
+    return PropertyInfo(
+        *described, store.fact_count(2 * index), kind, askable, len(subjects), len(objects), peers
+    )
 
 
 def _share_a_class(store: Store, first: Nodes, second: Nodes) -> bool:
@@ -150,7 +161,9 @@ def _write_shapes(folder: Path, size: int, holders: list[Nodes]) -> None:
     signatures = np.zeros(size, np.uint64)
     for mark, nodes in zip(marks, holders, strict=True):
         signatures[nodes] += mark
-    _, examples, shapes, counts = np.unique(signatures, return_index=True, return_inverse=True, return_counts=True)
+    _, examples, shapes, counts = np.unique(
+        signatures, return_index=True, return_inverse=True, return_counts=True
+    )
     nodes = np.concatenate(holders)
     starts = np.cumsum([0, *map(len, holders)])
     has = sparse.csc_array((np.ones(len(nodes), np.float32), nodes, starts), shape=(size, len(holders)))

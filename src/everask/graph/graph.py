@@ -52,7 +52,10 @@ class Graph:
         if kind == Kind.IRI:
             return Entity(self.store.text(node))
         if kind == Kind.BLANK:
-            names = [Follow(self.store.steps[step ^ 1], self._value(name)) for step, name in self.labels.names(node)]
+            names = [
+                Follow(self.store.steps[step ^ 1], self._value(name))
+                for step, name in self.labels.names(node)
+            ]
             return names[0] if len(names) == 1 else And(tuple(names[:3]))
         return self._value(node)
 

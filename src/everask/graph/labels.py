@@ -92,7 +92,9 @@ def write_labels(folder: Path, store: Store, language: str) -> None:
             shown[subjects[better]], best[subjects[better]] = values[better], rank
     by_given_name = best % 32 // _LANGUAGE_RANKS == Naming.GIVEN
     family = np.full(store.size, -1, np.int32)
-    for iri in (iri for iri, naming in zip(store.properties, namings, strict=True) if naming == Naming.FAMILY):
+    for iri in (
+        iri for iri, naming in zip(store.properties, namings, strict=True) if naming == Naming.FAMILY
+    ):
         subjects, values = store.pairs(iri)
         wanted = by_given_name[subjects] | (shown[subjects] < 0)
         family[subjects[wanted]] = values[wanted]

@@ -1,5 +1,6 @@
 """The index from words to the things and values that they name."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ from everask.language.tokens import spaced, squeezed, words
 
 LONGEST_NAME = 30
 _LONGEST_VALUE = 12
+_SEGMENTED = re.compile(r"(\S*\d\S*) - (.+)|(.+) \([^()]*\)")
 
 
 class Role(IntEnum):
@@ -39,6 +41,12 @@ class Bearer(NamedTuple):
     """The node whose text or IRI spells the name."""
 
 
+def _segments(name: str) -> list[str]:
+    """People say one half of "AB12 - Gear box", and leave the bracket off "Norden (Sweden)"."""
+    found = _SEGMENTED.fullmatch(name) if " - " in name or name.endswith(")") else None
+    return [part for part in found.groups() if part] if found else []
+
+
 def _entries(
     store: Store, labels: Labels, schema: Schema, things: NDArray[np.bool_]
 ) -> Iterator[tuple[str, int, Role, int]]:
@@ -50,11 +58,15 @@ def _entries(
             subjects, values = store.pairs(info.iri)
             wanted = things[subjects] & (store.kinds[values] > Kind.BLANK)
             for node, value in zip(subjects[wanted].tolist(), values[wanted].tolist(), strict=True):
-                yield store.text(value), node, Role.ALIAS if naming == Naming.ALIAS else Role.NAME, value
+                text = store.text(value)
+                yield text, node, Role.ALIAS if naming == Naming.ALIAS else Role.NAME, value
+                yield from ((part, node, Role.ALIAS, value) for part in _segments(text))
         elif info.askable:
             values = store.sources(2 * index + 1)
             kinds = store.kinds[values]
-            for value in values[kinds > Kind.BLANK if info.kind == Kind.TEXT else kinds == Kind.TEXT].tolist():
+            for value in values[
+                kinds > Kind.BLANK if info.kind == Kind.TEXT else kinds == Kind.TEXT
+            ].tolist():
                 yield store.text(value), value, Role.VALUE, value
     for node in np.flatnonzero(things & (store.kinds == Kind.IRI) & ~labels.labelled()).tolist():
         name = rdf.name_from_iri(store.text(node))
@@ -69,7 +81,9 @@ def _write_lists(folder: Path, name: str, lists: dict[str, list[int]]) -> None:
     arrays.save(folder, **{f"{name}_items": items, f"{name}_starts": np.cumsum([0, *map(len, ordered)])})
 
 
-def write_names(folder: Path, store: Store, labels: Labels, schema: Schema, things: NDArray[np.bool_]) -> None:
+def write_names(
+    folder: Path, store: Store, labels: Labels, schema: Schema, things: NDArray[np.bool_]
+) -> None:
     bearers: defaultdict[str, list[int]] = defaultdict(list)
     for text, node, role, spelling in _entries(store, labels, schema, things):
         parts = words(text) if len(text) < 20 * LONGEST_NAME else []
@@ -96,7 +110,10 @@ def write_names(folder: Path, store: Store, labels: Labels, schema: Schema, thin
 class _Lists:
     def __init__(self, folder: Path, name: str) -> None:
         self.keys = marisa_trie.Trie().mmap(str(folder / f"{name}.trie"))
-        self._items, self._starts = arrays.load(folder, f"{name}_items"), arrays.load(folder, f"{name}_starts")
+        self._items, self._starts = (
+            arrays.load(folder, f"{name}_items"),
+            arrays.load(folder, f"{name}_starts"),
+        )
 
     def at(self, index: int) -> NDArray[np.int32]:
         items: NDArray[np.int32] = self._items[self._starts[index] : self._starts[index + 1]]
@@ -115,7 +132,9 @@ class Names:
     """A name is a sequence of folded words, known by its id."""
 
     def __init__(self, folder: Path) -> None:
-        self._names, self._words, self._letters = (_Lists(folder, name) for name in ("names", "words", "letters"))
+        self._names, self._words, self._letters = (
+            _Lists(folder, name) for name in ("names", "words", "letters")
+        )
         self._lengths = arrays.load(folder, "name_lengths")
         self._spellable = (folder / "spellable.txt").read_text(encoding="utf-8").split()
         self.words_of = lru_cache(100_000)(self._words_of)
@@ -149,5 +168,7 @@ class Names:
         """The words in names that are the fewest slips of the keyboard away, if that is few enough."""
         slips = typos_allowed(word)
         low, high = (bisect_left(self._spellable, len(word) + d, key=len) for d in (-slips, slips + 1))
-        found = process.extract(word, self._spellable[low:high], scorer=OSA.distance, score_cutoff=slips, limit=6)
+        found = process.extract(
+            word, self._spellable[low:high], scorer=OSA.distance, score_cutoff=slips, limit=6
+        )
         return [other for other, distance, _ in found if 0 < distance <= max(1, found[0][1])]

@@ -74,6 +74,8 @@ class Schema:
         self._degrees = arrays.load(folder, "degrees")
         self._members = arrays.load(folder, "members")
         self.beside = lru_cache(4096)(self._beside)
+        self.likely = lru_cache(1024)(self._likely)
+        self.held = lru_cache(None)(self._held)
         self.classes_of = lru_cache(65536)(self._classes_of)
 
     def class_info(self, trait: int) -> ClassInfo:
@@ -95,39 +97,71 @@ class Schema:
         if len(shapes) == 1:
             return self._traits_of(int(shapes[0]))
         starts = self._shape_starts[shapes]
-        return arrays.distinct(self._shape_traits[arrays.ranges(starts, self._shape_starts[shapes + 1] - starts)])
+        return arrays.distinct(
+            self._shape_traits[arrays.ranges(starts, self._shape_starts[shapes + 1] - starts)]
+        )
 
     def common_classes(self, nodes: Nodes) -> tuple[int, ...]:
         """The classes that all the nodes belong to, the most specific first."""
         if not self.classes or not len(nodes):
             return ()
-        first, *others = map(self.classes_of, self._shapes_of(nodes).tolist())
-        return tuple(trait for trait in first if all(trait in other for other in others))
+        first, *others = set(map(self.classes_of, self._shapes_of(nodes).tolist()))
+        shared = set(first).intersection(*others)
+        return tuple(trait for trait in first if trait in shared)
 
     def branches(self, step: int) -> bool:
         """Whether the step leads from some node to several."""
         info = self.properties[step // 2]
         return info.count > (info.objects if step % 2 else info.subjects)
 
+    def _held(self, step: int) -> tuple[int, ...]:
+        """The steps to figures held in a node of their own, as a price holds an amount and a currency."""
+        info = self.properties[step // 2]
+        if step % 2 or info.kind > Kind.BLANK or self.branches(step) or info.objects < 0.9 * info.subjects:
+            return ()
+        onward = [t for t in self.beside(step ^ 1) if t < self.first_class and t != step ^ 1]
+        figures = tuple(
+            t for t in onward if t % 2 == 0 and Kind.NUMBER <= self.properties[t // 2].kind <= Kind.DATE
+        )
+        return figures if len(onward) <= 4 and not any(t % 2 for t in onward) else ()
+
     def _shapes_of(self, nodes: Nodes) -> NDArray[np.int32]:
         shapes = self.shapes[nodes]
-        return arrays.distinct(shapes) if len(nodes) < 2_000 else np.flatnonzero(np.bincount(shapes)).astype(np.int32)
+        return (
+            arrays.distinct(shapes)
+            if len(nodes) < 2_000
+            else np.flatnonzero(np.bincount(shapes)).astype(np.int32)
+        )
 
     def _traits_of(self, shape: int) -> NDArray[np.int32]:
-        traits: NDArray[np.int32] = self._shape_traits[self._shape_starts[shape] : self._shape_starts[shape + 1]]
+        traits: NDArray[np.int32] = self._shape_traits[
+            self._shape_starts[shape] : self._shape_starts[shape + 1]
+        ]
         return traits
 
     def _classes_of(self, shape: int) -> tuple[int, ...]:
         """Class traits, the most specific first."""
         classes = [trait for trait in self._traits_of(shape).tolist() if trait >= self.first_class]
-        return tuple(sorted(classes, key=lambda c: (self.class_info(c).count, -len(self.class_info(c).parents))))
+        return tuple(sorted(classes, key=self._breadth))
 
     def _beside(self, trait: int) -> dict[int, float]:
         """For each trait, the share of the nodes with `trait` that have it too."""
         span = slice(self._beside_starts[trait], self._beside_starts[trait + 1])
         return dict(zip(self._beside_traits[span].tolist(), self._beside_shares[span].tolist(), strict=True))
 
+    def _likely(self, traits: tuple[int, ...]) -> NDArray[np.float32]:
+        """For every trait, its greatest share among the nodes with one of these."""
+        shares = np.zeros(self.trait_count, np.float32)
+        for trait in traits:
+            span = slice(self._beside_starts[trait], self._beside_starts[trait + 1])
+            others = self._beside_traits[span]
+            shares[others] = np.maximum(shares[others], self._beside_shares[span])
+        return shares
+
     def usual_class(self, trait: int) -> int | None:
         """The narrowest class that nearly all nodes with the trait belong to."""
         classes = [c for c, share in self.beside(trait).items() if c >= self.first_class and share > 0.8]
-        return min(classes, key=lambda c: self.class_info(c).count, default=None)
+        return min(classes, key=self._breadth, default=None)
+
+    def _breadth(self, trait: int) -> tuple[int, int]:
+        return self.class_info(trait).count, -len(self.class_info(trait).parents)

@@ -92,12 +92,16 @@ class _Writer:
                 constants = [constant for part in parts if (constant := _constant(part))]
                 if len(constants) == len(parts):
                     return [f"VALUES {variable} {{ {' '.join(constants)} }}"]
-                branches = [_block("UNION" if i else "", self._bind(p, variable)) for i, p in enumerate(parts)]
+                branches = [
+                    _block("UNION" if i else "", self._bind(p, variable)) for i, p in enumerate(parts)
+                ]
                 return _block("", [line for branch in branches for line in branch])
             case q.Without(source, q.Entity() | q.Value() as removed):
                 return [*self._bind(source, variable), f"FILTER(!({_equals(variable, removed)}))"]
             case q.Without(source, removed):
-                return _block("", self._bind(source, variable) + _block("MINUS", self._bind(removed, variable)))
+                return _block(
+                    "", self._bind(source, variable) + _block("MINUS", self._bind(removed, variable))
+                )
             case q.Top():
                 return self._top(selection, variable)
         assert_never(selection)
@@ -131,7 +135,11 @@ class _Writer:
     def _cast(self, variable: str, dates: bool) -> str:
         self.prefixes.add("xsd")
         text = f"STR({variable})"
-        return f'xsd:double(REPLACE({text}, "{DATE.pattern}", "{DATE_AS_NUMBER}"))' if dates else f"xsd:double({text})"
+        return (
+            f'xsd:double(REPLACE({text}, "{DATE.pattern}", "{DATE_AS_NUMBER}"))'
+            if dates
+            else f"xsd:double({text})"
+        )
 
     def _magnitude(self, value: str, number: str, dates: bool) -> Lines:
         return [f"BIND({self._cast(value, dates)} AS {number})", f"FILTER(BOUND({number}))"]

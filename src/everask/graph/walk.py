@@ -133,7 +133,9 @@ class Walk:
         nodes = self._store.sources(step)
         if isinstance(source, q.Compare):
             values = self._magnitudes(nodes, source.dates)
-            return nodes[np.logical_and.reduce([_HOLDS[sign](values, bound) for sign, bound in source.bounds])]
+            return nodes[
+                np.logical_and.reduce([_HOLDS[sign](values, bound) for sign, bound in source.bounds])
+            ]
         return nodes
 
     def _magnitudes(self, nodes: NDArray[np.int32], dates: bool) -> NDArray[np.float64]:
@@ -176,7 +178,9 @@ class Walk:
     def _along(self, nodes: NDArray[np.int32], path: q.Path, size: int) -> Iterator[Triple]:
         for step in (self._store.step_ids[step] for step in path):
             positions, ends = (column[:size] for column in self._store.edges(nodes, step))
-            yield from (Triple(a, step, b) for a, b in zip(nodes[positions].tolist(), ends.tolist(), strict=True))
+            yield from (
+                Triple(a, step, b) for a, b in zip(nodes[positions].tolist(), ends.tolist(), strict=True)
+            )
             nodes = ends.astype(np.int32)
 
     def _support(self, selection: q.Selection, members: Nodes, size: int) -> Iterator[Triple]:

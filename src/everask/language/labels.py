@@ -69,7 +69,9 @@ def _form(leader: str, parts: list[str], language: Language, among_peers: bool) 
     if len(parts) > 1 and lexicon.is_past(parts[1]):
         return Form.NOUN  # prizes won
     links = len(parts) > 1 and parts[1] in language.prepositions and parts[1] != "of"
-    present = first.endswith("s") and any("v" in lexicon.classes(b) for b in (first[:-1], *lexicon.bases(first)) if b != first)
+    present = first.endswith("s") and any(
+        "v" in lexicon.classes(b) for b in (first[:-1], *lexicon.bases(first)) if b != first
+    )
     if present and (links or among_peers or classes[:1] == "v" or (len(parts) > 1 and parts[1] != "of")):
         return Form.VERB
     if links or parts[-1] in language.prepositions:

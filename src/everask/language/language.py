@@ -28,7 +28,9 @@ class Phrases:
         return next((n for n in fitting if tuple(words[start : start + n]) in self._phrases), 0)
 
     def length_before(self, words: Sequence[str], end: int) -> int:
-        return next((n for n in self._lengths if n <= end and tuple(words[end - n : end]) in self._phrases), 0)
+        return next(
+            (n for n in self._lengths if n <= end and tuple(words[end - n : end]) in self._phrases), 0
+        )
 
     def spans(self, words: Sequence[str]) -> Iterator[range]:
         return (range(i, i + n) for i in range(len(words)) if (n := self.length_at(words, i)))
@@ -55,7 +57,9 @@ class Language:
         self.superlatives = phrases("superlatives")
         self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
         self.hints: dict[str, list[str]] = {name: entries.split() for name, entries in data["hints"].items()}
-        self.numbers: dict[str, list[str]] = {name: entries.split() for name, entries in data["numbers"].items()}
+        self.numbers: dict[str, list[str]] = {
+            name: entries.split() for name, entries in data["numbers"].items()
+        }
         self.prefixes: dict[str, str] = data["prefixes"]
         self.categories: dict[str, dict[str, float]] = data["categories"]
         self.samples: dict[str, str] = data["samples"]

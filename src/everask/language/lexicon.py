@@ -14,7 +14,8 @@ import Stemmer
 _ENDINGS = (
     ("s", "", "nv"), ("es", "", "nv"), ("ies", "y", "nv"), ("men", "man", "n"),
     ("ed", "e", "v"), ("ed", "", "v"), ("ied", "y", "v"), ("ing", "e", "v"), ("ing", "", "v"),
-    ("est", "e", "a"), ("est", "", "a"), ("iest", "y", "a"), ("er", "e", "a"), ("er", "", "a"), ("ier", "y", "a"),
+    ("est", "e", "a"), ("est", "", "a"), ("iest", "y", "a"),
+    ("er", "e", "a"), ("er", "", "a"), ("ier", "y", "a"),
 )  # fmt: skip
 _SYNONYM, _LOOSE, _CONVERSE_FACTOR, _DICTIONARY_FACTOR = 0.8, 0.62, 0.85, 0.085
 
@@ -106,7 +107,9 @@ class Lexicon:
     def is_past(self, word: str) -> bool:
         bases = self.bases(word)
         entry = self.entry(bases[0]) if bases and bases[0] != word else None
-        return bool(entry and "v" in entry.classes and not word.endswith(("s", "ing", "est", "people", "men")))
+        return bool(
+            entry and "v" in entry.classes and not word.endswith(("s", "ing", "est", "people", "men"))
+        )
 
     def places(self, word: str) -> list[str]:
         """The names of the place that an adjective such as French refers to."""

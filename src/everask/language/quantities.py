@@ -98,7 +98,11 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
     else:
         return None
     if span.stop < len(words) and words[span.stop] in language.scales:
-        value, span, period = round(value * language.scales[words[span.stop]], 6), range(at, span.stop + 1), None
+        value, span, period = (
+            round(value * language.scales[words[span.stop]], 6),
+            range(at, span.stop + 1),
+            None,
+        )
     return Quantity(span, (value, value), period)
 
 
@@ -117,7 +121,9 @@ def _compared(quantity: Quantity, words: Sequence[str], language: Language) -> Q
         less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)
         less ^= start > 2 and words[start - 3] == "less"
         age = any(base in ends["older"] or base in ends["newer"] for base in bases)
-        return replace(quantity, span=range(start - 1, stop), sign="<" if less else ">", adjective=start - 2, age=age)
+        return replace(
+            quantity, span=range(start - 1, stop), sign="<" if less else ">", adjective=start - 2, age=age
+        )
     return quantity
 
 

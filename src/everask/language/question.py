@@ -50,7 +50,11 @@ class Question:
         self.text, self.language = text, language
         found = [part for token in tokens(text) for part in self._unprefixed(token, speller)]
         self.words = [self._word(token.text, token.start, token.end, speller) for token in found]
-        if sum(w.capitalised for w in self.words if w.weight == 0) > 0.7 * sum(w.weight == 0 for w in self.words) > 1:
+        if (
+            sum(w.capitalised for w in self.words if w.weight == 0)
+            > 0.7 * sum(w.weight == 0 for w in self.words)
+            > 1
+        ):
             for word in self.words:  # All Capitals say nothing
                 word.capitalised = False
         self.texts = [word.text for word in self.words]
@@ -60,7 +64,9 @@ class Question:
         self.cues = {name: list(phrases.spans(self.texts)) for name, phrases in language.cues.items()}
         self.superlatives = list(self._superlatives())
         first = self.texts[self.start] if self.start < len(self.words) else ""
-        opens_with_verb = first in language.auxiliaries and not (self.asking and self._after_break(self.asking[0]))
+        opens_with_verb = first in language.auxiliaries and not (
+            self.asking and self._after_break(self.asking[0])
+        )
         then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
         self.yes_no = (opens_with_verb or first in language.cues["whether"]) and not then_lists
         if self.yes_no:
@@ -86,7 +92,9 @@ class Question:
         for prefix, meaning in self.language.prefixes.items():
             rest, cut = token.text.removeprefix(prefix), token.start + len(prefix)
             negatable = rest != token.text and len(rest) > 3 and not speller.knows(token.text)
-            if negatable and (lexicon.is_past(rest) or (speller.knows(rest) and lexicon.classes(rest)[:1] == "a")):
+            if negatable and (
+                lexicon.is_past(rest) or (speller.knows(rest) and lexicon.classes(rest)[:1] == "a")
+            ):
                 return [Token(meaning, token.start, cut), Token(rest, cut, token.end)]
         return [token]
 
@@ -102,12 +110,17 @@ class Question:
     def quote(self, span: range) -> str:
         return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
 
+    def stem(self, position: int) -> str:
+        return self.language.lexicon.stem(self.texts[position])
+
     def is_plural(self, position: int) -> bool:
         text = self.texts[position]
         return text.endswith("s") and self.language.lexicon.bases(text)[:1] != (text,)
 
     def _after_break(self, position: int) -> bool:
-        return bool(re.search(r"[,?;:]", self.text[self.words[position - 1].end : self.words[position].start]))
+        return bool(
+            re.search(r"[,?;:]", self.text[self.words[position - 1].end : self.words[position].start])
+        )
 
     def _skip_opening(self) -> int:
         at, openings = 0, self.language.openings
@@ -125,17 +138,25 @@ class Question:
         """The question word; in the middle of a clause, who and which only begin a relative one."""
         found = []
         for at in range(self.start, len(self.words)):
-            length, kind = max((phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items())
+            length, kind = max(
+                (phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items()
+            )
             if not length or self.words[at].capitalised:
                 continue
             after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
             relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
-            names_a_number = self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
+            names_a_number = (
+                self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
+            )
             if not relative and not names_a_number:
                 found.append((kind, range(at, at + length)))
         if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
             return found[1]  # what is the number of
-        if found and found[0][0] == "thing" and self.language.cues["kind"].length_at(self.texts, found[0][1].stop):
+        if (
+            found
+            and found[0][0] == "thing"
+            and self.language.cues["kind"].length_at(self.texts, found[0][1].stop)
+        ):
             return "kind", found[0][1]
         return found[0] if found else ("", range(0))
 
@@ -145,14 +166,17 @@ class Question:
         for at, text in enumerate(self.texts):
             generic = text in ends["largest"] or text in ends["smallest"]
             inflected = text.endswith("st") and lexicon.bases(text)[:1] not in ((), (text,))
-            inflected |= bool(self.cues["alternative"]) and text.endswith("er") and text not in lexicon.bases(text)[:1]
+            inflected |= (
+                bool(self.cues["alternative"]) and text.endswith("er") and text not in lexicon.bases(text)[:1]
+            )
             if at in in_quantity or not (generic or inflected or text in ("first", "last")):
                 continue
             modifies = text in ("most", "least") and at + 1 < len(self.texts)
             bases = lexicon.bases(self.texts[at + modifies]) or (text,)
             bases = tuple(base.removesuffix("ly") if base != "early" else base for base in bases)
             low, earlier, later, older, newer = (
-                any(base in ends[name] for base in bases) for name in ("low", "earlier", "later", "older", "newer")
+                any(base in ends[name] for base in bases)
+                for name in ("low", "earlier", "later", "older", "newer")
             )
             turned = text == "least" if modifies else False
             largest = not (low or earlier or newer or (not modifies and text in ends["smallest"]))
@@ -164,6 +188,8 @@ class Question:
         """Words that stand for an operation are accounted for by it, not by a property."""
         spans = [span for name in ("sum", "average", "sameness") for span in self.cues[name]]
         spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]
+        units = (quantity.span.stop for quantity in self.quantities if quantity.span.stop < len(self.words))
+        spans += [range(at, at + 1) for at in units if self.texts[at] in self.language.numbers["measures"]]
         for at in (at for span in spans for at in span):
             self.words[at].weight = min(self.words[at].weight, LIGHT)
         for at in (at for span in self.cues["negation"] for at in span):
@@ -178,13 +204,20 @@ class Question:
             after = self.texts[at + 1] if at + 1 < len(self.words) else ""
             classes = language.lexicon.classes(word.text)
             awaits_verb |= word.text in language.do
-            if word.weight == 0 or word.capitalised or at in names or before in language.determiners - language.relatives:
+            if (
+                word.weight == 0
+                or word.capitalised
+                or at in names
+                or before in language.determiners - language.relatives
+            ):
                 continue
             if language.lexicon.is_past(word.text):
                 word.verb = True
             elif "v" in classes and after != "of" and before not in language.prepositions | language.do:
                 ends_clause = not after or after in language.function
-                follows_subject = before in ("who", "that", "whoever") or (at > 0 and self.words[at - 1].weight > 0)
+                follows_subject = before in ("who", "that", "whoever") or (
+                    at > 0 and self.words[at - 1].weight > 0
+                )
                 inflected = word.text.endswith(("s", "ing"))
                 between_names = at - 1 in names and (at + 1 in names or self.yes_no)
                 word.verb = (
@@ -205,10 +238,18 @@ class Question:
             return [at - 1]
         if self.asks == "kind":
             return [at]
-        if self.asks == "count" and not (at < len(self.words) and self.words[at].weight) and self.asking[0] > self.start:
+        if (
+            self.asks == "count"
+            and not (at < len(self.words) and self.words[at].weight)
+            and self.asking[0] > self.start
+        ):
             return [at - 2] if len(self.asking) == 1 else []  # the ticket count
         language, run = self.language, list[int]()
-        passable = language.determiners | {"of", "all"} | (language.be if self.asks not in ("time", "place") else set())
+        passable = (
+            language.determiners
+            | {"of", "all"}
+            | (language.be if self.asks not in ("time", "place") else set())
+        )
         for position in range(at, len(self.words)):
             word = self.words[position]
             if word.text == POSSESSIVE and run:
@@ -228,7 +269,11 @@ class Question:
         word = self.words[at]
         before, after = (self.words[p] if 0 <= p < len(self.words) else None for p in (at - 1, at + 1))
         if word.verb:
-            return "modifier" if after and after.weight == 1 and not covered >> at + 1 & 1 and at + 1 in self.focus else "verb"
+            return (
+                "modifier"
+                if after and after.weight == 1 and not covered >> at + 1 & 1 and at + 1 in self.focus
+                else "verb"
+            )
         if at in self.focus[-1:]:
             return "focus"
         is_noun = "n" in self.language.lexicon.classes(word.text)[:1]
@@ -242,7 +287,7 @@ class Question:
         right = [at for at in range(name.stop, len(self.words)) if self.words[at].weight > 0]
         clause = self.texts[left[0] + 1 : name.start] if left else []
         is_subject = not clause or clause[-1] in self.language.relatives | self.language.auxiliaries
-        tight = []
+        tight: list[int] = []
         for at in range(name.stop, len(self.words)):
             word = self.words[at]
             if word.weight > 0 and word.verb and not is_subject and (tight or at + 1 == len(self.words)):
@@ -251,7 +296,9 @@ class Question:
                 tight.append(at)
             elif word.text != POSSESSIVE and not is_subject:
                 break
-        fronted = [at for at in left if at in self.focus and self.asking and at - len(self.focus) < self.asking.stop]
+        fronted = [
+            at for at in left if at in self.focus and self.asking and at - len(self.focus) < self.asking.stop
+        ]
         main_verbs = [at for at in left if self.words[at].verb and self._is_late_verb(at, name)]
         inner = [at for at in left if at not in fronted and at not in main_verbs]
         return tight + inner + [at for at in right if at not in tight] + main_verbs + fronted
@@ -261,10 +308,12 @@ class Question:
         return at + 1 < name.start and self.texts[at + 1] in self.language.relatives
 
     def acts(self, position: int, party: range) -> int:
-        """1 if the party does or is what the word says, -1 if the other party does, 0 if it cannot be told."""
+        """1 if the party does or is what the word says, -1 if the other party does, 0 if unclear."""
         language, word = self.language, self.words[position]
         party_follows = party.start > position
-        between = self.texts[position + 1 : party.start] if party_follows else self.texts[party.stop : position]
+        between = (
+            self.texts[position + 1 : party.start] if party_follows else self.texts[party.stop : position]
+        )
         if word.verb:
             passive = "by" in self.texts[position + 1 : position + 3] and language.lexicon.is_past(word.text)
             return 1 if party_follows == passive else -1

@@ -28,7 +28,9 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f").lower().translate(_NO_DECOMPOSITION)
+    return (
+        "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f").lower().translate(_NO_DECOMPOSITION)
+    )
 
 
 def tokens(text: str) -> Iterator[Token]:

@@ -18,6 +18,9 @@ class Namer(Protocol):
     def label(self, iri: str) -> Label:
         """Of a property or class."""
 
+    def kind(self, step: q.Step) -> str | None:
+        """The class of everything that the step leads to, if there is one."""
+
 
 def _date_text(number: float) -> str:
     """The start of a period; day 32 and month 13 begin the next month and year."""
@@ -40,29 +43,32 @@ class Wording:
     def query(self, query: q.Query) -> str:
         match query:
             case q.Count(source):
-                return self._say("count", x=self.phrase(source))
+                return self._say("count", x=self.phrase(source, "every"))
             case q.Aggregate(function, source, step):
-                return self._say(function, p=self._namer.label(step.property).text, x=self._inner(source))
+                return self._say(
+                    function, p=self._namer.label(step.property).text, x=self._inner(source, "every")
+                )
             case q.Ask(q.And((subject, *others))) if self._is_name(subject):
                 rest = others[0] if len(others) == 1 else q.And(tuple(others))
-                return self._say("holds", subject=self.phrase(subject), x=self.phrase(rest))
+                return self._say("holds", subject=self.phrase(subject), x=self.phrase(rest, "one"))
             case q.Ask(source):
                 return self._say("exists", x=self.phrase(source))
-        return self.phrase(query)
+        return self.phrase(query, "every")
 
     def _is_name(self, source: Source) -> bool:
         if isinstance(source, q.Or):
             return all(map(self._is_name, source.parts))
         return not isinstance(source, q.Anything | q.Compare) and self._namer.name(source) is not None
 
-    def _inner(self, source: Source) -> str:
+    def _inner(self, source: Source, article: str = "any") -> str:
         """In brackets where a reader could not tell where it ends."""
-        text = self.phrase(source)
+        text = self.phrase(source, article)
         plain = self._is_name(source) or isinstance(source, q.Class | q.Anything | q.Compare)
         chained = isinstance(source, q.Follow) and text.startswith(self._words["forward_noun"].split("{")[0])
         return text if plain or chained else f"({text})"
 
-    def phrase(self, source: Source) -> str:
+    def phrase(self, source: Source, article: str = "any") -> str:
+        """`article` names the template for an unnamed member: every, any or one."""
         if not isinstance(source, q.Anything | q.Compare) and (name := self._namer.name(source)) is not None:
             return name
         match source:
@@ -72,24 +78,28 @@ class Wording:
                 return self._words["something"]
             case q.Compare(bounds, dates):
                 text, kind = (_date_text, "date") if dates else (number_text, "number")
-                return self._words["and"].join(self._say(f"{kind} {sign}", x=text(bound)) for sign, bound in bounds)
+                return self._words["and"].join(
+                    self._say(f"{kind} {sign}", x=text(bound)) for sign, bound in bounds
+                )
             case q.Class(iri):
-                return self._say("each", x=self._namer.label(iri).text)
+                return self._say(article, x=self._namer.label(iri).text)
             case q.Follow(step, inner) if not step.inverse:
                 return self._step("forward", step, inner)
             case q.Follow():
-                return self._described([source])
+                return self._described([source], article)
             case q.And(parts):
-                return self._described(list(parts))
+                return self._described(list(parts), article)
             case q.Or(parts):
                 return self._words["or"].join(dict.fromkeys(map(self._inner, parts)))
             case q.Without(kept, removed):
-                return self._say("without", x=self.phrase(kept), removed=self._inner(removed))
+                return self._say("without", x=self.phrase(kept, article), removed=self._inner(removed))
             case q.Top(members, path, largest, by):
-                measure = self._namer.label(path[-1].property).text
+                measure = " ".join(self._namer.label(step.property).text for step in path)
                 if by == "count" and path[-1].inverse:
                     measure = self._say("counted", clause=self._step("inverse", path[-1], None))
-                return self._say(f"{'largest' if largest else 'smallest'}_{by}", p=measure, x=self._inner(members))
+                return self._say(
+                    f"{'largest' if largest else 'smallest'}_{by}", p=measure, x=self._inner(members, "every")
+                )
         assert_never(source)
 
     def _step(self, way: str, step: q.Step, source: Source | None) -> str:
@@ -97,16 +107,25 @@ class Wording:
         form = label.template
         if (way, form) == ("inverse", "noun") and isinstance(source, q.Anything):
             return self._say("has_noun", p=label.text)
-        return self._say(f"{way}_{form}", p=label.text, x=self._inner(source) if source else self._words["it"])
+        return self._say(
+            f"{way}_{form}", p=label.text, x=self._inner(source) if source else self._words["it"]
+        )
 
-    def _described(self, parts: list[q.Selection]) -> str:
+    def _described(self, parts: list[q.Selection], article: str) -> str:
         """One part as the noun and the others as its clauses."""
 
         def is_clause(part: q.Selection) -> bool:
             return isinstance(part, q.Follow) and part.step.inverse and not self._is_name(part)
 
-        parts = sorted(parts, key=lambda part: (is_clause(part), not self._is_name(part), not isinstance(part, q.Class)))
-        head = self._words["anything"] if is_clause(parts[0]) else self._inner(parts.pop(0))
+        parts = sorted(
+            parts, key=lambda part: (is_clause(part), not self._is_name(part), not isinstance(part, q.Class))
+        )
+        if is_clause(parts[0]):
+            kinds = (self._namer.kind(part.step) for part in parts if isinstance(part, q.Follow))
+            kind = next(filter(None, kinds), None) if article != "one" else None
+            head = self._say(article, x=kind) if kind else self._words[f"{article}_thing"]
+        else:
+            head = self._inner(parts.pop(0), article)
         clauses = (
             self._step("inverse", part.step, part.source)
             if isinstance(part, q.Follow) and is_clause(part)

@@ -1,0 +1,3 @@
+from everask.cli import main
+
+main()

@@ -1,0 +1,150 @@
+"""Questions with their answers, and the files that hold them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from everask.errors import EveraskError
+
+LARGEST_FILE = 200 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
+_FIELDS |= {"sparql": "sparql", "query": "sparql"}
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    answers: Sequence[str] | None = None
+    """Labels, IRIs or values. An empty list means "none"; None means that they are not given."""
+    sparql: str | None = None
+
+
+def read_examples(path: Path) -> list[Example]:
+    """From JSON Lines, a JSON list, QALD JSON, CSV or TSV, or text with a question on each line."""
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise EveraskError(
+                f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files."
+            )
+        text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best() or "").lstrip("\ufeff")
+    except OSError as error:
+        raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        records = _csv_records(text, path)
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        records = _json_records(text, path)
+    else:
+        records = ((f"{path}", {"question": line}) for line in text.splitlines() if line.strip())
+    examples = [_example(place, record) for place, record in records]
+    if not examples:
+        raise EveraskError(f"{path} holds no questions. Check that it is the right file, saved as UTF-8.")
+    return examples
+
+
+def _json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    decoder, at, line = json.JSONDecoder(), 0, 1
+    while start := re.compile(r"\S").search(text, at):
+        line += text.count("\n", at, start.start())
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise EveraskError(
+                f"{path}, line {error.lineno}: {error.msg}. Correct the JSON there."
+            ) from error
+        except (RecursionError, ValueError) as error:
+            raise EveraskError(
+                f"{path}, line {line}: too deeply nested, or a number is too long. Correct it."
+            ) from error
+        if isinstance(value, dict) and isinstance(value.get("questions"), list):
+            value = value["questions"]
+        if isinstance(value, list):
+            yield from ((f"{path}, question {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"{path}, line {line}", value
+        line += text.count("\n", start.start(), at)
+
+
+def _csv_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    """The header is the first row with a question column, so the separator is the one that yields it."""
+    for separator in ",;\t|":
+        rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        try:
+            header = next(
+                (row for row in rows if "question" in map(_field, row) and _is_header(row, text)), None
+            )
+            if header is None:
+                continue
+            for row in rows:
+                place = f"{path}, line {rows.line_num}"
+                if any(cell.strip() for cell in row[len(header) :]):
+                    raise EveraskError(
+                        f"{place}: there are more cells than columns. Quote text that has {separator!r}."
+                    )
+                record: dict[str, Any] = {
+                    _field(name): cell.strip() for name, cell in zip(header, row, strict=False)
+                }
+                if "answers" in map(_field, header):
+                    record["answers"] = _cell_answers(record.get("answers", ""), record.get("sparql"))
+                if any(cell.strip() for cell in row) and row != header:
+                    yield place, record
+        except csv.Error as error:
+            raise EveraskError(
+                f"{path}, line {rows.line_num}: {error}. Check the quotation marks."
+            ) from error
+        return
+    raise EveraskError(f'{path} has no column named "question". Add a header row: question,answers')
+
+
+def _is_header(row: list[str], text: str) -> bool:
+    """A title such as Questions stands alone, above the real header."""
+    return sum(bool(cell.strip()) for cell in row) > 1 or not re.search(
+        r"(?im)^\W*question\W*[,;\t|]\W*\w", text
+    )
+
+
+def _field(name: str) -> str:
+    return _FIELDS.get(name.strip().lower(), "")
+
+
+def _cell_answers(cell: str, sparql: str | None) -> list[str] | None:
+    if not cell:
+        return None if sparql else []
+    return [answer.strip() for answer in re.split(r"[|\n]", cell) if answer.strip()]
+
+
+def _example(place: str, record: Any) -> Example:
+    fields = {_field(name): value for name, value in record.items()} if isinstance(record, dict) else {}
+    question, sparql = fields.get("question"), fields.get("sparql")
+    try:
+        if isinstance(question, list):  # QALD gives it in several languages
+            question = min(question, key=lambda text: text.get("language") != "en")["string"]
+        answers = None if fields.get("answers") is None else list(_answers(fields["answers"]))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise EveraskError(
+            f"{place}: the question or its answers are not in QALD's form. Correct them."
+        ) from error
+    if not isinstance(question, str) or not question.strip():
+        raise EveraskError(f'{place}: there is no question. Give each entry a "question".')
+    sparql = sparql.get("sparql") if isinstance(sparql, dict) else sparql
+    return Example(question.strip(), answers, sparql if isinstance(sparql, str) and sparql.strip() else None)
+
+
+def _answers(given: Any) -> Iterator[str]:
+    for answer in given if isinstance(given, list) else [given]:
+        if not isinstance(answer, dict):
+            yield answer if isinstance(answer, str) else json.dumps(answer)
+        elif "boolean" in answer:
+            yield json.dumps(answer["boolean"])
+        else:
+            yield from (
+                cell["value"] for row in answer["results"].get("bindings", []) for cell in row.values()
+            )
