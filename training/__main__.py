@@ -16,7 +16,7 @@ from training.questions import WRITTEN
 
 
 def report(samples: list[Sample], outcomes: list[Outcome], ranker: Ranker) -> None:
-    """Each graph is scored by the one network that left it out, and before the firm doubts."""
+    """Each graph is scored by the networks that left it out, and before the firm doubts."""
     best = {id(o.sample): o for o in outcomes}
     groups = defaultdict(list)
     for sample in samples:

@@ -1,5 +1,6 @@
 """Fitting the networks and their calibration."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import NamedTuple
@@ -12,9 +13,20 @@ from everask.answering.ranker import Floats, Ranker, evidence
 from everask.answering.verdicts import pooled
 from training.collection import Sample
 
-NETWORKS, _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 4, 48, 14, 32, 0.004, 0.15
+_FOLDS, _NETWORKS_PER_FOLD = 4, 3
+_HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 48, 14, 32, 0.004, 0.15
 _FULL_WEIGHT = 250
 """A set with more questions than this counts as much as one with this many."""
+
+
+_PRIOR = 1.0
+# Features that can only count against a reading, or only for it. Fixing their signs, and starting them
+# away from zero, keeps the networks sensible on kinds of graph that training has not seen.
+_AGAINST = re.compile(
+    r".*(left|placeable|unplaced|uncalled|unsaid|unshared|unasked|unused|unmet|denied|broken|misfit|misplaced).*"
+    r"|name_(doubt|behind|minor|outdone|cut_short)|off_link_.*|gap_(among_many|rivalled)|detour|missing|gist_behind"
+)
+_FOR = re.compile(r".*(kept|given|hint).*|gist_(mean|last|least)|focus_(class|run|values)|claim_direction")
 
 
 class Outcome(NamedTuple):
@@ -74,6 +86,12 @@ def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]
     parameters = [
         rng.normal(0, 0.1 * (i in (0, 2)), shape).astype(np.float32) for i, shape in enumerate(shapes)
     ]
+    signs = np.array(
+        [bool(_FOR.fullmatch(name)) - bool(_AGAINST.fullmatch(name)) for name in names], np.float32
+    )
+    unit_signs = np.sign(parameters[2])
+    allowed = {0: np.outer(signs, unit_signs), 2: unit_signs, 3: signs}
+    parameters[3] += _PRIOR * signs
     first, second = ([np.zeros_like(p) for p in parameters] for _ in range(2))
     order = np.concatenate([rng.permutation(len(samples)) for _ in range(_EPOCHS)])
     batches = np.array_split(order, len(order) // _BATCH + 1)
@@ -94,7 +112,13 @@ def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]
             second[index] += 0.01 * (gradient**2 - second[index])
             change = first[index] / (1 - 0.9**step) / (np.sqrt(second[index] / (1 - 0.99**step)) + 1e-3)
             value -= rate * (change * (3 if index >= 3 else 1) + _DECAY * value * (index < 3))
+            if index in allowed:
+                value[value * allowed[index] < 0] = 0
     return parameters
+
+
+def _networks(samples: list[Sample], names: list[str], fold: int) -> list[list[Floats]]:
+    return [_network(samples, names, fold + _FOLDS * index) for index in range(_NETWORKS_PER_FOLD)]
 
 
 def _ranker(names: list[str], networks: Sequence[list[Floats]], calibration: Floats) -> Ranker:
@@ -126,10 +150,11 @@ def fit(samples: list[Sample], pool: Executor) -> tuple[Ranker, list[Outcome]]:
     samples = [sample for sample in samples if sample.unaided]
     names = sorted({name for sample in samples for name in sample.names})
     graphs = list(dict.fromkeys(sample.graph for sample in samples))
-    folds = [graphs[index::NETWORKS] for index in range(NETWORKS)]
+    folds = [graphs[index::_FOLDS] for index in range(_FOLDS)]
     subsets = [[sample for sample in samples if sample.graph not in fold] for fold in folds]
-    networks = list(pool.map(_network, subsets, [names] * NETWORKS, range(NETWORKS)))
-    alone = [_ranker(names, [network], np.zeros(0, np.float32)) for network in networks]
+    by_fold = list(pool.map(_networks, subsets, [names] * _FOLDS, range(_FOLDS)))
+    networks = [network for group in by_fold for network in group]
+    alone = [_ranker(names, group, np.zeros(0, np.float32)) for group in by_fold]
     outcomes = [
         outcome(s, ranker)
         for fold, ranker in zip(folds, alone, strict=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from everask.answering.matching import Matches
-from everask.answering.states import Proposal, Use
+from everask.answering.states import Proposal, Use, predecessor
 
 
 @dataclass(slots=True)
@@ -83,10 +83,10 @@ class Aligner:
     def _untangle(self, proposal: Proposal, positions: list[int | None], called: list[float]) -> None:
         """Of two words for one property, the one nearer the name belongs to the earlier hop."""
         parts = proposal.parts
-        for index in range(1, len(parts)):
-            inner, outer, anchor = positions[index - 1], positions[index], parts[index].anchor
-            if anchor and parts[index].depth and parts[index].trait // 2 == parts[index - 1].trait // 2:
-                ranks = self._matches.nesting(anchor)
+        for index, part in enumerate(parts):
+            before = predecessor(parts, index)
+            if part.anchor and before is not None and part.trait // 2 == parts[before].trait // 2:
+                inner, outer, ranks = positions[before], positions[index], self._matches.nesting(part.anchor)
                 if inner in ranks and outer in ranks and ranks[inner] > ranks[outer]:
-                    positions[index - 1], positions[index] = outer, inner
-                    called[index - 1], called[index] = called[index], called[index - 1]
+                    positions[before], positions[index] = outer, inner
+                    called[before], called[index] = called[index], called[before]

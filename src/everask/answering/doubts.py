@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from everask.answering.analysis import Analysis
-from everask.answering.features import unplaced_operators
+from everask.answering.features.operations import unplaced_operators
 from everask.answering.naming import GraphNamer
 from everask.answering.states import Use
 from everask.answering.verdicts import Verdict
@@ -112,7 +112,7 @@ class Doubts:
     def _dropped_conditions(self) -> list[int]:
         """Words that narrow the question, like the last in "rooms with a piano", and that nothing fits."""
         proposal, _, alignment = self._verdicts[0].reading
-        loosely, dropped = self._analysis.featurizer.loosely(proposal), []
+        loosely, dropped = self._analysis.featurizer.words.loosely(proposal), []
         for at, word in enumerate(self._question.words):
             narrows = self._question.function_of(at, proposal.state.covered) in ("modifier", "complement")
             if word.weight == 1 and narrows and max(alignment.explained[at], loosely[at]) < _VAGUE:

@@ -59,7 +59,10 @@ class Moves:
         if not state.named and state.end is not None:
             return self._schema.likely((state.end,))
         classes = self._schema.common_classes(state.nodes)
-        return self._schema.likely(classes[:1] + classes[-1:] or tuple(sorted(state.traits)[:6]))
+        parents = (
+            self._schema.class_traits[iri] for c in classes[:1] for iri in self._schema.class_info(c).parents
+        )
+        return self._schema.likely((*classes[:1], *parents) or tuple(sorted(state.traits)[:6]))
 
     def _onward(self, step: int) -> Strengths:
         """How strongly each word names a step beyond a mediator."""
@@ -91,11 +94,13 @@ class Moves:
         others = np.maximum(matches.ends[indices] * state.open, 0.4 * named) * (direct == 0)
         gains = direct + _top_only(np.maximum(others - state.explained, 0))
         scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST + self._waived(state, -1)
-        if present < len(steps):
-            scores[present:] -= np.where(gains[present:].max(axis=1) > 0.45, _EMPTY_COST, np.inf)
         if len(links := np.flatnonzero(schema.mediated[indices] > 0.5)):
             ahead = np.array([self._beyond(steps[index]) for index in links.tolist()]) * state.open
             scores[links] += 0.8 * (ahead - state.explained - gains[links]).max(axis=1, initial=0)
+        if present < len(steps):  # a gap is worth reporting only if nothing that is there fits as well
+            bar = scores[:present].max(initial=0) if len(steps) > _STEPS_PER_STATE[0] else -np.inf
+            worthy = (gains[present:].max(axis=1) > 0.45) & (scores[present:] > bar + 0.2)
+            scores[present:] -= np.where(worthy, _EMPTY_COST, np.inf)
         if state.chain and (back := state.chain[-1] ^ 1) in steps:
             scores[steps.index(back)] += self._waived(state, back) - self._waived(state, -1)
         ranked = nlargest(

@@ -42,6 +42,13 @@ class Part(NamedTuple):
     negated: bool = False
 
 
+def predecessor(parts: tuple[Part, ...], index: int) -> int | None:
+    """The hop that this one goes on from; the parts of a joined condition may lie between them."""
+    part = parts[index]
+    earlier = (i for i in reversed(range(index)) if parts[i].anchor == part.anchor)
+    return next((i for i in earlier if parts[i].depth == part.depth - 1), None) if part.depth else None
+
+
 class Ranking(NamedTuple):
     word: Superlative
     by: By

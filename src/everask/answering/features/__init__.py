@@ -1,0 +1,40 @@
+"""What the ranker sees of a reading. Every feature means the same on any graph."""
+
+import math
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+from everask.answering.alignment import Aligner, Alignment
+from everask.answering.features.answer import Answer
+from everask.answering.features.grammar import Grammar
+from everask.answering.features.group import Features
+from everask.answering.features.names import Names
+from everask.answering.features.operations import Operations
+from everask.answering.features.parts import Parts
+from everask.answering.features.words import Words
+from everask.answering.linking import Mention
+from everask.answering.matching import Matches
+from everask.answering.states import Proposal
+from everask.answering.vocabulary import Strengths
+from everask.graph.graph import Graph
+
+__all__ = ["Features", "Featurizer"]
+
+
+class Featurizer:
+    def __init__(self, graph: Graph, matches: Matches, mentions: list[Mention], gist: Strengths) -> None:
+        self._aligner = Aligner(matches)
+        self.words = Words(graph, matches, mentions, gist)
+        others = (
+            group(graph, matches, mentions, gist) for group in (Names, Parts, Grammar, Answer, Operations)
+        )
+        self._groups = [self.words, *others]
+
+    def describe(self, proposal: Proposal) -> tuple[Features, Alignment]:
+        features: Features = defaultdict(float)
+        alignment = self._aligner.align(proposal)
+        for group in self._groups:
+            group.add(features, proposal, alignment)
+        return features, alignment

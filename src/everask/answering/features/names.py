@@ -1,0 +1,49 @@
+"""How well the names were matched."""
+
+import math
+
+from everask.answering.alignment import Alignment
+from everask.answering.features.group import Features, Group
+from everask.answering.linking import Mention, Spelling
+from everask.answering.states import Proposal
+from everask.graph.names import Role
+
+
+class Names(Group):
+    def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        state, words, best = proposal.state, self._question.words, self._matches.best
+        f["no_name"] = not state.covered
+        for mention in state.mentions:
+            span = mention.span
+            f["names"] += 1
+            f["name_doubt"] += 1 - mention.quality
+            f["name_partial"] += 1 - mention.coverage
+            f["name_mistyped"] += mention.spelling == Spelling.MISTYPED
+            f["name_derived"] += mention.spelling == Spelling.DERIVED
+            f["name_alias"] += mention.role == Role.ALIAS
+            f["name_value"] += mention.role == Role.VALUE
+            f["name_ordinary"] += mention.ordinary
+            f["name_ordinary_partial"] += mention.ordinary and mention.coverage < 1
+            f["name_outdone"] += mention.outdone
+            f["name_rivals"] += math.log(min(mention.rivals, 30))
+            f["name_behind"] += min(mention.behind, 4)
+            f["name_in_schema"] += min(best[at] for at in span)
+            f["name_is_verb"] += mention.ordinary and words[span.start].verb
+            f["name_is_light"] += all(words[at].weight < 1 for at in span)
+            f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
+            f["name_minor"] += (
+                max(m.prominence for m in self._mentions if m.mask & mention.mask) - mention.prominence > 1
+            )
+            f["name_cut_short"] += self._cuts_short(mention, alignment)
+        unused = (m for m in self._mentions if not m.mask & state.covered)
+        f["name_unused"] = max(
+            (m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0
+        )
+
+    def _cuts_short(self, mention: Mention, alignment: Alignment) -> bool:
+        """Whether part of a name was matched, and a word beside it that may be the rest was not."""
+        words, span = self._question.words, mention.span
+        beside = (at for at in (span.start - 1, span.stop) if 0 <= at < len(words))
+        return mention.coverage < 1 and any(
+            words[at].weight == 1 and not words[at].verb and alignment.explained[at] < 0.3 for at in beside
+        )

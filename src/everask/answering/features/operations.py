@@ -1,0 +1,61 @@
+"""Counts, sums, rankings, comparisons and negation, against the words that ask for them."""
+
+from everask.answering.alignment import Alignment
+from everask.answering.features.group import Features, Group
+from everask.answering.linking import mask_of
+from everask.answering.matching import Matches
+from everask.answering.states import Proposal, Use
+from everask.graph.store import Kind
+from everask.query import algebra as q
+
+
+def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignment) -> dict[str, list[range]]:
+    """The numbers and operator words that the reading does nothing with."""
+    question, used = matches.question, proposal.placed | proposal.state.covered
+    spans = {
+        name: question.cues[name]
+        for name in ("negation", "sum", "average", "alternative", "grouping", "than")
+    }
+    spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
+    spans["quantity"] = [quantity.span for quantity in question.quantities]
+    return {
+        name: left
+        for name, found in spans.items()
+        if (left := [s for s in found if not mask_of(s) & used and alignment.strict[s[-1]] < 0.95])
+    }
+
+
+class Operations(Group):
+    def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
+        question, state, query = self._question, proposal.state, proposal.query
+        for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
+            f[f"unplaced_{name}"] = len(spans)
+        f["negated"] = state.negation is not None
+        if (
+            any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query))
+            and state.placed
+        ):
+            f["either_for_both"] = bool(question.cues["both"])
+            f["either"] = 1
+        if isinstance(query, q.Count):
+            end = state.end
+            is_value = end is not None and end < self._schema.first_class and end % 2 == 1
+            f["count"], f["count_unasked"] = 1, question.asks != "count"
+            f["count_of_figures"] = is_value and self._schema.properties[(end or 0) // 2].kind == Kind.NUMBER
+            f["count_of_one"] = proposal.result == 1
+        elif isinstance(query, q.Aggregate):
+            f["sum_unasked"] = proposal.parts[-1].anchor is None
+            f["aggregate_of_one"] = len(state.nodes) == 1
+        for part, described in zip(proposal.parts, alignment.described, strict=True):
+            if part.use == Use.COMPARE:
+                dated = any(
+                    quantity.period for quantity in question.quantities if quantity.span == part.anchor
+                )
+                f["compare_misfit"] += dated != (self._schema.properties[part.trait // 2].kind != Kind.NUMBER)
+            elif part.use == Use.ORDER and state.ranked:
+                word, by = state.ranked
+                f["order_misfit"] = word.about_time != (by == "date")
+                f["order_by_count"], f["order_count_described"] = by == "count", (by == "count") * described
+                f["order_word_fits"] = self._matches.named[part.trait, word.position]
+                f["order_word_in_label"] = self._matches.best[word.position] > 0.9
+                f["order_ties"] = part is proposal.parts[-1] and len(state.nodes) > 1
