@@ -68,7 +68,11 @@ class Question:
             self.asking and self._after_break(self.asking[0])
         )
         then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
-        self.yes_no = (opens_with_verb or first in language.cues["whether"]) and not then_lists
+        offers_choice = any(self.texts[span.start :] != ["or", "not"] for span in self.cues["alternative"])
+        offers_choice &= not self.cues["existence"]
+        self.yes_no = (opens_with_verb or first in language.cues["whether"]) and not (
+            then_lists or offers_choice
+        )
         if self.yes_no:
             self.asks, self.asking = "", range(0)
         self._weigh_cues()

@@ -1,10 +1,6 @@
 """What the ranker sees of a reading. Every feature means the same on any graph."""
 
-import math
 from collections import defaultdict
-from functools import cache
-
-import numpy as np
 
 from everask.answering.alignment import Aligner, Alignment
 from everask.answering.features.answer import Answer
