@@ -1,0 +1,34 @@
+"""Time a million-row CSV, joined to a small one, from the files to the last triple."""
+
+import datetime
+import random
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+from everask.graph.tables import load_tables
+
+SIZE = 1_000_000
+CUSTOMERS = 5_000
+
+with tempfile.TemporaryDirectory() as folder:
+    orders, customers, draw = Path(folder, "orders.csv"), Path(folder, "customers.csv"), random.Random(0)
+    customers.write_text("id,name\n" + "".join(f"{i},Customer {i}\n" for i in range(CUSTOMERS)))
+    with orders.open("w") as file:
+        file.write("order_no,placed,customer_id,status,items,amount,weight (kg),tags,town,note\n")
+        for i in range(SIZE):
+            placed = datetime.datetime(2020, 1, 1) + datetime.timedelta(minutes=2 * i)
+            file.write(
+                f"A-{i},{placed:%d/%m/%Y %H:%M},{draw.randrange(CUSTOMERS)},{draw.choice(['Open', 'Closed'])},"
+                f'{draw.randrange(50)},"${draw.random() * 9000:,.2f}",{draw.random() * 90:.1f},'
+                f"{';'.join(draw.sample(['gift', 'bulk', 'rush', 'cold'], 2))},Town {i % 900},Leave at door {i}\n"
+            )
+    start = time.perf_counter()
+    tables = load_tables([orders, customers])
+    loaded = time.perf_counter()
+    count = sum(1 for _ in tables.triples())
+    print(*tables.describe(), sep="\n")
+    print(f"{orders.stat().st_size / 2**20:.0f} MB read and inferred in {loaded - start:.1f} s")
+    print(f"{count:,} triples in {time.perf_counter() - loaded:.1f} s")
+    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")

@@ -1,0 +1,114 @@
+"""Reading the words of a column's or a table's name."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+from everask.graph.tables import words
+
+_BRACKETS = re.compile(r"[\s_]*[(\[【][^()\[\]]*[)\]】]\s*$")
+_WORD_BREAK = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=[一-鿿])|(?<=[一-鿿])(?=[A-Za-z])"
+)
+
+
+def squeezed(name: str) -> str:
+    """What stays the same when a header is retyped in another case or spacing."""
+    return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def split_words(name: str) -> list[str]:
+    return re.findall(r"[^\s_.,:;/()\[\]?*#-]+|#", _WORD_BREAK.sub(" ", name).lower())
+
+
+def singular(word: str) -> str:
+    if word in words.PLAIN_PLURAL:
+        return word[:-1]
+    if word in words.UNCHANGED or len(word) < 4 or word.endswith(("ss", "us", "sis", "ics")):
+        return words.IRREGULAR.get(word, word)
+    shorter = re.sub(r"(ss|x|ch|sh|[^aoe]us)es$|s$", lambda found: found[1] or "", re.sub("ies$", "y", word))
+    return words.IRREGULAR.get(word, shorter)
+
+
+def noun_of(name: str) -> str:
+    """What one row is called: "Delivery_Vans export 2024" holds a "delivery van". Empty if it says nothing."""
+    parts = split_words(_BRACKETS.sub("", name.rsplit("/", 1)[-1]))
+    parts = [part for part in parts if part.rstrip("0123456789") not in {"", "v", *words.FILE_NOISE}]
+    if not parts:
+        return ""
+    head = next((i - 1 for i, part in enumerate(parts) if i and part in ("of", "in", "by", "per")), -1)
+    ending = next((e for e in words.FILE_NOISE_ENDINGS if parts[head].endswith(e)), "")
+    parts[head] = singular(
+        parts[head][: -len(ending)] if 0 < len(ending) < len(parts[head]) - 1 else parts[head]
+    )
+    return " ".join(parts)
+
+
+def ends_in(parts: list[str], known: frozenset[str]) -> str:
+    """The known word that the last one is; or, as Chinese has no spaces, that it ends in."""
+    last = parts[-1] if parts else ""
+    if last.isascii():
+        return last if last in known else ""
+    return next((last[i:] for i in range(len(last)) if last[i:] in known and not last[i:].isascii()), "")
+
+
+def _without(parts: list[str], ending: str) -> list[str]:
+    return [part for part in (*parts[:-1], parts[-1].removesuffix(ending)) if part] if ending else parts
+
+
+@dataclass(frozen=True)
+class Header:
+    text: str
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Without a unit or remark in brackets."""
+        text = unicodedata.normalize("NFKC", self.text)
+        return split_words(_BRACKETS.sub("", text)) or split_words(text) or [text]
+
+    @property
+    def joined(self) -> str:
+        return "".join(self.words)
+
+    @property
+    def is_id(self) -> bool:
+        return self._id_word != "" or self.words[0] == "id" or self.ends_in(words.ID_BY_ITSELF)
+
+    @property
+    def is_name(self) -> bool:
+        return self.ends_in(words.NAME)
+
+    @property
+    def _id_word(self) -> str:
+        own = ends_in(self.words, words.ID_BY_ITSELF)
+        return own if not own.isascii() and len(self.joined) > 3 else ends_in(self.words, words.ID)
+
+    @cached_property
+    def stem(self) -> list[str]:
+        """What it is the id or name of."""
+        if len(self.words) > 1 and self.words[0] == "id":
+            return self.words[1:]
+        return _without(self.words, self._id_word or ends_in(self.words, words.NAME))
+
+    def ends_in(self, known: frozenset[str]) -> bool:
+        return bool(ends_in(self.words, known))
+
+    def has(self, known: frozenset[str]) -> bool:
+        return any(ends_in([word], known) for word in self.words)
+
+    def mentions(self, noun: str) -> bool:
+        """Whether it may hold such a thing, as home_port_id, Port and PortName hold a port."""
+        stem, parts = "".join(self.stem), noun.split()
+        if not stem or not parts:
+            return False
+        if not stem.isascii():
+            return stem.endswith(parts[-1]) or (self.is_id and len(stem) > 1 and noun.startswith(stem))
+        last = singular(self.stem[-1]) if self.is_id else self.stem[-1]
+        whole = "".join(parts)
+        abbreviates = self.is_id and len(last) > 2 and (whole.startswith(last) and len(parts) == 1)
+        return last == parts[-1] or stem in (whole, whole + "id") or abbreviates or _shortened(last) == whole
+
+
+def _shortened(word: str) -> str:
+    return {"dept": "department", "acct": "account", "mgr": "manager", "txn": "transaction"}.get(word, "")

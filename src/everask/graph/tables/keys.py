@@ -1,0 +1,173 @@
+"""What identifies a table's rows, and what they are called."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from everask.errors import EveraskError
+from everask.graph.tables import words
+from everask.graph.tables.corrections import chosen_columns
+from everask.graph.tables.headers import ends_in, noun_of, split_words
+from everask.graph.tables.model import Column, Table
+
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])([A-Z\d]+([-_/ ][A-Z\d]+)*|[a-z\d-]+)")
+
+
+def set_noun(table: Table) -> None:
+    # A file called data.csv says nothing, but its first column may.
+    first = " ".join(table.kept[0].header.stem) if table.kept else ""
+    table.noun = table.entry.chosen.get("class") or noun_of(table.name) or noun_of(first) or "row"
+
+
+def set_key_and_names(table: Table, tables: Sequence[Table]) -> None:
+    """A first decision, which joins need. `settle` revises it in their light."""
+    others = [other.noun for other in tables if other.noun != table.noun]
+    own = [
+        column
+        for column in table.columns
+        if column.values and not column.separator and not _refers_elsewhere(column, table.noun, others)
+    ]
+    key = chosen_columns(table, "key")
+    if key and not _identifies(key, table):
+        raise EveraskError(
+            f"In the mapping, {table.entry.heading} key: some rows of {table.origin} share that key or lack it. "
+            "Add a column to the key, or set key = [] to number the rows."
+        )
+    declared = [c for header in table.declared_key for c in table.columns if c.header.text == header]
+    table.key = key if key is not None else declared or _key(table, own)
+    names = chosen_columns(table, "name")
+    table.names = names if names is not None else _names(table, [c for c in own if not c.left_out])
+    if key is None and not table.key and len(table.names) == 1 and _identifies(table.names, table):
+        table.key = table.names
+
+
+def settle(table: Table) -> None:
+    chosen = table.entry.chosen
+    if "name" not in chosen and any(column.join for column in table.names):
+        table.names = []  # it is another thing's name
+    if "key" not in chosen and not table.key:
+        table.key = _composite_key(table)
+    if "name" not in chosen and not table.names and len(table.key) == 1 and _key_is_name(table, table.key[0]):
+        table.names = table.key
+    other_names = chosen_columns(table, "other_names")
+    table.other_names = _other_names(table) if other_names is None else other_names
+    if len(table.key) == 1 and (lacking := table.size - len(table.key[0].values)):
+        table.notes.append(f"rows whose key is empty or repeated, which are kept apart: {lacking:,}")
+
+
+def _refers_elsewhere(column: Column, noun: str, others: list[str]) -> bool:
+    header = column.header
+    if "".join(header.stem) == noun.replace(" ", ""):
+        return False
+    return any(
+        header.mentions(other) and (not header.mentions(noun) or " ".join(header.stem) == other)
+        for other in others
+    )
+
+
+def _is_event(table: Table) -> bool:
+    return bool(ends_in(split_words(table.noun), words.EVENT))
+
+
+def _is_code(column: Column) -> bool:
+    return all(map(_CODE.fullmatch, column.sample()))
+
+
+def _identifies(columns: Sequence[Column], table: Table) -> bool:
+    if any(column.separator or len(column.rows) != table.size for column in columns):
+        return False
+    combined = np.zeros(table.size, np.int64)
+    for column in columns:
+        combined = np.unique(combined * len(column.values) + column.codes, return_inverse=True)[1]
+    return bool(combined.max(initial=-1) + 1 == table.size)
+
+
+def _key(table: Table, own: list[Column]) -> list[Column]:
+    def merit(column: Column) -> int:
+        header, share = column.header, len(column.values) / table.size
+        is_own_id = header.joined == table.noun.replace(" ", "") + "id" or (
+            header.is_id and (not header.stem or header.mentions(table.noun))
+        )
+        if is_own_id and share >= 0.75:  # a row entered twice should not cost the table its joins
+            return (4 if share == 1 else 2) + bool(header.stem or header.joined == "id")
+        if share < 1 or header.has(words.CODE - words.ID_BY_ITSELF):
+            return 0
+        if column is table.columns[0] and (header.is_id or _is_code(column)):
+            return 3
+        return header.ends_in(words.ID_BY_ITSELF)
+
+    candidates = [column for column in own if column.type in ("text", "integer") and merit(column)]
+    return [max(candidates, key=merit)] if candidates else []
+
+
+def _composite_key(table: Table) -> list[Column]:
+    parts = [
+        column
+        for position, column in enumerate(table.columns)
+        if not column.left_out and column.type != "decimal"
+        if column.join or column.header.is_id or (position < 3 and _tells_rows_apart(column))
+    ][:5]
+    for size in (2, 3):
+        for columns in combinations(parts, size):
+            if any(c.join or c.header.is_id for c in columns) and _identifies(columns, table):
+                return list(columns)
+    return []
+
+
+def _tells_rows_apart(column: Column) -> bool:
+    return column.type != "integer" or column.header.words[-1] in ("year", "line", "年份", "年度")
+
+
+def _names(table: Table, own: list[Column]) -> list[Column]:
+    texts = [column for column in own if column.type == "text"]
+    varied = [column for column in texts if 2 * len(column.values) > table.size]
+    noun = table.noun.replace(" ", "")
+
+    def first(known: frozenset[str], among: list[Column]) -> list[Column]:
+        spelled = known | {noun + word for word in known}
+        return [column for column in among if column.header.joined in spelled][:1]
+
+    given, family = first(words.GIVEN, texts), first(words.FAMILY, texts)
+    if _is_event(table):  # the name on an order is the customer's
+        return [c for c in varied if c.header.is_name and "".join(c.header.stem) == noun][:1]
+    if found := first(words.FULL_NAME, varied):
+        return found + family if found[0].header.joined == "name" and not given else found
+    if given and family:
+        return given + family if given[0].header.text.isascii() else family + given
+    for column in varied:
+        header = column.header
+        if header.joined == noun or (header.is_name and header.mentions(table.noun)):
+            return [column]
+    is_person = ends_in(split_words(table.noun), words.PEOPLE)
+    if found := first(words.TITLE - {"title"} if is_person else words.TITLE, varied):
+        return found
+    if found := first(words.GIVEN | words.FAMILY, varied):
+        return found
+    # Otherwise people put the name first, or right after the id.
+    leading = next((column for column in table.columns if column not in table.key), None)
+    if leading not in texts or leading is None or leading.distinctness < 0.95 or leading not in varied:
+        return []
+    header = leading.header
+    if header.is_id or header.has(words.PROSE | words.ATTRIBUTE | words.CODE | words.TITLE):
+        return []
+    has_code_key = any(column.type == "text" and not column.header.is_id for column in table.key)
+    is_short = all(len(value) <= 80 for value in leading.sample())
+    return [leading] if is_short and (header.is_name or not has_code_key) else []
+
+
+def _key_is_name(table: Table, key: Column) -> bool:
+    """A number plate or a part's code is what the thing is called; a ticket's number is only an id."""
+    if key.type != "text" or key.left_out or key.join or _is_event(table):
+        return False
+    return not key.header.ends_in(words.ID) or not any(re.search(r"\d", value) for value in key.sample())
+
+
+def _other_names(table: Table) -> list[Column]:
+    return [
+        column
+        for column in (table.kept if table.names else ())
+        if column.type == "text" and column not in table.names and not column.join
+        if column.header.joined in words.OTHER_NAME or ([column] == table.key and _is_code(column))
+    ]

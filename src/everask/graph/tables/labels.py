@@ -1,0 +1,37 @@
+"""What each column is called, in plain words."""
+
+from collections import Counter
+
+from everask.graph.tables import words
+from everask.graph.tables.headers import Header, split_words
+from everask.graph.tables.model import Column, Join, Table
+
+_SPELLED_OUT = {"fname": "first name", "lname": "last name", "dob": "date of birth", "qty": "quantity"}
+_ONLY_UNITS = words.UNITS - {"days", "years", "hours", "miles", "min", "units"}
+
+
+def set_labels(table: Table) -> None:
+    labels = [_short_label(column) for column in table.kept]
+    uses = Counter(labels)
+    for column, label in zip(table.kept, labels, strict=True):
+        if uses[label] > 1 and not column.join:  # price (EUR) beside price (USD)
+            label = " ".join(split_words(column.header.text)) or column.header.text
+        column.label = column.entry.chosen.get("label", label)
+
+
+def _short_label(column: Column) -> str:
+    if column.join:
+        return _reference_label(column.header, column.join)
+    parts = column.header.words
+    if len(parts) > 1 and len(parts[-1]) > 1 and parts[-1] in _ONLY_UNITS:
+        parts = parts[:-1]
+    return _SPELLED_OUT.get(column.header.joined, " ".join(parts))
+
+
+def _reference_label(header: Header, join: Join) -> str:
+    """The column now holds the row itself: ship_id and ship_callsign are both "ship"."""
+    parts, theirs, noun = header.stem, join.column.header.words, join.table.noun
+    if len(parts) > len(theirs) and parts[-len(theirs) :] == theirs and not header.mentions(noun):
+        parts = parts[: -len(theirs)]
+    is_abbreviated = len(parts) == 1 and header.is_id and parts[0].isascii() and header.mentions(noun)
+    return noun if not parts or (is_abbreviated and " " not in noun) else " ".join(parts)
