@@ -21,7 +21,7 @@ def report(samples: list[Sample], outcomes: list[Outcome], ranker: Ranker) -> No
     groups = defaultdict(list)
     for sample in samples:
         found, kind = best.get(id(sample)), sample.item.kind
-        sure = found and ranker.confidence(found.share, found.rival, sample.features(found.reading)) >= SURE
+        sure = found and found.confidence(ranker) >= SURE
         row = found.score if found else 0, sample.scores[: sample.unaided].max(initial=0), bool(sure)
         if "unanswerable" in kind or kind.startswith("made"):
             groups[f"kind {kind}"].append(row)

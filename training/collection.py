@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from everask import Workspace
-from everask.answering.analysis import Reading
+from everask.answering.analysis import WIDE, Reading
 from everask.answering.answerer import Answerer
 from everask.answering.features import Features
 from everask.answering.ranker import Floats, matrix
@@ -49,7 +49,11 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
         target = Target(item.answers, answerer.graph, answerer.language)
         scores = [target.f1(reading.proposal.result) for reading in readings]
         if max(scores, default=0) < 0.5:
-            steered = [r for r in analysis.readings(target.nodes) if target.f1(r.proposal.result) > 0.99][:3]
+            steered = [
+                r
+                for r in analysis.readings(target.nodes, width=WIDE)
+                if target.f1(r.proposal.result) > 0.99 and not r.proposal.state.contrary
+            ][:3]
             readings, scores = readings + steered, scores + [1.0] * len(steered)
     rewards = np.array(scores, np.float32) ** 2 * (np.array(scores) >= 0.5)
     if item.properties is not None:
@@ -80,6 +84,7 @@ def collect(folder: Path, limit: int) -> list[Sample]:
 
         solved = add(read_items(folder, whole, limit))
         made = add(islice(generation.yes_no(solved, whole, rng), len(solved) // 5))
+        add(islice(generation.both_ways(whole, rng), 16))
         add(generation.swapped([s for s in solved + made if s.item.answers in (["true"], ["false"])], whole))
 
         orphans = generation.damage(graph_file(folder), Path(scratch, "less.nt"), solved, whole.graph, rng)

@@ -41,6 +41,15 @@ class Outcome(NamedTuple):
     def score(self) -> float:
         return float(self.sample.scores[self.reading])
 
+    def confidence(self, ranker: Ranker) -> float:
+        return float(
+            expit(
+                ranker.confidence_odds(
+                    self.share, self.rival, ranker.doubt(self.sample.features(self.reading))
+                )
+            )
+        )
+
 
 def _rows(sample: Sample, names: list[str]) -> Floats:
     rows = np.zeros((len(sample.rows), len(names)), np.float32)

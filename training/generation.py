@@ -13,6 +13,7 @@ from everask.answering.states import Proposal, Use
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.sources import read_triples
+from everask.language.labels import Form
 from everask.language.tokens import tokens
 from everask.query import algebra as q
 from training.questions import Item
@@ -69,6 +70,32 @@ def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
             holds = len(arrays.intersect(graph.store.follow(subject, parts[0].trait), source)) > 0
             question = text[:a] + text[c:d] + text[b:c] + text[a:b] + text[d:]
             yield Item(question, "made_swapped", [str(holds).lower()], item.properties)
+
+
+def both_ways(answerer: Answerer, rng: random.Random) -> Iterator[Item]:
+    """Questions from a property's own label, about things that have it in both directions."""
+    graph, lexicon = answerer.graph, answerer.language.lexicon
+    for index, info in enumerate(graph.schema.properties):
+        middles = arrays.intersect(graph.store.sources(2 * index), graph.store.sources(2 * index + 1))
+        label = answerer.vocabulary.labels(2 * index)[0]
+        if not info.askable or not len(middles) or len(label.text.split()) > 2:
+            continue
+        verb, _, rest = label.text.partition(" ")
+        base = (*lexicon.bases(verb), verb)[0]
+        templates = {
+            Form.NOUN: ("what is the {p} of {x}", "what has {x} as its {p}"),
+            Form.VERB: (f"who does {{x}} {base} {rest}", "who {p} {x}"),
+            Form.STATE: ("what is {x} {p}", "what is {p} {x}"),
+            Form.PASSIVE: (f"who {verb} {{x}}", f"what did {{x}} {base}"),
+        }
+        for step, template in enumerate(templates.get(label.form, ()), 2 * index):
+            node = int(rng.choice(middles))
+            if name := graph.labels.given(node):
+                ends = graph.store.follow(np.array([node], np.int32), step).tolist()
+                answers = [graph.labels.term(end).value for end in ends]
+                yield Item(
+                    template.format(p=label.text, x=name), "made_direction", answers, frozenset([info.iri])
+                )
 
 
 def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:

@@ -12,11 +12,12 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from everask.errors import EveraskError
+from everask.query import codec
 
 LARGEST_FILE = 200 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
-_FIELDS |= {"sparql": "sparql", "query": "sparql"}
+_FIELDS |= {"sparql": "sparql", "query": "sparql", "user": "user", "queries": "queries", "rejects": "rejects"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,18 @@ class Example:
     answers: Sequence[str] | None = None
     """Labels, IRIs or values. An empty list means "none"; None means that they are not given."""
     sparql: str | None = None
+    user: str | None = None
+    queries: Sequence[str] = ()
+    """From an export: the query that was picked or, with `rejects`, those that were all wrong."""
+    rejects: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
+        return {
+            name: value
+            for name, value in fields.items()
+            if value or (name == "answers" and value is not None)
+        }
 
 
 def read_examples(path: Path) -> list[Example]:
@@ -118,7 +131,11 @@ def _field(name: str) -> str:
 def _cell_answers(cell: str, sparql: str | None) -> list[str] | None:
     if not cell:
         return None if sparql else []
-    return [answer.strip() for answer in re.split(r"[|\n]", cell) if answer.strip()]
+    return split_answers(cell)
+
+
+def split_answers(text: str) -> list[str]:
+    return [answer.strip() for answer in re.split(r"[|\n]", text) if answer.strip()]
 
 
 def _example(place: str, record: Any) -> Example:
@@ -135,7 +152,14 @@ def _example(place: str, record: Any) -> Example:
     if not isinstance(question, str) or not question.strip():
         raise EveraskError(f'{place}: there is no question. Give each entry a "question".')
     sparql = sparql.get("sparql") if isinstance(sparql, dict) else sparql
-    return Example(question.strip(), answers, sparql if isinstance(sparql, str) and sparql.strip() else None)
+    sparql, user = (
+        text if isinstance(text, str) and text.strip() else None for text in (sparql, fields.get("user"))
+    )
+    try:
+        queries = tuple(codec.dumps(codec.decode_query(query)) for query in fields.get("queries") or ())
+    except (TypeError, ValueError) as error:
+        raise EveraskError(f'{place}: "queries" is not as everask export writes it. Remove it.') from error
+    return Example(" ".join(question.split()), answers, sparql, user, queries, fields.get("rejects") is True)
 
 
 def _answers(given: Any) -> Iterator[str]:

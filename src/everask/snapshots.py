@@ -5,13 +5,16 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
 from everask.errors import EveraskError
 
 FORMAT = 1
+JOURNAL = "journal.sqlite"
 _MANIFEST, _LOCK, _SNAPSHOTS = "workspace.json", "workspace.lock", "snapshots"
+_OWN_FILES = (_LOCK, _SNAPSHOTS, JOURNAL)
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ def has_workspace(folder: Path) -> bool:
 def read_manifest(workspace: Path) -> Manifest:
     path = workspace / _MANIFEST
     if not has_workspace(workspace):
-        raise EveraskError(f"There is no workspace at {workspace}. Make one with: everask init YOUR_DATA")
+        raise EveraskError(
+            f"There is no workspace at {workspace}. Name another with -w, or make one with: everask init DATA"
+        )
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:
@@ -43,6 +48,16 @@ def read_manifest(workspace: Path) -> Manifest:
         ) from error
 
 
+def changed_source(workspace: Path) -> str | None:
+    """A source that was saved after it was loaded."""
+    loaded = (workspace / _MANIFEST).stat().st_mtime
+    paths = (Path(source) for source in read_manifest(workspace).sources)
+    files = (
+        file for path in paths for file in (islice(path.glob("[!.]*"), 200) if path.is_dir() else [path])
+    )
+    return next((str(file) for file in files if file.is_file() and file.stat().st_mtime > loaded), None)
+
+
 @contextmanager
 def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
     """An empty folder to build in. It becomes the current snapshot only if the block succeeds."""
@@ -50,9 +65,11 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
 
     is_new = not workspace.exists()
     try:
+        if workspace.is_file():
+            raise EveraskError(f"{workspace} is a file, and a workspace is a folder. Choose another name.")
         if has_workspace(workspace):
             read_manifest(workspace)
-        elif not is_new and not {entry.name for entry in workspace.iterdir()} <= {_LOCK, _SNAPSHOTS}:
+        elif not is_new and not all(entry.name.startswith(_OWN_FILES) for entry in workspace.iterdir()):
             raise EveraskError(
                 f"{workspace} holds other files and is no workspace. Choose a new or empty folder."
             )

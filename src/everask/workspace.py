@@ -1,8 +1,10 @@
 """The one front object."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from everask.answering.answerer import Answerer
@@ -10,12 +12,16 @@ from everask.answering.reply import Reply
 from everask.answering.summary import Summary, summarise
 from everask.answering.vocabulary import write_vocabulary
 from everask.errors import EveraskError
+from everask.examples import Example
 from everask.graph.graph import Graph, write_graph
 from everask.graph.sources import find_files
+from everask.journal import Journal
 from everask.language.language import english
+from everask.learning.history import History, Outcome
+from everask.learning.teacher import Receipt, Teacher
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress, silent
-from everask.snapshots import next_snapshot, read_manifest
+from everask.snapshots import JOURNAL, next_snapshot, read_manifest
 
 AnyPath = str | os.PathLike[str]
 
@@ -23,19 +29,21 @@ AnyPath = str | os.PathLike[str]
 class Workspace:
     """A folder that holds a team's data, indexed for questions."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, journal: Path | None = None) -> None:
         manifest = read_manifest(path)
         self.path, self.sources = path, manifest.sources
         try:
-            self._answerer: Answerer | None = Answerer(manifest.folder(path), english())
+            self.answerer = Answerer(manifest.folder(path), english())
         except (OSError, ValueError, EOFError, RuntimeError) as error:
             raise EveraskError(
                 f"The index in {path} cannot be read ({error}). Rebuild it with: everask init"
             ) from error
+        self._journal = Journal(journal or path / JOURNAL)
+        self._teacher: Teacher | None = Teacher(self.answerer, self._journal)
 
     @classmethod
     def create(cls, path: AnyPath, sources: AnyPath | Iterable[AnyPath], progress: Progress = silent) -> Self:
-        """Load RDF files or folders, replacing what the workspace held. A failure leaves it as it was."""
+        """Load RDF files or folders, replacing the data and keeping the lessons. A failure changes nothing."""
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
         files = find_files(given)
         progress("Loading the language model", None)
@@ -48,24 +56,75 @@ class Workspace:
         return cls(Path(path))
 
     @classmethod
-    def open(cls, path: AnyPath) -> Self:
-        return cls(Path(path))
+    def open(cls, path: AnyPath, learn_from_itself: bool = False) -> Self:
+        """With `learn_from_itself`, each confident answer becomes a lesson, right or wrong."""
+        workspace = cls(Path(path))
+        workspace.teacher.learns_from_itself = learn_from_itself
+        return workspace
+
+    @contextmanager
+    def scratch_copy(self, lessons: bool = True) -> Iterator[Self]:
+        """The same data with a journal of its own, which is thrown away afterwards."""
+        with TemporaryDirectory() as folder:
+            if lessons:
+                self._journal.copy_to(Path(folder, JOURNAL))
+            with type(self)(self.path, Path(folder, JOURNAL)) as copy:
+                yield copy
 
     @property
-    def answerer(self) -> Answerer:
-        if self._answerer is None:
+    def teacher(self) -> Teacher:
+        if self._teacher is None:
             raise EveraskError(f"The workspace {self.path} is closed. Open it again with Workspace.open.")
-        return self._answerer
+        return self._teacher
 
-    def ask(self, question: str) -> Reply:
-        return self.answerer.ask(question)
+    def ask(self, question: str, user: str | None = None) -> Reply:
+        return self.teacher.ask(question, user)
+
+    def feedback(
+        self,
+        reply: str | None,
+        choice: int | None = None,
+        answers: Sequence[str] | None = None,
+        user: str | None = None,
+    ) -> Receipt:
+        """Pick a reply's candidate by index, or give the answers; with neither, say that none is right.
+
+        `reply` is a reply's id, or None for the user's last.
+        """
+        return self.teacher.feedback(reply, choice, answers, user)
+
+    def teach(
+        self, examples: Iterable[Example], user: str | None = None, progress: Progress = silent
+    ) -> list[Outcome]:
+        """Returns what came of each example, with the reason where no query explains it."""
+        return self.teacher.teach(examples, user, progress)
+
+    def retrain(self, progress: Progress = silent) -> bool:
+        """Blocks until done, and returns whether this adopted a new model. It also happens by itself."""
+        return self.teacher.learner.retrain(progress)
+
+    def history(self, progress: Progress = silent) -> History:
+        return self.teacher.history(progress)
+
+    def forget(self, lesson: int | None = None, user: str | None = None, progress: Progress = silent) -> int:
+        """Undo one lesson, or all of one user's. Returns how many."""
+        return self.teacher.forget(lesson, user, progress)
+
+    def export(self, progress: Progress = silent) -> list[Example]:
+        """The lessons in force, in a form that `teach` takes."""
+        return list(self.teacher.export(progress))
 
     def summary(self) -> Summary:
         """What the data holds, and a few questions that it can answer."""
-        return summarise(self.answerer)
+        with self.teacher.learner.lock:
+            return summarise(self.answerer)
 
     def close(self) -> None:
-        self._answerer = None
+        """Waits for retraining that is under way."""
+        if self._teacher:
+            self._teacher.learner.wait()
+            self._journal.close()
+            self._teacher = None
 
     def __enter__(self) -> Self:
         return self

@@ -15,7 +15,7 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED, _VAGUE = 0.3, 0.4
+_UNEXPLAINED, _VAGUE, _CLAIMED = 0.3, 0.4, 0.5
 
 
 class Doubts:
@@ -40,8 +40,11 @@ class Doubts:
             for at, word in enumerate(self._question.words)
             if word.weight == 1 and explained[at] < _UNEXPLAINED
         ]
+        left = [at for at in left if self._question.lemmas[at] not in best.excused]
         firm = self._unknown_name(left) or self._namesakes() or self._ignored() or self._lacking()
-        if firm or (best.confidence >= SURE and best.reading.features["detour"] < 1 - _UNEXPLAINED):
+        if firm or (
+            best.confidence >= SURE and (best.excused or best.reading.features["detour"] < 1 - _UNEXPLAINED)
+        ):
             return firm
         if left:
             return self._texts["unplaced"].format(x=self._quoted(left))
@@ -93,31 +96,49 @@ class Doubts:
 
     def _ignored(self) -> str | None:
         """A number, operator word or clear name that the best reading does nothing with."""
-        proposal, _, alignment = self._verdicts[0].reading
+        proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         operators = unplaced_operators(self._analysis.matches, proposal, alignment)
         if isinstance(proposal.query, q.Count) or (
             isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1
         ):
             operators.pop("sum", None)  # a count, or a single figure, is already a total
         ignored = [at for spans in operators.values() for span in spans for at in span]
-        ignored += self._dropped_conditions()
+        question, covered = self._question, proposal.state.covered
+        inexpressible = question.cues["exclusive"] + (question.cues["universal"] if question.yes_no else [])
+        ignored += [span.start for span in inexpressible if not covered >> span.start & 1]
+        ignored += question.asking if self._verdicts[0].reading.features["place_denied"] else []
+        ignored += self._dropped_conditions() + self._guessed_past()
         for mention in self._analysis.mentions:
             clear = (
                 mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
             )
             if clear and max(alignment.explained[at] for at in mention.span) < 0.6:
                 ignored += mention.span
+        ignored = [at for at in ignored if self._question.lemmas[at] not in self._verdicts[0].excused]
         return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
 
     def _dropped_conditions(self) -> list[int]:
         """Words that narrow the question, like the last in "rooms with a piano", and that nothing fits."""
-        proposal, _, alignment = self._verdicts[0].reading
+        proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         loosely, dropped = self._analysis.featurizer.words.loosely(proposal), []
         for at, word in enumerate(self._question.words):
             narrows = self._question.function_of(at, proposal.state.covered) in ("modifier", "complement")
-            if word.weight == 1 and narrows and max(alignment.explained[at], loosely[at]) < _VAGUE:
+            bar = _CLAIMED if self._question.yes_no and word.verb else _VAGUE * narrows
+            if word.weight == 1 and max(alignment.explained[at], loosely[at]) < bar:
                 dropped.append(at)
         return dropped
+
+    def _guessed_past(self) -> list[int]:
+        """Words that nothing fits, where the last hop is one that no word calls for: it may be another."""
+        proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
+        hops = [i for i, part in enumerate(proposal.parts) if part.use == Use.HOP and not part.returns]
+        if all(max(alignment.called[i], alignment.described[i]) >= _UNEXPLAINED for i in hops[-1:]):
+            return []
+        loosely = self._analysis.featurizer.words.loosely(proposal)
+        fits = (max(pair) for pair in zip(alignment.explained, loosely, strict=True))
+        return [
+            at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < _UNEXPLAINED
+        ]
 
     def _lacking(self) -> str | None:
         """An absent value is a gap in the data, whereas an empty list of things is an answer."""

@@ -1,6 +1,9 @@
 """One question's words set against one schema."""
 
+from collections.abc import Iterable
 from functools import cache
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,10 +11,19 @@ from everask.answering.vocabulary import Strengths, Vocabulary
 from everask.language.question import Question
 
 
+class Meaning(NamedTuple):
+    """What lessons say that some of the question's words mean."""
+
+    span: range
+    traits: list[int]
+    strength: float
+    converse: bool
+
+
 class Matches:
     """The arrays have a row for each trait (or step) and a column for each word of the question."""
 
-    def __init__(self, question: Question, vocabulary: Vocabulary) -> None:
+    def __init__(self, question: Question, vocabulary: Vocabulary, learned: Iterable[Meaning] = ()) -> None:
         self.question, self.vocabulary = question, vocabulary
         self.weights = np.array([word.weight for word in question.words], np.float32)
         self.by_word = np.zeros((len(question.words), len(vocabulary.word_ids)), np.float32)
@@ -35,6 +47,11 @@ class Matches:
             np.float32
         )
         classes *= np.clip(classes / 0.55, 0, 1)
+        self._learned: dict[tuple[int, int], bool] = {}
+        for span, traits, strength, converse in learned:
+            for at, trait in product(span, traits):
+                if self.weights[at] > 0 and strength > self.named[trait, at]:
+                    self.named[trait, at], self._learned[trait, at] = strength, converse
         self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
         self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
         self.values: Strengths = vocabulary.value_vectors @ self._vectors.T
@@ -47,7 +64,7 @@ class Matches:
 
     def _add_phrases(self) -> None:
         question, lexicon = self.question, self.question.language.lexicon
-        bases = [(*lexicon.bases(text), text)[0] for text in question.texts]
+        bases = question.lemmas
         for at in range(len(bases) - 1):
             if lexicon.relatives(phrase := f"{bases[at]}_{bases[at + 1]}"):
                 recall = self.vocabulary.recall(phrase, False)
@@ -71,21 +88,40 @@ class Matches:
         """The strength and position of each word that may name the trait, strongest first."""
         return sorted(((s, at) for at, s in enumerate(self.named[trait].tolist()) if s > 0.12), reverse=True)
 
-    def names_object(self, trait: int, at: int) -> bool:
+    def leaves_actor(self, step: int) -> bool:
+        """Whether the step starts from the party that does, or is, what its label says."""
+        return self.vocabulary.labels(step)[0].subject_acts != bool(step % 2)
+
+    def is_said_backwards(self, step: int, at: int, party: range) -> bool:
+        return self.question.acts(at, party) == (-1 if self.leaves_actor(step) else 1)
+
+    def agreement(self, step: int, at: int, party: range) -> int:
+        """1 if the step leaves the party in the direction that the word says, -1 if not, 0 if unclear."""
+        leaves_actor = self.leaves_actor(step) != self._is_converse(step, at)
+        is_noun = not self.question.words[at].verb and (step, at) not in self._learned
+        if is_noun and self.vocabulary.labels(step)[0].preposition and self._names_object(step, at):
+            leaves_actor = step % 2 == 1
+        return self.question.acts(at, party) * (1 if leaves_actor else -1)
+
+    def _names_object(self, trait: int, at: int) -> bool:
         """Whether the word is the club, and not the plays, of "plays in club"."""
         ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]
         return len(ids) > 1 and bool(self.by_word[at, ids[-1]] > self.by_word[at, ids[0]])
 
     def _coverage(self, trait: int) -> float:
         """How much of the trait's name the question says."""
+        if any(learned == trait for learned, _ in self._learned):
+            return 1
         ids, labels = self.vocabulary.word_ids, self.vocabulary.labels(trait)
         return max(
             sum(float(self._said[ids[word]]) for word in name.content) / max(len(name.content), 1)
             for name in labels
         )
 
-    def is_converse(self, trait: int, at: int) -> bool:
+    def _is_converse(self, trait: int, at: int) -> bool:
         """Whether the word names the property from the other side, as pupil does for teacher."""
+        if (trait, at) in self._learned:
+            return self._learned[trait, at]
         if not self._converse[at]:
             return False
         ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from everask.answering.course import Course
 from everask.answering.linking import mask_of
 from everask.answering.matching import Matches
 from everask.answering.states import Part, Ranking, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
+from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
@@ -40,15 +42,16 @@ def _top_only(gains: Strengths) -> Strengths:
 
 
 class Moves:
-    def __init__(self, graph: Graph, matches: Matches, leanings: Strengths, steered: bool) -> None:
-        """`leanings` favours some steps whatever the words: it breaks ties, and steers towards an answer."""
-        self._graph, self._schema, self._matches, self._leanings = graph, graph.schema, matches, leanings
+    def __init__(self, graph: Graph, matches: Matches, gist: Strengths, goal: Nodes | None) -> None:
+        """`gist` is the likeness of each trait's name to the whole question; `goal` is a known answer."""
+        self._graph, self._schema, self._matches = graph, graph.schema, matches
+        self._leanings = 0.3 * (gist - 0.25) + 0.15 * matches.hinted(matches.question.asks)[1]
+        self._course = None if goal is None else Course(graph, goal)
         self._question = question = matches.question
         self._best, self._beyond = np.array(matches.best, np.float32), cache(self._onward)
         self._called = np.flatnonzero(
             np.maximum(matches.named[: len(matches.ends)], matches.ends).max(axis=1) > 0.45
         )
-        self._steered = steered
         self._sameness = bool(question.cues["sameness"])
         operators = (question.superlatives, question.cues["sum"], question.cues["average"])
         sums_up = question.yes_no or question.asks == "count" or any(operators)
@@ -75,7 +78,7 @@ class Moves:
         if state.hops >= MOST_HOPS or len(state.chain) > 2 * MOST_HOPS:
             return
         spent = state.hops >= 2 and (self._best * state.open - state.explained).max() < 0.2
-        if spent and not self._sameness and not self._steered:
+        if spent and not self._sameness and not self._course:
             return  # no word is left that could call for another
         steps = [trait for trait in state.traits if trait < schema.first_class]
         if state.chain and (state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered):
@@ -103,6 +106,8 @@ class Moves:
             scores[present:] -= np.where(worthy, _EMPTY_COST, np.inf)
         if state.chain and (back := state.chain[-1] ^ 1) in steps:
             scores[steps.index(back)] += self._waived(state, back) - self._waived(state, -1)
+        if self._course:
+            scores[:present] += self._course.pulls(state.nodes, steps[:present], first=state.named)
         ranked = nlargest(
             _STEPS_PER_STATE[bool(state.chain)], zip(scores.tolist(), range(len(steps)), strict=True)
         )
@@ -143,6 +148,12 @@ class Moves:
             fits = self._matches.named[step, alike_in].max() if alike_in else 0.8
             return 0.7 * float(fits) - 0.1 if self._sameness else -0.1
         return 0.25 if self._schema.mediated[state.chain[-1]] > 0.5 else 0
+
+    def hop(self, state: State, step: int) -> list[State]:
+        """One given step, if the members have it or things like them do."""
+        if step not in state.traits and not (state.named and self._usual(state)[step]):
+            return []
+        return [self._hop(state, step, np.zeros_like(state.open), len(state.traits))]
 
     def _hop(self, state: State, step: int, gains: Strengths, choices: int) -> State:
         free, mediated = self._is_free(state, step), self._schema.mediated
@@ -221,6 +232,15 @@ class Moves:
                     yield Move(scoped.sum() + credit + 0.9, partial(build, scoped, span))
                     break
 
+    def join(self, state: State, other: State, negation: range | None) -> list[State]:
+        """One given condition, if it could hold of the members."""
+        if other.end is None or other.covered & state.covered:
+            return []
+        fit, opens = float(self._usual(state)[other.end]), np.minimum(state.open, other.open)
+        if not (fit or other.end in state.traits or self._question.yes_no):
+            return []
+        return [self._join(state, other, opens, fit, np.minimum(state.explained, opens), negation)]
+
     def _join(
         self,
         state: State,
@@ -262,16 +282,22 @@ class Moves:
             for index, step in enumerate(steps):
                 gain = max(gains[index], by_ends[index], key=np.ndarray.sum)
                 for path in [(step,), *((step, figure) for figure in schema.held(step))]:
+                    if len(path) > 1:
+                        beyond = np.maximum(
+                            self._matches.named[path[1:], :] * state.open - state.explained, 0
+                        )
+                        gain = max(gains[index], _top_only(beyond)[0], key=np.ndarray.sum)
                     by = _BY.get(schema.properties[path[-1] // 2].kind, "count") if step % 2 == 0 else "count"
                     if by != "count" or (superlative.counts and schema.branches(step)):
                         credit = 0.7 + 0.3 * (superlative.about_time == (by == "date"))
-                        build = partial(self._rank, state, path, Ranking(superlative, by), gain, credit)
+                        build = partial(self.rank, state, path, Ranking(superlative, by), gain, credit)
                         yield Move(state.score + gain.sum() + credit + self._leanings[step], build)
 
-    def _rank(
+    def rank(
         self, state: State, path: tuple[int, ...], ranking: Ranking, gains: Strengths, credit: float
     ) -> State:
         word, by = ranking
+        named = max(path, key=lambda step: (self._matches.named[step] * state.open).max())
         largest = word.latest_date if by == "date" else word.largest_number
         span = range(word.position, word.position + 1)
         return replace(
@@ -280,7 +306,7 @@ class Moves:
             explained=state.explained + gains,
             credit=state.credit + credit,
             placed=state.placed | mask_of(span),
-            parts=(*state.parts, Part(path[0], Use.ORDER, span, ends=self._matches.ends[path[0]])),
+            parts=(*state.parts, Part(named, Use.ORDER, span, ends=self._matches.ends[named])),
             ranked=ranking,
             sides=None,
             named=False,

@@ -4,6 +4,7 @@ import numpy as np
 
 from everask.answering.linking import Mention
 from everask.answering.vocabulary import Vocabulary
+from everask.graph import rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
@@ -35,7 +36,8 @@ class GraphNamer:
         if isinstance(selection, q.Value):
             return f'"{selection.text}"'
         if isinstance(selection, q.Entity):
-            return self.thing(int(self._graph.store.find(selection)[0]))
+            found = self._graph.store.find(selection)
+            return self.thing(int(found[0])) if len(found) else rdf.name_from_iri(selection.iri)
         blanks = (node for node in self._things if self._graph.store.kinds[node] == Kind.BLANK)
         return next((self.thing(node) for node in blanks if self._graph.selection(node) == selection), None)
 
@@ -62,4 +64,7 @@ class GraphNamer:
             label = self._vocabulary.labels(step)[0].text
             other = graph.labels.term(int(graph.store.follow(nodes, step)[0])).label[:40]
             marks.append(f"{other}: {label}" if step % 2 else f"{label}: {other}")
-        return marks
+        linked = (
+            t for t in schema.traits(nodes).tolist() if t < schema.first_class and t % 2 and t not in steps
+        )
+        return marks + [self._vocabulary.labels(step)[0].text for step in linked]

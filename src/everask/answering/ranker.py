@@ -18,8 +18,12 @@ OVERRIDE = "EVERASK_RANKER"
 _DOUBTFUL = (
     *("left_most", "left_loosely_most", "left_verb", "left_modifier", "left_complement", "left_names"),
     *("placeable_most", "name_doubt", "name_unused", "name_rivals", "first_unsaid", "later_unsaid"),
-    *("focus_unmet", "empty", "yes_no", "hops"),
+    *("focus_unmet", "empty", "yes_no", "hops", "time_denied", "number_denied", "place_denied", "detour"),
 )
+
+
+def expit(odds: float) -> float:
+    return float(1 / (1 + np.exp(-odds)))
 
 
 def matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
@@ -34,7 +38,7 @@ def matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
 
 def evidence(share: float, rival: float, features: Mapping[str, float]) -> list[float]:
     """Calibration's input, from the probability of an answer and of the likeliest other."""
-    odds = np.log((share + 1e-3) / (1 - share + 1e-3))
+    odds = np.log((share + 1e-3) / (1 - min(share, 1) + 1e-3))
     return [1, odds, share, rival, *(min(features.get(name, 0), 3) for name in _DOUBTFUL)]
 
 
@@ -59,8 +63,18 @@ class Ranker:
         shares: Floats = (weights / (weights.sum(axis=1, keepdims=True) + np.exp(-top))).mean(axis=0)
         return shares
 
-    def confidence(self, share: float, rival: float, features: Mapping[str, float]) -> float:
-        return float(1 / (1 + np.exp(-self.calibration @ evidence(share, rival, features))))
+    def log_odds(self, rows: Floats) -> Floats:
+        """Of each reading against "none is right"."""
+        shares = self.probabilities(rows).astype(np.float64)
+        odds: Floats = np.log((shares + 1e-9) / max(1 - shares.sum(), 1e-5)).astype(np.float32)
+        return odds
+
+    def doubt(self, features: Mapping[str, float]) -> float:
+        """What a reading's own faults add to the log odds of its being right."""
+        return float(self.calibration[4:] @ evidence(0, 0, features)[4:])
+
+    def confidence_odds(self, share: float, rival: float, doubt: float) -> float:
+        return float(self.calibration[:4] @ evidence(share, rival, {})[:4]) + doubt
 
     def save(self, path: Path) -> None:
         np.savez_compressed(path, **vars(self))

@@ -34,19 +34,20 @@ def result_terms(result: Result, graph: Graph, language: Language) -> list[Term]
 class Candidate:
     """One reading of a question, and its answer. The parts are worked out when first read."""
 
-    source = "search"
-
     def __init__(
         self,
         query: q.Query,
         result: Result,
         confidence: float,
+        source: str,
         graph: Graph,
         language: Language,
         wording: Wording,
     ) -> None:
-        self.query, self.confidence = query, confidence
-        self._result, self._graph, self._language, self._wording = result, graph, language, wording
+        self.query, self.result, self.confidence = query, result, confidence
+        self.source = source
+        """What proposed it: search, template, similar or lesson."""
+        self._graph, self._language, self._wording = graph, language, wording
 
     def __repr__(self) -> str:
         return f"Candidate({self.reading!r}, confidence={self.confidence:.2f})"
@@ -54,7 +55,7 @@ class Candidate:
     @cached_property
     def answers(self) -> list[Term]:
         """Every distinct answer; an empty list means "none"."""
-        return result_terms(self._result, self._graph, self._language)
+        return result_terms(self.result, self._graph, self._language)
 
     @property
     def table(self) -> Table:
@@ -100,6 +101,8 @@ class Reply:
     """At most five, best first, with distinct answers."""
     reason: str | None
     """Why the reply is unsure, in the user's words."""
+    wants_feedback: bool
+    """Whether it is unsure, or a click would teach something."""
 
     @property
     def confident(self) -> bool:
@@ -107,4 +110,7 @@ class Reply:
 
     def as_json(self) -> dict[str, Any]:
         head = {"id": self.id, "question": self.question, "confident": self.confident, "reason": self.reason}
-        return head | {"candidates": [candidate.as_json() for candidate in self.candidates]}
+        return head | {
+            "wants_feedback": self.wants_feedback,
+            "candidates": [candidate.as_json() for candidate in self.candidates],
+        }

@@ -12,10 +12,11 @@ from everask.graph import arrays
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
+from everask.language.quantities import Quantity
 from everask.query import algebra as q
 
 _CLASSES, _PROPERTIES, _COMPARISONS = 5, 4, 8
-_TIMES = (Kind.YEAR, Kind.DATE)
+_FIGURES = (Kind.NUMBER, Kind.YEAR, Kind.DATE)
 
 
 class Seeds:
@@ -78,24 +79,33 @@ class Seeds:
 
     def _classes(self) -> Iterator[State]:
         schema = self._graph.schema
-        for trait in self._strongest(range(schema.first_class, schema.trait_count), _CLASSES, 0.12):
-            yield self._called(q.Class(schema.class_info(trait).iri), trait, Use.CLASS, 0.05)
+        return map(
+            self.of_class, self._strongest(range(schema.first_class, schema.trait_count), _CLASSES, 0.12)
+        )
+
+    def of_class(self, trait: int) -> State:
+        return self._called(q.Class(self._graph.schema.class_info(trait).iri), trait, Use.CLASS, 0.05)
 
     def _properties(self) -> Iterator[State]:
-        """Whatever has a property, or is one; and whatever a yes/no property is true of."""
-        store, schema = self._graph.store, self._graph.schema
+        schema = self._graph.schema
         for step in self._strongest(range(0, schema.first_class, 2), _PROPERTIES, 0.22):
-            if not schema.properties[step // 2].askable:
-                continue
-            if truths := self._truths(step):
-                yield self._called(
-                    q.Follow(store.steps[step ^ 1], q.either(truths)), step ^ 1, Use.FLAG, 0.05
-                )
-                continue
-            for way in (step, step ^ 1):
-                state = self._called(q.Follow(store.steps[way], q.Anything()), way, Use.HAS, 0.25)
-                state.chain = (way,)
-                yield state
+            if schema.properties[step // 2].askable:
+                yield from self.flagged(step ^ 1) or (self.reached(step), self.reached(step ^ 1))
+
+    def reached(self, step: int) -> State:
+        """Whatever has a property, or is one."""
+        state = self._called(q.Follow(self._graph.store.steps[step], q.Anything()), step, Use.HAS, 0.25)
+        state.chain = (step,)
+        return state
+
+    def flagged(self, step: int) -> list[State]:
+        """Whatever a yes/no property is true of, if it is one."""
+        truths = self._truths(step ^ 1)
+        return (
+            [self._called(q.Follow(self._graph.store.steps[step], q.either(truths)), step, Use.FLAG, 0.05)]
+            if truths
+            else []
+        )
 
     def _truths(self, step: int) -> list[q.Selection]:
         store, truth = self._graph.store, self._question.language.truth
@@ -110,21 +120,26 @@ class Seeds:
         )
 
     def _comparisons(self) -> Iterator[State]:
-        store, properties = self._graph.store, self._graph.schema.properties
+        figures = [
+            2 * index + 1 for index, info in enumerate(self._graph.schema.properties) if info.kind in _FIGURES
+        ]
         for quantity in self._question.quantities[:4]:
-            options = []
-            for index, info in enumerate(properties):
-                bounds = (
-                    quantity.bounds(dates=info.kind in _TIMES)
-                    if info.kind in (Kind.NUMBER, *_TIMES)
-                    else None
-                )
-                if bounds and info.askable:
-                    compare = q.Compare(bounds, dates=info.kind in _TIMES)
-                    state = self._over(q.Follow(store.steps[2 * index + 1], compare), quantity.span, 0.9)
-                    gains = self._matches.named[2 * index] * state.open
-                    state.explained = gains * (np.arange(len(gains)) == gains.argmax())
-                    state.parts, state.end = (Part(2 * index + 1, Use.COMPARE, quantity.span),), 2 * index
-                    state.credit -= 0.3 * (compare.dates != (quantity.period is not None))
-                    options.append(state)
+            options = [state for step in figures for state in self.compared(step, quantity)]
             yield from sorted(options, key=lambda state: -state.explained.sum() - state.credit)[:_COMPARISONS]
+
+    def compared(self, step: int, quantity: Quantity) -> list[State]:
+        info = self._graph.schema.properties[step // 2]
+        dates = info.kind != Kind.NUMBER
+        labels, language = self._matches.vocabulary.labels, self._question.language
+        converted = quantity.in_unit_of(labels(step)[0].content, language) if quantity.unit else quantity
+        bounds = converted and converted.bounds(dates)
+        if not bounds or not info.askable or info.kind not in _FIGURES:
+            return []
+        state = self._over(
+            q.Follow(self._graph.store.steps[step], q.Compare(bounds, dates)), quantity.span, 0.9
+        )
+        gains = self._matches.named[step] * state.open
+        state.explained = gains * (np.arange(len(gains)) == gains.argmax())
+        state.parts, state.end = (Part(step, Use.COMPARE, quantity.span),), step ^ 1
+        state.credit -= 0.3 * (dates != (quantity.period is not None))
+        return [state]

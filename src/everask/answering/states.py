@@ -88,6 +88,8 @@ class State:
     """Whether the members are only what the question itself names."""
     missing: bool = False
     """Whether it takes a step that the thing named does not have."""
+    contrary: bool = False
+    """Whether it keeps or leaves out the question's subject against the usual rule."""
     fit: float = 1
     """How usual it is for its conditions to meet in one thing."""
     sides: "tuple[State, State] | None" = None

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from everask.answering.analysis import Reading
-from everask.answering.ranker import Ranker, matrix
+from everask.answering.memory.model import OWN, Model, support
+from everask.answering.ranker import Ranker, expit, matrix
+from everask.answering.recollection import Recollection
 from everask.graph.walk import Result
 
 
@@ -18,6 +20,18 @@ class Verdict:
     share: float
     """The probability of all those readings together."""
     confidence: float = 0
+    excused: frozenset[str] = frozenset()
+    """Words that similar questions had when users confirmed this reading of them."""
+
+    @property
+    def source(self) -> str:
+        """The source with the strongest claim: a template for the whole question, else a close neighbour."""
+        guides = self.reading.guides
+        if any(guide.source == "similar" and guide.weight > 0.3 for guide in guides):
+            return "similar"
+        if any(guide.source == "template" for guide in guides):
+            return "template"
+        return "search" if self.reading.searched else "similar"
 
 
 def answer_identity(result: Result) -> Hashable:
@@ -33,18 +47,31 @@ def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> li
     return sorted(pools.values(), key=lambda pool: -pool[1])
 
 
-def judge(readings: list[Reading], ranker: Ranker) -> list[Verdict]:
+def judge(
+    readings: list[Reading], ranker: Ranker, learned: tuple[Recollection, Model] | None = None
+) -> list[Verdict]:
     if not readings:
         return []
-    probabilities = ranker.probabilities(matrix([reading.features for reading in readings], ranker.names))
+    if learned:
+        recollection, model = learned
+        sketches = [recollection.sketch(reading) for reading in readings]
+        features = recollection.with_recalled(recollection.own_features(readings, ranker), sketches)
+        probabilities = model.probabilities(features, sketches)
+    else:
+        probabilities = ranker.probabilities(matrix([reading.features for reading in readings], ranker.names))
     pools = pooled([answer_identity(reading.proposal.result) for reading in readings], probabilities.tolist())
     verdicts = [Verdict(readings[index], share) for index, share in pools]
-    best = verdicts[0]
-    best.confidence = ranker.confidence(
-        best.share, pools[1][1] if len(pools) > 1 else 0, best.reading.features
-    )
+    best, first = verdicts[0], pools[0][0]
+    doubt = ranker.doubt(best.reading.features)
+    odds = ranker.confidence_odds(best.share, pools[1][1] if len(pools) > 1 else 0, doubt)
+    if learned:
+        odds = float(model.calibration @ support(odds, best.share, doubt, features[first, len(OWN) :]))
+        best.excused = frozenset(
+            recollection.around(sketches[first].form).words.get(sketches[first].pattern, ())
+        )
+    best.confidence = expit(odds)
     for other in verdicts[1:]:
         other.confidence = min(
-            best.confidence, (1 - best.confidence) * other.share / max(1 - best.share, 1e-6)
+            best.confidence, (1 - best.confidence) * other.share / max(1 - best.share, 1e-6, other.share)
         )
     return verdicts

@@ -217,7 +217,13 @@ class Vocabulary:
                 (converse.add if relative.converse else converse.discard)(index)
         if by_meaning:
             alike = np.clip((self._word_vectors @ self.encoder.encode(word) - 0.3) / 0.6, 0, 0.8)
-            contrasts = (other for base in bases for other in lexicon.contrasts(base))
+            contrasts = [other for base in bases for other in lexicon.contrasts(base)]
+            modifying = self.language.cues["modifying"]
+            contrasts += [
+                bases[0][cut:]
+                for cut in range(2, 6)
+                if bases[0][:cut] in modifying and len(bases[0]) > cut + 3
+            ]
             opposed = [
                 index
                 for other in contrasts
@@ -240,7 +246,10 @@ class Vocabulary:
             return
         for cut in range(3, len(bases[0]) - 3):
             halves = bases[0][:cut], bases[0][cut:]
-            if all(lexicon.frequency(half) > 1 for half in halves):
+            if (
+                all(lexicon.frequency(half) > 1 for half in halves)
+                and halves[0] not in self.language.cues["modifying"]
+            ):
                 yield from ((self._by_base.get(half, []), _COMPOUND) for half in halves)
         for coined in self._coined:
             if not lexicon.frequency(coined) and (strength := _abbreviates(coined, word)):

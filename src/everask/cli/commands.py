@@ -1,4 +1,4 @@
-"""The commands and their options."""
+"""The commands that load data and ask it."""
 
 import shlex
 import sys
@@ -8,28 +8,14 @@ from typing import Annotated
 
 import typer
 
-from everask.cli.console import progress_shown, say, say_json
+from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, app, opened
+from everask.cli.console import complain, progress_shown, say, say_json
 from everask.cli.prompt import answer, converse
-from everask.cli.views import Detail, show_reply, show_scores, show_summary
+from everask.cli.views import Detail, show_curve, show_receipt, show_reply, show_scores, show_summary
 from everask.errors import EveraskError
 from everask.examples import read_examples
-from everask.snapshots import has_workspace, read_manifest
+from everask.snapshots import changed_source, has_workspace, read_manifest
 from everask.workspace import Workspace
-
-app = typer.Typer(
-    help="Ask your own data in plain words.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-DEFAULT_FOLDER = Path(".everask")
-Folder = Annotated[
-    Path, typer.Option("--workspace", "-w", envvar="EVERASK_WORKSPACE", help="The workspace's folder.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each result.")]
-Everything = Annotated[bool, typer.Option("--all", help="Do not shorten long lists.")]
 
 
 @app.command()
@@ -44,7 +30,10 @@ def init(
     if not sources and not has_workspace(folder):
         raise EveraskError("No data was given. Name a file or folder, as in: everask init data.ttl")
     with progress_shown() as progress:
-        summary = Workspace.create(folder, sources or read_manifest(folder).sources, progress).summary()
+        workspace = Workspace.create(folder, sources or read_manifest(folder).sources, progress)
+        with workspace:
+            summary = workspace.summary()
+            workspace.teacher.learner.catch_up(progress)
     if as_json:
         say_json(asdict(summary))
         return
@@ -72,9 +61,13 @@ def ask(
     if question and file:
         raise EveraskError("Both a question and --file were given. Give one of them.")
     detail = Detail(sparql, facts, everything, as_json)
-    with Workspace.open(folder) as workspace:
+    with opened(folder) as workspace:
+        if source := changed_source(folder):
+            complain(f"{source} has changed since it was loaded. Reload it with: everask init")
         if question:
-            show_reply(workspace.ask(" ".join(question)), detail)
+            show_reply(reply := workspace.ask(" ".join(question)), detail)
+            if reply.wants_feedback and not as_json and sys.stdout.isatty():
+                say("To teach it: everask feedback NUMBER, --none, or --answer TEXT", dim=True)
         elif file:
             for example in read_examples(file):
                 answer(workspace, example.question, detail, echo=True)
@@ -85,18 +78,23 @@ def ask(
 @app.command()
 def evaluate(
     file: Annotated[Path, typer.Argument(help="Questions with answers: JSONL, CSV or QALD JSON.")],
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Draw the learning curve of a simulated user.")
+    ] = False,
     everything: Everything = False,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
 ) -> None:
     """Score the workspace on questions whose answers are known."""
-    from everask.evaluation import scoring
+    from everask.evaluation import scoring, simulation
 
     examples = read_examples(file)
-    with Workspace.open(folder) as workspace, progress_shown() as progress:
-        scores = scoring.evaluate(workspace, examples, progress)
+    with opened(folder) as workspace, progress_shown() as progress:
+        scores = (simulation.learning_curve if learn else scoring.evaluate)(workspace, examples, progress)
     if as_json:
         say_json(scores)
+    elif learn:
+        show_curve(scores["curve"])
     else:
         show_scores(scores, everything)
 
@@ -104,14 +102,22 @@ def evaluate(
 @app.command()
 def demo(as_json: AsJson = False) -> None:
     """Answer a few questions about countries and cities, then take yours."""
-    from everask.demo import QUESTIONS, open_demo
+    from everask.demo import LESSON, QUESTIONS, open_demo
 
     detail = Detail(as_json=as_json)
     with progress_shown() as progress:
         workspace = open_demo(progress)
-    for question in QUESTIONS:
-        answer(workspace, question, detail, echo=True)
+    with workspace.scratch_copy(lessons=False) as copy:  # so that the miss is one every time
+        for question in QUESTIONS:
+            answer(copy, question, detail, echo=True)
+        missed, correction, another = LESSON
+        answer(copy, missed, detail, echo=True)
+        if not as_json:
+            say(f"? :answer {correction}", colour="cyan")
+        show_receipt(copy.feedback(None, answers=[correction]), detail)
+        answer(copy, another, detail, echo=True)
     if not as_json:
         say(f"To come back to this data: everask ask -w {shlex.quote(str(workspace.path))}", dim=True)
         if sys.stdin.isatty() and sys.stdout.isatty():
             converse(workspace, detail)
+    workspace.close()

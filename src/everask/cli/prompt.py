@@ -5,11 +5,16 @@ import sys
 
 from everask.answering.reply import Reply
 from everask.cli.console import complain, say
-from everask.cli.views import Detail, show_facts, show_reply
+from everask.cli.views import Detail, show_facts, show_receipt, show_reply
 from everask.errors import EveraskError
+from everask.examples import split_answers
 from everask.workspace import Workspace
 
-_HELP = "Ask a question. :sparql and :facts show what is behind the last answer; :quit leaves."
+_HELP = (
+    "Ask a question. :sparql and :facts look behind the last answer; :quit leaves.\n"
+    "To teach it: :1 to :5 picks the right reading, :none rejects them all, :answer A | B gives the answer."
+)
+_INVITATION = "Which is right? Type :1 to :{n}, :none, or :answer followed by the answer."
 
 
 def converse(workspace: Workspace, detail: Detail) -> None:
@@ -26,21 +31,39 @@ def converse(workspace: Workspace, detail: Detail) -> None:
             return
         if line.lower() in (":q", ":quit", "quit", "exit"):
             return
+        before = last
         if line.startswith(":"):
-            _obey(line[1:].lower(), last)
+            try:
+                last = _obey(workspace, line[1:], last, detail) or last
+            except EveraskError as error:
+                complain(str(error))
         elif line:
             last = answer(workspace, line, detail, echo=not at_terminal)
+        if at_terminal and last and last is not before and last.wants_feedback and last.candidates:
+            say(_INVITATION.format(n=len(last.candidates)), dim=True)
 
 
-def _obey(command: str, last: Reply | None) -> None:
-    if command not in ("sparql", "facts"):
+def _obey(workspace: Workspace, line: str, last: Reply | None, detail: Detail) -> Reply | None:
+    """Returns the second round, if the command brings one."""
+    command, _, rest = line.partition(" ")
+    command = command.lower()
+    if command not in ("sparql", "facts", "none", "answer", *"12345") or (command == "answer") != bool(
+        rest.strip()
+    ):
         say(_HELP)
-    elif not (last and last.candidates):
-        say("There is no answer to look behind yet.")
+    elif not last or not (last.candidates or command == "answer"):
+        say("There is no answer to do that with yet.")
     elif command == "sparql":
         say(last.candidates[0].sparql)
-    else:
+    elif command == "facts":
         show_facts(last.candidates[0])
+    else:
+        choice, answers = (
+            int(command) - 1 if command.isdigit() else None,
+            split_answers(rest) if rest else None,
+        )
+        return show_receipt(workspace.feedback(last.id, choice, answers), detail)
+    return None
 
 
 def answer(workspace: Workspace, question: str, detail: Detail, echo: bool) -> Reply | None:

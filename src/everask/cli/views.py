@@ -8,8 +8,10 @@ from typing import Any
 from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary
 from everask.cli.console import say, say_json
+from everask.learning.history import History, Outcome
+from everask.learning.teacher import Receipt
 
-_ANSWERS, _ANSWERS_IN_BRIEF, _LISTED, _MISSES = 50, 3, 12, 20
+_ANSWERS, _ANSWERS_IN_BRIEF, _LISTED, _MISSES = 50, 5, 12, 20
 _WORTH_SHOWING = 0.03
 
 
@@ -36,31 +38,27 @@ def show_reply(reply: Reply, detail: Detail) -> None:
     if not reply.candidates:
         return
     best = reply.candidates[0]
-    if reply.confident:
+    if reply.confident or detail.everything:
         _show_answers(best, detail)
         say(f"Read as: {best.reading} ({best.confidence:.0%})", dim=True)
-    else:
-        say(f"Best guess, read as: {best.reading}")
-        _show_answers(best, detail, margin="  ")
-    others = [
-        c for c in reply.candidates[1:] if c.confidence >= _WORTH_SHOWING or detail.everything or reply.reason
-    ]
-    if others:
-        say("Other readings:", dim=True)
-    for number, other in enumerate(others, 2):
-        say(f"  {number}. {other.reading}: {_brief(other)}", dim=True)
+    numbered = list(enumerate(reply.candidates, 1))
+    if reply.confident:
+        numbered = [(n, c) for n, c in numbered[1:] if c.confidence >= _WORTH_SHOWING or detail.everything]
+    if numbered:
+        say("Other readings:" if reply.confident else "Possible readings:", dim=reply.confident)
+    for number, other in numbered:
+        say(f"  {number}. {other.reading}: {_brief(other)}", dim=reply.confident)
     if detail.facts:
         show_facts(best)
     if detail.sparql:
         say(best.sparql)
 
 
-def _show_answers(candidate: Candidate, detail: Detail, margin: str = "") -> None:
-    limit = len(candidate.answers) if detail.everything else 10 if margin else _ANSWERS
-    labels = [answer.label for answer in candidate.answers[:limit]] or ["none"]
-    say(indent("\n".join(labels), margin), bold=not margin)
+def _show_answers(candidate: Candidate, detail: Detail) -> None:
+    limit = len(candidate.answers) if detail.everything else _ANSWERS
+    say("\n".join(answer.label for answer in candidate.answers[:limit]) or "none", bold=True)
     if len(candidate.answers) > limit:
-        say(f"{margin}and {len(candidate.answers) - limit:,} more (--all shows them)")
+        say(f"and {len(candidate.answers) - limit:,} more (--all shows them)")
 
 
 def show_facts(candidate: Candidate) -> None:
@@ -100,5 +98,57 @@ def show_scores(scores: dict[str, Any], everything: bool) -> None:
         for miss in misses if everything else misses[:_MISSES]:
             say(f"  {miss['question']}")
             say(f"    read as: {miss['reading'] or 'nothing'}", dim=True)
+            say(
+                f"    gave: {', '.join(miss['answers']) or 'none'}; expected: {', '.join(miss['expected']) or 'none'}",
+                dim=True,
+            )
         if count > _MISSES and not everything:
             say(f"  and {count - _MISSES} more (--all shows them)")
+
+
+def show_curve(curve: list[dict[str, Any]]) -> None:
+    say(f"{'Clicks':>7}{'F1':>7}{'Confident':>11}")
+    for point in curve:
+        say(f"{point['clicks']:>7}{point['f1']:>7}{point['confident']:>11}  {'#' * round(point['f1'] / 2)}")
+
+
+def show_receipt(receipt: Receipt, detail: Detail) -> Reply | None:
+    """Returns the second round, if there is one."""
+    outcome, again = receipt.outcome, receipt.second_round
+    if detail.as_json:
+        say_json({"lesson": outcome.as_json(), "second_round": again and again.as_json()})
+        return again
+    lesson = outcome.lesson
+    if again:
+        say(f"Lesson {lesson.id}: those answers are wrong.")
+        show_reply(again, detail)
+    elif outcome.reading:
+        say(f'Lesson {lesson.id}: "{lesson.question}" asks for {outcome.reading}.', colour="green")
+    else:
+        say(f"Lesson {lesson.id} is kept, but teaches nothing yet: {outcome.problem}.", colour="yellow")
+    for phrase in outcome.phrases:
+        say(f"  {phrase}")
+    return again
+
+
+def show_history(history: History, everything: bool) -> None:
+    def lesson_line(outcome: Outcome) -> str:
+        lesson = outcome.lesson
+        result = outcome.reading or (
+            f"not explained: {outcome.problem}" if outcome.problem else "none was right"
+        )
+        return f"{lesson.id}. {lesson.question} -> {result} ({lesson.user or 'someone'}, {lesson.given[:10]})"
+
+    sections = {
+        "Lessons, newest first": [lesson_line(outcome) for outcome in reversed(history.lessons)],
+        "Templates": [f"{words} -> {reading} ({lessons:g})" for words, reading, lessons in history.templates],
+        "Phrases": [
+            f'"{phrase}" means {meaning} ({weight:.0%})' for phrase, meaning, weight in history.lexicon
+        ],
+    }
+    for title, lines in sections.items():
+        say(f"{title}: {len(lines):,}", bold=True)
+        for line in lines if everything else lines[:_MISSES]:
+            say(f"  {line}")
+        if len(lines) > _MISSES and not everything:
+            say(f"  and {len(lines) - _MISSES:,} more (--all shows them)")

@@ -16,6 +16,12 @@ QUESTIONS = (
     "Does Spain border Italy?",
     "Who is the president of Kenya?",
 )
+LESSON = (
+    "What do I put before a number to ring Peru?",
+    "+51",
+    "What do I put before a number to ring Norway?",
+)
+"""A question that it misses, the correction, and another that it then gets right."""
 
 
 def demo_folder() -> Path:

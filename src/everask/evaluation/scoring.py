@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal
 
+from everask.answering.analysis import WIDE
 from everask.answering.steering import Target
 from everask.errors import EveraskError
 from everask.examples import Example
@@ -22,6 +23,7 @@ _THRESHOLDS = (0.9, 0.75, 0.5, 0.25, 0.0)
 class Scored:
     example: Example
     reading: str | None
+    answers: list[str]
     f1: float
     top5: float
     confidence: float
@@ -36,7 +38,7 @@ def _cause(workspace: Workspace, example: Example, f1: float) -> Cause:
     answerer = workspace.answerer
     target = Target(example.answers or [], answerer.graph, answerer.language)
     analysis = answerer.analyse(example.question)
-    if any(target.f1(reading.proposal.result) > f1 for reading in analysis.readings()):
+    if any(target.f1(reading.proposal.result) > f1 for reading in answerer.recollect(analysis).readings()):
         return "ranked too low"
     words = analysis.question.words
     linked = {at for mention in analysis.mentions for at in mention.span}
@@ -45,7 +47,9 @@ def _cause(workspace: Workspace, example: Example, f1: float) -> Cause:
     )
     if f1 > 0 or (linked and not strange):
         return "not proposed"
-    reachable = any(target.f1(reading.proposal.result) > 0.5 for reading in analysis.readings(target.nodes))
+    reachable = any(
+        target.f1(reading.proposal.result) > 0.5 for reading in analysis.readings(target.nodes, width=WIDE)
+    )
     return "not proposed" if reachable else "not linked"
 
 
@@ -58,7 +62,17 @@ def score(workspace: Workspace, example: Example) -> Scored:
     best = reply.candidates[0] if reply.candidates else None
     cause = None if scores[0] == 1 else _cause(workspace, example, scores[0])
     reading, confidence = (best.reading, best.confidence) if best else (None, 0)
-    return Scored(example, reading, scores[0], max(scores), confidence, reply.confident, elapsed, cause)
+    return Scored(
+        example,
+        reading,
+        [a.label for answers in shown[:1] for a in answers[:5]],
+        scores[0],
+        max(scores),
+        confidence,
+        reply.confident,
+        elapsed,
+        cause,
+    )
 
 
 def _percent(values: Sequence[float]) -> float | None:
@@ -73,9 +87,13 @@ def evaluate(
     if not answered:
         raise EveraskError("No question has answers to score against. Add an answers field or column.")
     rows = []
-    for done, example in enumerate(answered):
-        progress("Asking", done / len(answered))
-        rows.append(score(workspace, example))
+    with (
+        workspace.scratch_copy() as copy
+    ):  # these are nobody's questions, so the journal should not hold them
+        copy.teacher.learner.catch_up(progress)
+        for done, example in enumerate(answered):
+            progress("Asking", done / len(answered))
+            rows.append(score(copy, example))
 
     def kept(chosen: list[Scored]) -> dict[str, float | None]:
         return {
@@ -102,7 +120,14 @@ def evaluate(
         "p95_ms": round(times[int(len(times) * 0.95)], 1),
         "causes": dict(causes.most_common()),
         "misses": [
-            {"question": r.example.question, "cause": r.cause, "f1": round(r.f1, 2), "reading": r.reading}
+            {
+                "question": r.example.question,
+                "cause": r.cause,
+                "f1": round(r.f1, 2),
+                "reading": r.reading,
+                "answers": r.answers,
+                "expected": list(r.example.answers or [])[:5],
+            }
             for r in misses
         ],
     }

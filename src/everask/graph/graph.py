@@ -17,7 +17,18 @@ from everask.graph.store import Kind, Store, write_store
 from everask.graph.walk import Walk
 from everask.language.language import Language
 from everask.progress import Progress, silent
-from everask.query.algebra import And, Entity, Follow, Selection, Value
+from everask.query.algebra import (
+    And,
+    Class,
+    Entity,
+    Follow,
+    Query,
+    Selection,
+    Step,
+    Value,
+    steps_of,
+    subqueries,
+)
 
 
 def write_graph(folder: Path, files: Sequence[Path], language: Language, progress: Progress = silent) -> None:
@@ -38,13 +49,34 @@ def write_graph(folder: Path, files: Sequence[Path], language: Language, progres
 
 class Graph:
     def __init__(self, folder: Path) -> None:
-        self.store = Store(folder)
+        self.folder, self.store = folder, Store(folder)
         self.labels = Labels(folder, self.store)
         self.schema = Schema(folder)
         self.names = Names(folder)
 
     def walk(self, budget: float = np.inf) -> Walk:
         return Walk(self.store, self.schema, budget)
+
+    def traits_of(self, iri: str) -> list[int]:
+        """A class's trait, or a property's two steps; none if the data no longer has it."""
+        step, trait = self.store.step_ids.get(Step(iri)), self.schema.class_traits.get(iri)
+        return [trait] if trait is not None else [] if step is None else [step, step ^ 1]
+
+    def iri_of(self, trait: int) -> str:
+        return (
+            self.store.properties[trait // 2]
+            if trait < self.schema.first_class
+            else self.schema.class_info(trait).iri
+        )
+
+    def supports(self, query: Query) -> bool:
+        """Whether the data has every property and class that the query uses."""
+        parts = list(subqueries(query))
+        steps = [step for part in parts for step in steps_of(part)]
+        classes = [part.iri for part in parts if isinstance(part, Class)]
+        return all(step in self.store.step_ids for step in steps) and all(
+            c in self.schema.class_traits for c in classes
+        )
 
     def selection(self, node: int) -> Selection:
         """The query for one named thing or value. A blank node has no id outside the store, only its name."""

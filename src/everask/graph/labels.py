@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from everask.graph import arrays, rdf
 from everask.graph.store import Kind, Store
-from everask.query.terms import Term
+from everask.query.terms import Term, number_text
 
 
 class Naming(IntEnum):
@@ -119,8 +119,11 @@ class Labels:
     def term(self, node: int) -> Term:
         value, kind = self._store.text(node), self._store.kinds[node]
         if kind > Kind.BLANK:
-            return Term(value, value)
-        return Term(self.given(node) or (rdf.name_from_iri(value) if kind == Kind.IRI else value), value)
+            scientific = kind == Kind.NUMBER and "E" in value  # as JSON-LD writes every fraction
+            return Term(number_text(float(value)) if scientific else value, value)
+        return Term(
+            self.given(node) or (rdf.name_from_iri(value) if kind == Kind.IRI else f"[{value[2:]}]"), value
+        )
 
     def names(self, node: int) -> Iterator[tuple[int, int]]:
         """Each step by which a thing is named, with the literal."""

@@ -117,13 +117,19 @@ class Schema:
     def _held(self, step: int) -> tuple[int, ...]:
         """The steps to figures held in a node of their own, as a price holds an amount and a currency."""
         info = self.properties[step // 2]
-        if step % 2 or info.kind > Kind.BLANK or self.branches(step) or info.objects < 0.9 * info.subjects:
+        if step % 2 or info.kind > Kind.BLANK or info.objects < 0.9 * info.count:
+            return ()
+        if self.branches(step) and self.mediated[step] < 0.5:
             return ()
         onward = [t for t in self.beside(step ^ 1) if t < self.first_class and t != step ^ 1]
         figures = tuple(
             t for t in onward if t % 2 == 0 and Kind.NUMBER <= self.properties[t // 2].kind <= Kind.DATE
         )
-        return figures if len(onward) <= 4 and not any(t % 2 for t in onward) else ()
+        return (
+            figures
+            if len(onward) <= 4 + 3 * (self.mediated[step] > 0.5) and not any(t % 2 for t in onward)
+            else ()
+        )
 
     def _shapes_of(self, nodes: Nodes) -> NDArray[np.int32]:
         shapes = self.shapes[nodes]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from itertools import count
 from pathlib import Path
@@ -123,6 +123,12 @@ class Store:
     def fact_count(self, step: int) -> int:
         starts = self._target_starts
         return int(starts[self._step_starts[step + 1]] - starts[self._step_starts[step]])
+
+    def statements(self) -> Iterator[tuple[str, str, str]]:
+        """Every triple, in the form that it was written."""
+        for iri in self.properties:
+            for subject, value in zip(*(side.tolist() for side in self.pairs(iri)), strict=True):
+                yield self.term(subject), f"<{iri}>", self.term(value)
 
     def degrees(self) -> NDArray[np.int32]:
         return np.bincount(self._targets, minlength=self.size).astype(np.int32)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
@@ -53,6 +54,11 @@ class Language:
         self.determiners, self.prepositions = classes["determiners"], classes["prepositions"]
         self.be, self.do, self.relatives = classes["be"], classes["do"], classes["relatives"]
         self.auxiliaries = self.be | self.do | classes["auxiliaries"]
+        self.articles = classes["articles"]
+        self.empty = self.auxiliaries | self.determiners | classes["empty"]
+        """Words that tell one question from another least."""
+        self.pipeline: str = data["pipeline"]
+        self.stand_in: str = data["stand_in"]
         self.openings, self.asks, self.cues = phrases("openings"), phrases("asks"), phrases("cues")
         self.superlatives = phrases("superlatives")
         self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
@@ -60,6 +66,13 @@ class Language:
         self.numbers: dict[str, list[str]] = {
             name: entries.split() for name, entries in data["numbers"].items()
         }
+        self.units: defaultdict[str, dict[str, float]] = defaultdict(dict)
+        """For each word, its size for each kind of measure that it may be."""
+        for kind, sizes in data["units"].items():
+            for names, size in sizes.items():
+                for name in names.split():
+                    self.units[name][kind] = size
+        self.expansions: dict[str, str] = data["expansions"]
         self.prefixes: dict[str, str] = data["prefixes"]
         self.categories: dict[str, dict[str, float]] = data["categories"]
         self.samples: dict[str, str] = data["samples"]

@@ -28,6 +28,17 @@ class Quantity:
     """The position of a comparative such as taller."""
     age: bool = False
     """Whether the sign is that of an age, which is the reverse of a date's."""
+    unit: str = ""
+
+    def in_unit_of(self, label: Sequence[str], language: Language) -> "Quantity | None":
+        """Converted to the unit that a property's label names, if any; None if it cannot be."""
+        stored = next((language.units[word] for word in reversed(label) if word in language.units), None)
+        if not (self.unit and stored and self.number):
+            return self
+        said = language.units[self.unit]
+        factor = next((said[kind] / size for kind, size in stored.items() if kind in said), None)
+        low, high = (float(f"{number * (factor or 0):.12g}") for number in self.number)
+        return replace(self, number=(low, high)) if factor else None
 
     def bounds(self, dates: bool) -> Bounds | None:
         if dates:
@@ -90,7 +101,7 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
             period = (value, value + (10 if suffix else 1))
         if suffix == "s":
             return Quantity(span, None, period) if period else None
-        if suffix and suffix not in (*language.scales, *language.numbers["measures"], "st", "nd", "rd", "th"):
+        if suffix and suffix not in (*language.scales, *language.units, "st", "nd", "rd", "th"):
             return None
         value *= language.scales.get(suffix, 1) * (-1 if text[:start].endswith("-") else 1)
     elif words[at] in language.numbers["units"] and words[at] not in language.function:
@@ -103,7 +114,17 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
             range(at, span.stop + 1),
             None,
         )
-    return Quantity(span, (value, value), period)
+    after = words[span.stop] if span.stop < len(words) else ""
+    written = (
+        after,
+        found[3].lower() if found else "",
+        text[:start].rstrip()[-1:],
+        text[tokens[span[-1]].end :].lstrip()[:1],
+    )
+    unit = next(
+        (mark for mark in written if mark in language.units and (mark.isalpha() == (mark in written[:2]))), ""
+    )
+    return Quantity(span, (value, value), None if unit else period, unit=unit)
 
 
 def _compared(quantity: Quantity, words: Sequence[str], language: Language) -> Quantity:
@@ -140,7 +161,7 @@ def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> I
         if opens and links and (last := _plain(text, tokens, link + 1, language)):
             number = first.number and last.number and (first.number[0], last.number[1])
             period = first.period and last.period and (first.period[0], last.period[1])
-            quantity = Quantity(range(at - 1, last.span.stop), number, period)
+            quantity = Quantity(range(at - 1, last.span.stop), number, period, unit=last.unit or first.unit)
         else:
             quantity = _compared(first, words, language)
         yield quantity

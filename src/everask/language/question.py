@@ -58,6 +58,7 @@ class Question:
             for word in self.words:  # All Capitals say nothing
                 word.capitalised = False
         self.texts = [word.text for word in self.words]
+        self.lemmas = [(*language.lexicon.bases(text), text)[0] for text in self.texts]
         self.start = self._skip_opening()
         self.asks, self.asking = self._find_ask()
         self.quantities = list(find_quantities(text, found, language))
@@ -93,6 +94,9 @@ class Question:
     def _unprefixed(self, token: Token, speller: Speller) -> list[Token]:
         """Unassigned is "not assigned", unless the data has the word itself."""
         lexicon = self.language.lexicon
+        base = (*lexicon.bases(token.text), token.text)[0].removesuffix("ren")
+        if base in self.language.expansions and not (speller.knows(token.text) or speller.knows(base)):
+            return [token._replace(text=word) for word in self.language.expansions[base].split()]
         for prefix, meaning in self.language.prefixes.items():
             rest, cut = token.text.removeprefix(prefix), token.start + len(prefix)
             negatable = rest != token.text and len(rest) > 3 and not speller.knows(token.text)
@@ -193,7 +197,7 @@ class Question:
         spans = [span for name in ("sum", "average", "sameness") for span in self.cues[name]]
         spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]
         units = (quantity.span.stop for quantity in self.quantities if quantity.span.stop < len(self.words))
-        spans += [range(at, at + 1) for at in units if self.texts[at] in self.language.numbers["measures"]]
+        spans += [range(at, at + 1) for at in units if self.texts[at] in self.language.units]
         for at in (at for span in spans for at in span):
             self.words[at].weight = min(self.words[at].weight, LIGHT)
         for at in (at for span in self.cues["negation"] for at in span):
@@ -281,7 +285,8 @@ class Question:
         if at in self.focus[-1:]:
             return "focus"
         is_noun = "n" in self.language.lexicon.classes(word.text)[:1]
-        if is_noun and (covered >> at + 1 & 1 or (before and covered >> at - 1 & 1)):
+        counted = any(quantity.span.stop == at for quantity in self.quantities)
+        if is_noun and not counted and (covered >> at + 1 & 1 or (before and covered >> at - 1 & 1)):
             return "apposition"
         return "modifier" if after and after.weight > 0 and not after.verb else "complement"
 

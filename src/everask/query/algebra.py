@@ -123,6 +123,17 @@ def either(parts: list[Selection]) -> Selection:
     return parts[0] if len(parts) == 1 else Or(tuple(parts))
 
 
+def steps_of(query: Query | Anything | Compare) -> Path:
+    """The steps that the query's outermost operation takes."""
+    return (
+        (query.step,)
+        if isinstance(query, Follow | Aggregate)
+        else query.path
+        if isinstance(query, Top)
+        else ()
+    )
+
+
 def subqueries(query: Query | Anything | Compare) -> Iterator[Query | Anything | Compare]:
     """The query and everything inside it, outermost first."""
     yield query

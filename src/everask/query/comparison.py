@@ -12,7 +12,7 @@ _TRUTH = {"yes": "true", "no": "false"}
 
 def answer_key(text: str) -> str:
     """The same for answers that differ only in case, spacing or the spelling of a number."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
     if _NUMBER.fullmatch(text):
         number = float(text)
         return f"{number:.0f}" if number.is_integer() else f"{number:.6g}"

@@ -76,6 +76,8 @@ class Wording:
                 raise AssertionError("every constant has a name")
             case q.Anything():
                 return self._words["something"]
+            case q.Compare(()):
+                return self._words["hole_n"]
             case q.Compare(bounds, dates):
                 text, kind = (_date_text, "date") if dates else (number_text, "number")
                 return self._words["and"].join(

@@ -55,6 +55,8 @@ class Answer(Group):
         if arrival < self._schema.first_class and (usual := self._vocabulary.end_classes[arrival]) >= 0:
             f["ask_hint_class"] = self._matches.hinted(asks)[1][usual]
         f["many_answers_unasked"] = max(0, f["size"] - 3)
+        if question.texts[-1] in question.language.prepositions:
+            f["stranded_hint"] = self._matches.hinted(question.texts[-1])[1][arrival] * (arrival % 2 == 0)
         f["gist_last"] = self._gist[arrival]
         if asks in ("person", "place"):
             by_noun, by_names = self._vocabulary.is_a(arrival, asks)

@@ -59,18 +59,11 @@ class Grammar(Group):
                 self._matches.hinted(word)[1][part.trait] * (1 - called) * (part.trait % 2)
             )
 
-    def _agreement(self, step: int, at: int, party: range) -> int:
-        """1 if the step leaves the party in the direction that the word says, -1 if not, 0 if unclear."""
-        label = self._vocabulary.labels(step)[0]
-        leaves_actor = (label.subject_acts != bool(step % 2)) != self._matches.is_converse(step, at)
-        if label.preposition and not self._question.words[at].verb and self._matches.names_object(step, at):
-            leaves_actor = step % 2 == 1
-        return self._question.acts(at, party) * (1 if leaves_actor else -1)
-
     def _direction(self, f: Features, part: Part, at: int, party: range, called: float) -> None:
-        if agreement := self._agreement(part.trait, at, party):
+        if agreement := self._matches.agreement(part.trait, at, party):
             among = "_among_peers" if self._schema.properties[part.trait // 2].among_peers else ""
             f[f"direction_{'kept' if agreement > 0 else 'broken'}{among}"] += called
+            f["direction_flatly_broken"] += 2 * (agreement < 0 and called > 0.9 and bool(among))
 
     def _claim(self, f: Features, proposal: Proposal, part: Part, at: int | None, called: float) -> None:
         """A yes or no about two peers turns on direction alone; the first name is the subject."""
@@ -84,5 +77,5 @@ class Grammar(Group):
         ):
             return
         first, step = (part.anchor, part.trait) if f["claim_turned"] else (subject, part.trait ^ 1)
-        agreement = self._agreement(step, at, first) if at is not None and called > 0.4 else 0
+        agreement = self._matches.agreement(step, at, first) if at is not None and called > 0.4 else 0
         f["claim_direction"] = 3 * agreement or (-1 if step % 2 else 1)

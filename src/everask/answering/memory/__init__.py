@@ -1,0 +1,73 @@
+"""What a workspace has learned, in the form that answering uses."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
+from everask.answering.memory.digest import Digest, Fit
+from everask.answering.memory.lexicon import Lexicon
+from everask.answering.memory.model import Model, Sketch
+from everask.answering.memory.similarity import Form, FormIndex
+from everask.answering.memory.templates import TemplateBank
+from everask.answering.ranker import Floats
+from everask.language.language import Language
+from everask.language.tokens import fold
+from everask.models.encoder import Vectors
+
+
+def question_key(text: str) -> str:
+    """Without case, accents, spacing and closing punctuation; symbols inside may tell names apart."""
+    return " ".join(re.sub(r"[\s?.!]+$", "", fold(text).replace("’", "'")).split())
+
+
+class Memory:
+    def __init__(
+        self, language: Language, vector: Callable[[str], Vectors], model: Model, digests: Iterable[Digest]
+    ) -> None:
+        def keywords(form: Form) -> list[str]:
+            return [word for word in form if word not in language.empty and word not in (NAME, NUMBER)]
+
+        self.model = model
+        self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
+        self.digests: dict[int, Digest] = {}
+        self.by_question: defaultdict[str, list[Digest]] = defaultdict(list)
+        for digest in digests:
+            self.add(digest)
+
+    def fits(self, digest: Digest) -> list[tuple[Fit, float]]:
+        return list(digest.weighted(self.model.shares.get(digest.lesson)))
+
+    def add(self, digest: Digest) -> None:
+        self.digests[digest.lesson] = digest
+        self.by_question[digest.key].append(digest)
+        fits = self.fits(digest)
+        for fit, share in fits:
+            self.bank.add(fit.form, fit.pattern, share)
+            if fit.template and share > 0.2:
+                self.templates.add(fit.template, share)
+        if confirmed := [(fit, share) for fit, share in fits if share > 0]:
+            likeliest = max(confirmed, key=lambda pair: pair[1])[0]
+            self.lexicon.add(
+                likeliest.form, [(entry, share) for fit, share in confirmed for entry in fit.entries]
+            )
+
+    def recall(
+        self, sketches: Sequence[Sketch], around: Callable[[Form], Neighbourhood], own: Digest | None = None
+    ) -> Floats:
+        """The features in `model.RECALLED`, for each reading. The lesson `own` is left out."""
+        counted = {fit.pattern: max(share, 0) for fit, share in self.fits(own)} if own else {}
+        on_last_step: defaultdict[tuple[Form, str], float] = defaultdict(float)
+        for form, pattern, steps in set(sketches):
+            on_last_step[form, steps[-1]] += around(form).votes.get(pattern, 0)
+        rows = []
+        for form, pattern, steps in sketches:
+            near = around(form)
+            tables = (near.same_form, near.same_keywords, near.votes, near.closest)
+            count = max(self.bank.counts.get(pattern, 0) - counted.get(pattern, 0), 0)
+            rest = on_last_step[form, steps[-1]], near.rejected.get(pattern, 0), math.log1p(count)
+            rows.append([*(table.get(pattern, 0) for table in tables), *rest])
+        return np.array(rows, np.float32)

@@ -1,0 +1,58 @@
+"""What was made of one lesson. It is derived, and can be made again from the journal."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from everask.answering.memory.lexicon import Entry
+from everask.answering.memory.similarity import Form
+from everask.answering.memory.templates import Node, Template
+
+
+class Fit(NamedTuple):
+    """A query that gives the lesson's answer, or one that the user rejected."""
+
+    query: str
+    form: Form
+    pattern: str
+    share: float
+    """The chance that it is the one meant; negative for a rejection."""
+    entries: tuple[Entry, ...] = ()
+    template: Template | None = None
+
+
+class Digest(NamedTuple):
+    lesson: int
+    key: str
+    """The same for two spellings of one question."""
+    fits: tuple[Fit, ...]
+    f1: float = 0
+    """How well the best fit gives the lesson's answer."""
+    problem: str | None = None
+    """Why no query was found."""
+
+    def weighted(self, shares: Sequence[float] | None) -> Iterator[tuple[Fit, float]]:
+        return zip(
+            self.fits,
+            shares if shares and len(shares) == len(self.fits) else (f.share for f in self.fits),
+            strict=True,
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
+
+    @staticmethod
+    def from_json(text: str) -> "Digest":
+        lesson, key, rows, f1, problem = json.loads(text)
+        fits = tuple(
+            Fit(
+                query,
+                tuple(form),
+                pattern,
+                share,
+                tuple(Entry(*entry) for entry in entries),
+                template and Template(template[0], tuple(Node(*node) for node in template[1]), template[2]),
+            )
+            for query, form, pattern, share, entries, template in rows
+        )
+        return Digest(lesson, key, fits, f1, problem)

@@ -1,0 +1,98 @@
+"""The commands that give, show and undo lessons."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, User, app, opened
+from everask.cli.console import progress_shown, say, say_json
+from everask.cli.views import Detail, show_history, show_receipt
+from everask.errors import EveraskError
+from everask.examples import read_examples, split_answers
+
+_LISTED = 20
+
+
+@app.command()
+def feedback(
+    number: Annotated[int | None, typer.Argument(help="The right reading, from 1 to 5.")] = None,
+    none: Annotated[bool, typer.Option("--none", help="None of the readings is right.")] = False,
+    answer: Annotated[
+        list[str] | None, typer.Option("--answer", help="The right answer; repeat for several.")
+    ] = None,
+    reply: Annotated[
+        str | None, typer.Option("--reply", help="The reply's id; your last by default.")
+    ] = None,
+    user: User = None,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Say which answer to your last question is right."""
+    if (number is not None) + none + bool(answer) != 1:
+        raise EveraskError("Give one of these: the right reading's number, --none, or --answer TEXT.")
+    choice, answers = (
+        None if number is None else number - 1,
+        split_answers("|".join(answer)) if answer else None,
+    )
+    with opened(folder) as workspace:
+        show_receipt(workspace.feedback(reply, choice, answers, user), Detail(as_json=as_json))
+
+
+@app.command()
+def teach(
+    file: Annotated[Path, typer.Argument(help="Questions with answers or SPARQL: JSONL, CSV or QALD JSON.")],
+    everything: Everything = False,
+    user: User = None,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Learn from a file of examples."""
+    examples = read_examples(file)
+    with opened(folder) as workspace, progress_shown() as progress:
+        outcomes = workspace.teach(examples, user, progress)
+        workspace.retrain(progress)
+    unexplained = [outcome for outcome in outcomes if outcome.problem]
+    if as_json:
+        say_json({"taught": len(outcomes), "unexplained": [outcome.as_json() for outcome in unexplained]})
+        return
+    say(f"Learned from {len(outcomes) - len(unexplained):,} of {len(outcomes):,} examples.", bold=True)
+    for outcome in unexplained if everything else unexplained[:_LISTED]:
+        say(f"  {outcome.lesson.id}. {outcome.lesson.question}: {outcome.problem}")
+    if len(unexplained) > _LISTED and not everything:
+        say(f"  and {len(unexplained) - _LISTED:,} more (everask history --all shows them)")
+
+
+@app.command()
+def history(everything: Everything = False, folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
+    """List the lessons, and the templates and phrases learned from them."""
+    with opened(folder) as workspace:
+        learned = workspace.history()
+    if as_json:
+        say_json(learned.as_json())
+    else:
+        show_history(learned, everything)
+
+
+@app.command()
+def forget(
+    lesson: Annotated[int | None, typer.Argument(help="The lesson's number, as history shows it.")] = None,
+    user: Annotated[str | None, typer.Option("--user", help="Undo all of this person's lessons.")] = None,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Undo one lesson, or all of one person's."""
+    with opened(folder) as workspace, progress_shown() as progress:
+        count = workspace.forget(lesson, user, progress)
+    if as_json:
+        say_json({"forgotten": count})
+    else:
+        say(f"Forgot {count:,} lesson{'s' * (count != 1)}.")
+
+
+@app.command()
+def export(folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
+    """Print the lessons as JSON Lines, which teach reads."""
+    with opened(folder) as workspace:
+        for example in workspace.export():
+            say_json(example.as_json())

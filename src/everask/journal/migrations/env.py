@@ -1,0 +1,6 @@
+"""Alembic runs this with the journal's own connection."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"])
+context.run_migrations()

@@ -1,0 +1,133 @@
+"""What has been learned, in plain words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from everask.answering.answerer import Answerer
+from everask.answering.memory.digest import Digest
+from everask.answering.memory.lexicon import Entry
+from everask.answering.memory.templates import Template, pattern_of
+from everask.answering.naming import GraphNamer
+from everask.graph import rdf
+from everask.journal import Lesson
+from everask.language.labels import Form, Label
+from everask.query import algebra as q
+from everask.query import codec
+from everask.query.patterns import is_hole
+from everask.query.wording import Wording
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one lesson."""
+
+    lesson: Lesson
+    reading: str | None
+    """How the question is read from now on; None for a rejection, or if no query was found."""
+    problem: str | None
+    phrases: list[str]
+    """The new meanings that it gave to words."""
+
+    def as_json(self) -> dict[str, Any]:
+        lesson = self.lesson
+        given = {
+            name: getattr(lesson, name)
+            for name in ("id", "given", "user", "kind", "question", "answers", "sparql")
+        }
+        return given | {"reading": self.reading, "problem": self.problem, "phrases": self.phrases}
+
+
+@dataclass(frozen=True)
+class History:
+    lessons: list[Outcome]
+    templates: list[tuple[str, str, float]]
+    """The words, their reading and the number of lessons behind it, most used first."""
+    lexicon: list[tuple[str, str, float]]
+    """A phrase, the property or class that it means, and its weight."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "lessons": [outcome.as_json() for outcome in self.lessons],
+            "templates": [
+                dict(zip(("words", "reading", "lessons"), row, strict=True)) for row in self.templates
+            ],
+            "lexicon": [dict(zip(("phrase", "meaning", "weight"), row, strict=True)) for row in self.lexicon],
+        }
+
+
+class _HoleNamer(GraphNamer):
+    def name(self, selection: q.Selection) -> str | None:
+        is_open = isinstance(selection, q.Entity) and is_hole(selection.iri)
+        return self._hole(selection.iri) if is_open else super().name(selection)  # type: ignore[union-attr]
+
+    def label(self, iri: str) -> Label:
+        return Label(self._hole(iri), (), Form.NOUN, "", ()) if is_hole(iri) else super().label(iri)
+
+    def kind(self, step: q.Step) -> str | None:
+        return None if is_hole(step.property) else super().kind(step)
+
+    def _hole(self, hole: str) -> str:
+        return self._vocabulary.language.wording[f"hole_{hole[1]}"].format(n=int(hole[2:]) + 1)
+
+
+class Historian:
+    def __init__(self, answerer: Answerer) -> None:
+        self._answerer, self._graph = answerer, answerer.graph
+        self._namer = _HoleNamer(answerer.graph, answerer.vocabulary, [])
+        self._wording = Wording(self._namer, answerer.language)
+
+    def outcome(self, lesson: Lesson, digest: Digest) -> Outcome:
+        fits = [pair for pair in self._answerer.memory.fits(digest) if pair[1] > 0]
+        if not fits:
+            return Outcome(lesson, None, digest.problem, [])
+        fit = max(fits, key=lambda pair: pair[1])[0]
+        if not self._graph.supports(query := codec.loads(fit.query)):
+            return Outcome(lesson, None, "the data no longer has a property or class that it uses", [])
+        phrases = [
+            f'"{entry.phrase}" means {self._meaning(entry)}' for entry in fit.entries if self._is_news(entry)
+        ]
+        return Outcome(lesson, self._wording.query(query), None, phrases)
+
+    def history(self, lessons: list[Lesson]) -> History:
+        memory = self._answerer.memory
+        templates = [
+            (*self._template(t), round(weight, 1))
+            for t, weight in memory.templates.weights.items()
+            if self._fits_data(t)
+        ]
+        lexicon = [
+            (e.phrase, self._meaning(e), round(w, 2)) for e, w in memory.lexicon.entries() if self._is_news(e)
+        ]
+        return History(
+            [
+                self.outcome(lesson, memory.digests[lesson.id])
+                for lesson in sorted(lessons, key=lambda lesson: lesson.id)
+            ],
+            sorted(templates, key=lambda row: -row[2]),
+            sorted(lexicon, key=lambda row: -row[2]),
+        )
+
+    def _meaning(self, entry: Entry) -> str:
+        return (
+            self._namer.label(entry.iri).text
+            if self._graph.traits_of(entry.iri)
+            else rdf.local_name(entry.iri)
+        )
+
+    def _is_news(self, entry: Entry) -> bool:
+        stem = self._answerer.language.lexicon.stem
+        words = set(entry.phrase.split()) - self._answerer.language.function
+        return not set(map(stem, words)) <= set(map(stem, self._meaning(entry).lower().split()))
+
+    def _fits_data(self, template: Template) -> bool:
+        parts = list(q.subqueries(pattern_of(template.pattern)))
+        iris = [step.property for part in parts for step in q.steps_of(part)]
+        iris += [part.iri for part in parts if isinstance(part, q.Class)]
+        return all(is_hole(iri) or self._graph.traits_of(iri) for iri in iris)
+
+    def _template(self, template: Template) -> tuple[str, str]:
+        nodes = sorted(template.nodes, key=lambda node: node.position)
+        words = " ".join(
+            self._namer.label(node.label).text if is_hole(node.label) else node.label for node in nodes
+        )
+        return words, self._wording.query(pattern_of(template.pattern))

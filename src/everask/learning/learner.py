@@ -1,0 +1,173 @@
+"""Keeping an answerer's memory in step with the journal, whichever process wrote to it."""
+
+import logging
+import threading
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from everask.answering.answerer import Answerer
+from everask.answering.memory import Memory, question_key
+from everask.answering.memory.digest import Digest
+from everask.answering.memory.model import OWN, RECALLED, Model
+from everask.errors import EveraskError
+from everask.graph.user_sparql import SparqlRunner
+from everask.journal import Journal, Lesson, Position
+from everask.journal.derived import StoredDigest, StoredModel
+from everask.learning.cases import Case
+from everask.learning.supervision import Supervisor
+from everask.learning.training import Trained, train
+from everask.models.encoder import Vectors, shared_encoder
+from everask.progress import Progress, silent
+
+VERSION = f"1-{zlib.crc32(' '.join([*OWN, *RECALLED]).encode()):x}"
+"""Of what is derived from lessons. Raise its first number to have it all made again."""
+RETRAIN_EVERY = 20
+"""New lessons, or a fifth of all of them if that is more."""
+_MOST_TRAINED_ON, _SAVED_TOGETHER = 5_000, 50
+
+
+def in_force(lessons: Iterable[Lesson]) -> dict[str, list[Lesson]]:
+    """By question. A later lesson replaces an earlier one, except that rejections add up."""
+    standing: dict[str, list[Lesson]] = {}
+    for lesson in lessons:
+        earlier = standing.get(key := question_key(lesson.question), [])
+        standing[key] = [*(old for old in earlier if old.kind == lesson.kind == "rejected"), lesson]
+    return standing
+
+
+class Learner:
+    def __init__(self, answerer: Answerer, journal: Journal) -> None:
+        self._answerer, self._journal = answerer, journal
+        self.lock = threading.RLock()
+        """Held while the memory is read or changed."""
+        self.lessons: dict[str, list[Lesson]] = {}
+        self._position, self._trained_to = Position(0, 0, None), 0
+        self._trained = Trained(Model(), Model(), False)
+        self._vectors: dict[str, bytes] | None = None
+        self._unsaved_vectors: dict[str, bytes] = {}
+        self._retraining = threading.Lock()
+        self._background: threading.Thread | None = None
+
+    def _vector(self, word: str) -> Vectors:
+        """Stored, so that opening a workspace does not encode every word that it has learned."""
+        if self._vectors is None:
+            self._vectors = self._journal.derived.vectors()
+        if word not in self._vectors:
+            self._vectors[word] = self._unsaved_vectors[word] = (
+                shared_encoder().encode(word).astype(np.float16).tobytes()
+            )
+        return np.frombuffer(self._vectors[word], np.float16).astype(np.float32)
+
+    def _remember(self, digests: Iterable[Digest]) -> Memory:
+        return Memory(self._answerer.language, self._vector, self._trained.model, digests)
+
+    def catch_up(self, progress: Progress = silent, retrain_when_due: bool = True) -> None:
+        with self.lock:
+            before, now = self._position, self._journal.position()
+            if now == before:
+                return
+            after = before.newest if now.forgotten == before.forgotten else 0
+            fresh = [lesson for lesson in self._journal.lessons(after) if lesson.id <= now.newest]
+            keys = {question_key(lesson.question) for lesson in fresh}
+            earlier = [lesson for key in keys for lesson in self.lessons.get(key, ())] if after else []
+            changed = in_force([*earlier, *fresh])
+            standing = sorted(
+                (lesson for group in changed.values() for lesson in group), key=lambda lesson: lesson.id
+            )
+            replaced = {lesson.id for lesson in earlier} - {lesson.id for lesson in standing}
+            if now.model != before.model:
+                self._load_model()
+            if replaced or not after or now.model != before.model:
+                known = self._answerer.memory.digests.values() if after else ()
+                self._answerer.memory = self._remember(d for d in known if d.lesson not in replaced)
+            explained = self._absorb([lesson for lesson in standing if lesson.id > after], after, progress)
+            self.lessons, self._position = (self.lessons if after else {}), now
+            self.lessons.update(changed)
+            untrained = now.newest - self._trained_to
+            outdated = any(number <= self._trained_to for number in replaced)
+            due = outdated or untrained >= max(RETRAIN_EVERY, len(self._answerer.memory.digests) // 5)
+            if due and retrain_when_due and explained and not self.is_retraining():
+                self._background = threading.Thread(
+                    target=self._retrain_quietly, args=(outdated,), daemon=True
+                )
+                self._background.start()
+
+    def _load_model(self) -> None:
+        stored = self._journal.derived.model(VERSION)
+        models = (
+            map(Model.from_bytes, (stored.weights, stored.trial_weights)) if stored else (Model(), Model())
+        )
+        model, trial = models
+        self._trained, self._trained_to = Trained(model, trial, False), stored.newest_lesson if stored else 0
+
+    def _absorb(self, lessons: Sequence[Lesson], after: int, progress: Progress) -> bool:
+        """Returns whether any lesson had to be explained here. One that was not is tried again on new data."""
+        answerer, derived = self._answerer, self._journal.derived
+        this_data = f"{VERSION} {answerer.graph.folder.name}"
+        stored, unsaved, explained = derived.digests([VERSION, this_data], after), list[StoredDigest](), False
+        with closing(SparqlRunner(answerer.graph.folder)) as sparql:
+            for done, lesson in enumerate(lessons):
+                if lesson.id in answerer.memory.digests:
+                    continue
+                if lesson.id in stored:
+                    answerer.memory.add(Digest.from_json(stored[lesson.id]))
+                    continue
+                progress("Learning", done / len(lessons))
+                digest, case = Supervisor(answerer, sparql).explain(lesson)
+                answerer.memory.add(digest)
+                version, readings = (VERSION, case.to_bytes()) if case else (this_data, b"")
+                unsaved.append(StoredDigest(lesson.id, version, digest.to_json(), readings))
+                explained = True
+                if len(unsaved) == _SAVED_TOGETHER:
+                    self._save(unsaved)
+        self._save(unsaved)
+        return explained
+
+    def _save(self, digests: list[StoredDigest]) -> None:
+        if digests:
+            vectors, self._unsaved_vectors = self._unsaved_vectors, {}
+            self._journal.derived.save(digests, dict(vectors))
+            digests.clear()
+
+    def retrain(self, progress: Progress = silent, afresh: bool = False) -> bool:
+        """Returns whether a new model was adopted. It trains on its own copy, so questions go on meanwhile."""
+        with self._retraining:
+            with self.lock:
+                self.catch_up(progress, retrain_when_due=False)
+                position, digests = self._position, list(self._answerer.memory.digests.values())
+                incumbent = Trained(Model(), Model(), False) if afresh else self._trained
+                if not digests or (self._trained_to == position.newest and not afresh):
+                    return False
+            recent = [digest for digest in digests if digest.fits][-_MOST_TRAINED_ON:]
+            stored = self._journal.derived.readings(min((digest.lesson for digest in recent), default=0))
+            cases = [
+                (digest, Case.from_bytes(stored[digest.lesson]))
+                for digest in recent
+                if stored.get(digest.lesson)
+            ]
+            trained = train(self._remember(digests), cases, incumbent, progress)
+            model = StoredModel(VERSION, position.newest, trained.model.to_bytes(), trained.trial.to_bytes())
+            self._journal.derived.save_model(model, position.forgotten)
+            self.catch_up(progress, retrain_when_due=False)
+            return trained.adopted
+
+    def _retrain_quietly(self, afresh: bool) -> None:
+        try:
+            self.retrain(afresh=afresh)
+        except EveraskError as error:
+            logging.getLogger(__name__).warning("Retraining failed; the lessons are kept. %s", error)
+
+    def is_behind(self) -> bool:
+        return self._journal.position() != self._position
+
+    def is_retraining(self) -> bool:
+        return bool(self._background and self._background.is_alive())
+
+    def wait(self, progress: Progress = silent) -> None:
+        """For retraining that is under way."""
+        while self._background and self.is_retraining():
+            progress("Retraining", None)
+            self._background.join(0.5)

@@ -1,0 +1,173 @@
+"""Weak supervision: from a question and its answer to the queries that may have been meant."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from everask.answering.analysis import WIDE, Analysis, Reading
+from everask.answering.answerer import Answerer
+from everask.answering.memory import question_key
+from everask.answering.memory.digest import Digest, Fit
+from everask.answering.ranker import Floats, shipped_ranker
+from everask.answering.recollection import Recollection
+from everask.answering.steering import Target
+from everask.answering.verdicts import answer_identity
+from everask.errors import EveraskError
+from everask.graph import rdf
+from everask.graph.user_sparql import SparqlRunner
+from everask.graph.walk import Result
+from everask.journal import Lesson
+from everask.learning import induction
+from everask.learning.alignment import align
+from everask.learning.cases import Case
+from everask.query import codec
+
+ENOUGH = 0.33
+"""The F1 from which a query is taken to explain a list of answers, which may be partly wrong or short."""
+_MOST_FITS, _MOST_STEERED, _PER_PART, _NAMED_BY_USER = 6, 12, 0.5, 4
+
+
+def rewards(scores: Floats) -> Floats:
+    """Near 1 for the readings that come closest to the answer."""
+    best = max(float(np.nanmax(scores, initial=0)), ENOUGH)
+    earned: Floats = np.where(scores >= ENOUGH, (scores / best) ** 6, np.isnan(scores)).astype(np.float32)
+    return earned
+
+
+class Supervisor:
+    def __init__(self, answerer: Answerer, sparql: SparqlRunner) -> None:
+        self._answerer, self._graph, self._sparql = answerer, answerer.graph, sparql
+
+    def explain(self, lesson: Lesson) -> tuple[Digest, Case | None]:
+        key = question_key(lesson.question)
+        try:
+            fits, case = self._explain(lesson)
+        except EveraskError as error:
+            return Digest(lesson.id, key, (), problem=str(error)), None
+        return Digest(lesson.id, key, tuple(fits), float(np.nanmax(case.scores, initial=0))), case
+
+    def _explain(self, lesson: Lesson) -> tuple[list[Fit], Case]:
+        analysis = self._answerer.analyse(lesson.question)
+        recollection = self._answerer.recollect(analysis)
+        readings = recollection.readings()
+        unaided = len(readings)
+        if lesson.kind == "rejected":
+            wrong = set(map(answer_identity, self._results(lesson)))
+            scores = [0 if answer_identity(r.proposal.result) in wrong else np.nan for r in readings]
+            if 0 not in scores:
+                raise EveraskError("none of the rejected answers is proposed any more")
+        else:
+            target = self._target(lesson)
+            best = max((target.f1(reading.proposal.result) for reading in readings), default=0)
+            if best < 0.99:
+                bar = max(best + 0.01, ENOUGH)
+                steered = analysis.readings(
+                    target.nodes, width=WIDE, wanted=lambda p: target.f1(p.result) >= bar
+                )
+                steered.sort(key=lambda r: (-target.f1(r.proposal.result), len(r.proposal.parts)))
+                readings += steered[:_MOST_STEERED]
+            scores = [target.f1(reading.proposal.result) for reading in readings]
+            if max(scores, default=0) < ENOUGH:
+                raise EveraskError(_why_not(analysis, target))
+
+        ranker, sketches = shipped_ranker(), [recollection.sketch(reading) for reading in readings]
+        own, identities = recollection.own_features(readings, ranker), dict[Hashable, int]()
+        answers = [
+            identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings
+        ]
+        doubts = np.array([ranker.doubt(reading.features) for reading in readings], np.float32)
+        case = Case(sketches, own, np.array(scores, np.float32), doubts, answers, unaided, [])
+        features = recollection.with_recalled(own, sketches)
+        chances = self._answerer.memory.model.probabilities(features, sketches)
+        shares = (
+            self._rejections(case, chances)
+            if lesson.kind == "rejected"
+            else self._shares(lesson, readings, case, chances)
+        )
+        case.fits.extend(shares)
+        return [
+            self._fit(analysis, recollection, readings[i], case, i, share) for i, share in shares.items()
+        ], case
+
+    def _results(self, lesson: Lesson) -> list[Result]:
+        queries = map(codec.loads, lesson.queries)
+        return [self._graph.walk().run(query) for query in queries if self._graph.supports(query)]
+
+    def _target(self, lesson: Lesson) -> Target:
+        """What the query gives on today's data comes before the answers that were written down."""
+        graph, language, answers = self._graph, self._answerer.language, lesson.answers
+        for result in self._results(lesson):
+            return Target.of_result(result, graph, language)
+        if lesson.sparql:
+            try:
+                answers = self._sparql.answers(lesson.sparql) or answers or []
+            except EveraskError:
+                if answers is None:
+                    raise
+        if answers is None:
+            raise EveraskError("it has neither answers nor a query that fits the data")
+        return Target(answers, graph, language)
+
+    def _shares(
+        self, lesson: Lesson, readings: list[Reading], case: Case, chances: Floats
+    ) -> dict[int, float]:
+        """The words and the other lessons decide among the queries that fit; a smaller one is likelier."""
+        earned, odds = rewards(case.scores), dict[tuple[object, ...], tuple[float, int]]()
+        for index in np.flatnonzero(earned > 0.2).tolist():
+            proposal = readings[index].proposal
+            named = codec.dumps(proposal.query) in lesson.queries or (
+                bool(lesson.sparql)
+                and all(
+                    rdf.local_name(self._graph.iri_of(p.trait)) in (lesson.sparql or "")
+                    for p in proposal.parts
+                )
+            )
+            weight = (
+                earned[index]
+                * (chances[index] + 1e-12) ** 0.7
+                * np.exp(_NAMED_BY_USER * named - _PER_PART * len(proposal.parts))
+            )
+            odds[case.sketches[index]] = max(odds.get(case.sketches[index], (0, 0)), (float(weight), index))
+        kept = sorted(odds.values(), reverse=True)[:_MOST_FITS]
+        return {index: max(weight / sum(w for w, _ in kept), 1e-4) for weight, index in kept}
+
+    @staticmethod
+    def _rejections(case: Case, chances: Floats) -> dict[int, float]:
+        """The likeliest reading of each rejected answer."""
+        by_answer = {
+            case.answers[index]: index for index in chances.argsort().tolist() if case.scores[index] == 0
+        }
+        return dict.fromkeys(by_answer.values(), -1)
+
+    def _fit(
+        self,
+        analysis: Analysis,
+        recollection: Recollection,
+        reading: Reading,
+        case: Case,
+        index: int,
+        share: float,
+    ) -> Fit:
+        fit = Fit(
+            codec.dumps(reading.proposal.query),
+            case.sketches[index].form,
+            case.sketches[index].pattern,
+            share,
+        )
+        if share < 0.02:
+            return fit
+        aligned = align(analysis, reading)
+        tree = recollection.tree([mention.span for mention in reading.proposal.state.mentions])
+        entries = tuple(induction.entries(analysis, reading, aligned))
+        return fit._replace(entries=entries, template=induction.template(analysis, reading, aligned, tree))
+
+
+def _why_not(analysis: Analysis, target: Target) -> str:
+    if target.absent and not len(target.nodes) and not target.is_figure:
+        return f'the data has nothing called "{target.absent[0][:60]}"'
+    if not analysis.mentions:
+        return "the question names nothing in the data, and no class or property in it leads to the answer"
+    names = ", ".join(
+        dict.fromkeys(f'"{analysis.question.quote(m.span)}"' for m in analysis.clear or analysis.mentions[:1])
+    )
+    return f"no query of up to three hops leads from {names} to the answer"

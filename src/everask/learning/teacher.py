@@ -1,0 +1,152 @@
+"""Taking lessons from users: clicks, typed answers and files of examples."""
+
+import getpass
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from everask.answering.analysis import check_length
+from everask.answering.answerer import Answerer
+from everask.answering.memory import question_key
+from everask.answering.reply import Reply
+from everask.errors import EveraskError
+from everask.examples import Example
+from everask.journal import Asked, Journal, Lesson
+from everask.learning.history import Historian, History, Outcome
+from everask.learning.learner import Learner
+from everask.progress import Progress, silent
+from everask.query import codec
+
+_MOST_EXPORTED_ANSWERS = 200
+
+
+def _named(user: str | None) -> str | None:
+    """The login name, unless another is given."""
+    try:
+        return user or os.environ.get("EVERASK_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        return None
+
+
+class Receipt:
+    """A click that is safe on disk. What follows from it is worked out when first read."""
+
+    def __init__(self, lesson: Lesson, teacher: "Teacher") -> None:
+        self.lesson, self._teacher = lesson, teacher
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self._teacher.outcomes([self.lesson])[0]
+
+    @cached_property
+    def second_round(self) -> Reply | None:
+        """After "none is right": other candidates, from more similar questions and a wider search."""
+        return (
+            self._teacher.ask(self.lesson.question, self.lesson.user)
+            if self.lesson.kind == "rejected"
+            else None
+        )
+
+
+class Teacher:
+    def __init__(self, answerer: Answerer, journal: Journal) -> None:
+        self._answerer, self._journal = answerer, journal
+        self.learner = Learner(answerer, journal)
+        self.learns_from_itself = False
+
+    def ask(self, question: str, user: str | None) -> Reply:
+        question = question.encode("utf-8", "replace").decode()
+        with self.learner.lock:
+            self.learner.catch_up()
+            reply = self._answerer.ask(question)
+        queries = [codec.dumps(candidate.query) for candidate in reply.candidates]
+        self._journal.record(Asked(reply.id, question, queries), reply.confident, _named(user))
+        if self.learns_from_itself and reply.confident and question_key(question) not in self.learner.lessons:
+            self._journal.add([Lesson("own", question, queries=queries[:1], user="everask", reply=reply.id)])
+        return reply
+
+    def feedback(
+        self, reply: str | None, choice: int | None, answers: Sequence[str] | None, user: str | None
+    ) -> Receipt:
+        asked = self._journal.asked(reply, user := _named(user))
+        if choice is not None and answers is not None:
+            raise EveraskError("Feedback gave both a candidate and answers. Give one of them.")
+        if choice is not None and not 0 <= choice < len(asked.queries):
+            raise EveraskError(
+                f'The reply to "{asked.text}" has {len(asked.queries)} candidates. Pick one of them.'
+            )
+        if answers is not None:
+            lesson = Lesson("typed", asked.text, _texts(answers), user=user, reply=asked.id)
+        elif choice is None:
+            lesson = Lesson("rejected", asked.text, queries=asked.queries, user=user, reply=asked.id)
+        else:
+            lesson = Lesson("picked", asked.text, queries=[asked.queries[choice]], user=user, reply=asked.id)
+        return Receipt(self._journal.add([lesson])[0], self)
+
+    def teach(self, examples: Iterable[Example], user: str | None, progress: Progress) -> list[Outcome]:
+        lessons = self._journal.add([_lesson(example, _named(example.user or user)) for example in examples])
+        return self.outcomes(lessons, progress)
+
+    def outcomes(self, lessons: Sequence[Lesson], progress: Progress = silent) -> list[Outcome]:
+        with self.learner.lock:
+            self.learner.catch_up(progress)
+            historian, digests = Historian(self._answerer), self._answerer.memory.digests
+            return [
+                historian.outcome(lesson, digests[lesson.id])
+                if lesson.id in digests
+                else Outcome(lesson, None, "a later lesson on the same question replaces it", [])
+                for lesson in lessons
+            ]
+
+    def _standing(self, progress: Progress) -> list[Lesson]:
+        self.learner.catch_up(progress)
+        return sorted(
+            (lesson for group in self.learner.lessons.values() for lesson in group),
+            key=lambda lesson: lesson.id,
+        )
+
+    def history(self, progress: Progress) -> History:
+        with self.learner.lock:
+            lessons = self._standing(progress)
+            return Historian(self._answerer).history(lessons)
+
+    def forget(self, lesson: int | None, user: str | None, progress: Progress) -> int:
+        if (lesson is None) == (user is None):
+            raise EveraskError("Say what to forget: either one lesson's number or one user's name.")
+        count = self._journal.forget(lesson, user)
+        if not count:
+            which = f'by "{user}"' if lesson is None else f"numbered {lesson}"
+            raise EveraskError(f"There is no lesson {which}. See the lessons with: everask history")
+        self.learner.retrain(progress, afresh=True)
+        return count
+
+    def export(self, progress: Progress) -> Iterator[Example]:
+        with self.learner.lock:
+            lessons = self._standing(progress)
+        for lesson in lessons:
+            rejects = lesson.kind == "rejected"
+            answers, sparql = lesson.answers, lesson.sparql
+            queries = [
+                query for query in map(codec.loads, lesson.queries) if self._answerer.graph.supports(query)
+            ]
+            if queries and not rejects:
+                picked = self._answerer.candidate(queries[0])
+                answers, sparql = (
+                    [answer.label for answer in picked.answers[:_MOST_EXPORTED_ANSWERS]],
+                    picked.sparql,
+                )
+            yield Example(lesson.question, answers, sparql, lesson.user, tuple(lesson.queries), rejects)
+
+
+def _texts(answers: Sequence[str]) -> list[str]:
+    return [answers] if isinstance(answers, str) else [str(answer) for answer in answers]
+
+
+def _lesson(example: Example, user: str | None) -> Lesson:
+    question = example.question.encode("utf-8", "replace").decode()
+    check_length(question)
+    if example.answers is None and not example.sparql and not example.queries and not example.rejects:
+        raise EveraskError(f'The example "{question}" has neither answers nor SPARQL. Give it one of them.')
+    answers = None if example.answers is None else _texts(example.answers)
+    kind = "rejected" if example.rejects else "picked" if example.queries else "example"
+    return Lesson(kind, question, answers, example.sparql, list(example.queries), user)  # type: ignore[arg-type]

@@ -1,0 +1,55 @@
+"""A pattern is a query with holes where a question's names and numbers go."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from everask.query import algebra as q
+
+HOLE = "?"
+"""What the IRI of a hole begins with; a number may follow, to tie it to a place in a template."""
+
+
+def is_hole(iri: str) -> bool:
+    return iri.startswith(HOLE)
+
+
+def abstract(
+    query: q.Query, names: Mapping[q.Selection, str], rename: Callable[[Any], Any] | None = None
+) -> q.Query:
+    """Replace each of `names` by its hole, and each step and class by what `rename` gives.
+
+    Leaving out the question's subject is not part of a pattern: it shows only where the subject turns up.
+    """
+    renamed = rename or (lambda part: part)
+    used: set[Any] = set()
+
+    def visit(part: Any) -> Any:
+        if part in names or (isinstance(part, q.Or) and part.parts[0] in names):
+            name = part if part in names else part.parts[0]
+            used.add(name)
+            return q.Entity(names[name])
+        match part:
+            case q.Follow(step, source):
+                source = visit(source)
+                return q.Follow(renamed(step), source)
+            case q.And(parts):
+                return q.And(
+                    tuple(sorted(map(visit, parts), key=lambda p: (not isinstance(p, q.Entity), repr(p))))
+                )
+            case q.Without(source, removed):
+                kept = visit(source)
+                return kept if removed in used else q.Without(kept, visit(removed))
+            case q.Top(source, path, _, by):
+                return q.Top(visit(source), tuple(map(renamed, path)), True, by)
+            case q.Aggregate(function, source, step):
+                return q.Aggregate(function, visit(source), renamed(step))
+            case q.Count(source) | q.Ask(source):
+                return type(part)(visit(source))
+            case q.Compare(_, dates):
+                return q.Compare((), dates)
+            case q.Class():
+                return renamed(part)
+        return part
+
+    pattern: q.Query = visit(query)
+    return pattern
