@@ -75,6 +75,10 @@ def test_most_right_answers_are_confident(harbour):
         ("When did Inês Carvalho die?", 'place "die"'),
         ("Where does Tomas live?", "doesn't give"),
         ("What is the phone number of Anna Holm?", "Anna Holm (lives in: Brevik)"),
+        ("Is Inês married to Tomas?", 'place "married"'),
+        ("Did Petrel ram Tomas?", "ram"),
+        ("Are all yachts white?", 'place "all"'),
+        ("Who owns only yachts?", 'place "only"'),
         ("", "nothing"),
         ("???", "nothing"),
     ],
@@ -121,6 +125,29 @@ def test_symbols_tell_names_apart(load):
     )
     for name, year in (("C++", "1985"), ("C#", "2000"), ("C", "1972")):
         assert labels(workspace.ask(f"What is the year of {name}?")) == {year}
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("more than 2 tonnes", {"Raja"}),
+        ("less than 2000 grams", {"Rio"}),
+        ("over 300 pounds", {"Raja", "Simba"}),
+        ("over 300", {"Raja"}),
+    ],
+)
+def test_a_figure_is_converted_to_the_unit_in_the_label(load, condition, expected):
+    workspace = load(
+        ':w rdfs:label "weight (kg)" . :Raja a :Animal ; :w 4000 . :Simba a :Animal ; :w 190 . :Rio a :Animal ; :w 1.2 .'
+    )
+    assert labels(workspace.ask(f"Which animals weigh {condition}?")) == expected
+    assert not workspace.ask("Which animals weigh over 3 metres?").confident
+
+
+def test_a_grandmother_is_not_a_mother(load):
+    workspace = load(":Simba :mother :Nala . :Nala :mother :Sarabi .")
+    assert labels(workspace.ask("Who is Simba's grandmother?")) == {"Sarabi"}
+    assert not workspace.ask("Who is Simba's stepmother?").confident
 
 
 def test_an_overlong_question_is_refused(harbour):

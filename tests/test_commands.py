@@ -72,13 +72,53 @@ def test_evaluate_scores_and_sorts_misses_by_cause(everask, harbour, tmp_path):
     assert "Ranked too low: 1" in everask("evaluate", "q.csv", "-w", harbour.path)
 
 
-def test_the_demo_answers_and_admits_what_it_cannot(everask):
-    *answered, unknown = (json.loads(line) for line in everask("demo", "--json").splitlines())
-    assert all(reply["confident"] for reply in answered)
-    assert [reply["candidates"][0]["answers"][0]["label"] for reply in answered] == [
-        *("Lima", "Belgium", "Japanese Yen", "14", "no")
-    ]
+def test_the_demo_answers_admits_what_it_cannot_and_learns(everask):
+    *answered, unknown, missed, _, learned = map(json.loads, everask("demo", "--json").splitlines())
+    firsts = [reply["candidates"][0]["answers"][0]["label"] for reply in (*answered, missed, learned)]
+    assert firsts[:5] == ["Lima", "Belgium", "Japanese Yen", "14", "no"]
+    assert all(reply["confident"] for reply in (*answered, learned))
     assert not unknown["confident"]
+    assert not missed["confident"]
+    assert firsts[-2:] != ["+51", "+47"]
+    assert firsts[-1] == "+47"
+
+
+def test_feedback_history_and_forget(everask):
+    everask("init", HARBOUR)
+    assert "asked nothing" in everask("feedback", 1, status=1)
+    everask("ask", "How do I hail Petrel?")
+    assert "Give one of these" in everask("feedback", 1, "--none", status=1)
+    assert "asks for the call sign of Petrel" in everask("feedback", "--answer", "KX-4411")
+    assert everask("ask", "How do I hail Sea Lark?").startswith("KX-4410")
+    shown = everask("history")
+    assert '"hail" means call sign' in shown
+    assert "[property 1]" in shown
+    assert "Forgot 1 lesson." in everask("forget", 1)
+    assert everask("ask", "How do I hail Sea Lark?").startswith("Not sure")
+
+
+def test_the_prompt_takes_feedback(everask):
+    everask("init", HARBOUR)
+    shown = everask(
+        "ask", typed="How do I hail Petrel?\n:none\n:answer KX-4411\nHow do I hail Sea Lark?\n:1\n"
+    )
+    assert "Lesson 1: those answers are wrong." in shown
+    assert "Lesson 3:" in shown
+    assert "the call sign of Sea Lark" in shown.splitlines()[-2] + shown.splitlines()[-1]
+
+
+def test_teach_lists_what_it_could_not_explain_and_a_curve_leaves_no_trace(everask, tmp_path):
+    everask("init", HARBOUR)
+    boats = {"Petrel": "9", "Sea Lark": "12.5", "Grey Goose": "24", "Étoile du Nord": "18", "Kittiwake": "77"}
+    (tmp_path / "q.csv").write_text(
+        "question,answers\n" + "".join(f"{n} from stem to stern?,{a}\n" for n, a in boats.items())
+    )
+    curve = json.loads(everask("evaluate", "q.csv", "--learn", "--json"))["curve"]
+    assert (curve[0]["confident"], curve[-1]["confident"], curve[-1]["f1"]) == (0, 50, 50)
+    assert json.loads(everask("history", "--json"))["lessons"] == []
+    shown = everask("teach", "q.csv")
+    assert "Learned from 4 of 5" in shown
+    assert "Kittiwake from stem to stern?: the question names nothing" in shown
 
 
 def test_the_manual_names_every_option(everask):

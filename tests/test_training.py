@@ -29,7 +29,9 @@ def test_a_known_answer_steers_the_search_to_a_query_that_no_word_calls_for(harb
     target = Target(["2100"], answerer.graph, answerer.language)
     analysis = answerer.analyse("Tell me something about Tomas")
     assert max(target.f1(reading.proposal.result) for reading in analysis.readings()) == 0
-    assert max(target.f1(reading.proposal.result) for reading in analysis.readings(target.nodes, width=2)) == 1
+    assert (
+        max(target.f1(reading.proposal.result) for reading in analysis.readings(target.nodes, width=2)) == 1
+    )
 
 
 def test_a_ranker_fitted_on_a_few_graphs_answers_on_one_left_out(tmp_path):

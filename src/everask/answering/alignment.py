@@ -52,8 +52,9 @@ class Aligner:
 
         explained = [max(pair) for pair in zip(strict, state.described.tolist(), strict=True)]
         for index, own in enumerate(positions):
+            reach = 1 + (len(self._matches.vocabulary.labels(parts[index].trait)[0].content) > 1)
             for strength, at in calls[index][:3]:
-                beside = own is not None and abs(at - own) <= 2
+                beside = own is not None and abs(at - own) <= reach
                 explained[at] = max(
                     explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.75)
                 )

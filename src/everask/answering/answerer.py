@@ -86,6 +86,6 @@ class Answerer:
                 (query, share) for fit, share in fits if self.graph.supports(query := codec.loads(fit.query))
             ]
             rejected |= {answer_identity(walk.run(query)) for query, share in usable if share < 0}
-            for query, _ in [pair for pair in usable if pair[1] > 0][:1]:
-                taught = [offer(query, walk.run(query), 0.99 * digest.f1, "lesson")]
+            if usable and usable[0][1] == fits[0][1] > 0:
+                taught = [offer(usable[0][0], walk.run(usable[0][0]), 0.99 * digest.f1, "lesson")]
         return taught, rejected

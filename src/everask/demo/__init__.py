@@ -16,11 +16,7 @@ QUESTIONS = (
     "Does Spain border Italy?",
     "Who is the president of Kenya?",
 )
-LESSON = (
-    "What do I put before a number to ring Peru?",
-    "+51",
-    "What do I put before a number to ring Norway?",
-)
+LESSON = ("How do I reach Peru from abroad?", "+51", "How can I reach Norway from abroad?")
 """A question that it misses, the correction, and another that it then gets right."""
 
 

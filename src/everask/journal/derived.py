@@ -46,20 +46,20 @@ class Derived:
             columns.version.in_(versions), columns.lesson > after
         )
         with self._database.transaction() as connection:
-            return dict(connection.execute(query).tuples().all())
+            return dict(connection.execute(query).all())
 
     def readings(self, first: int) -> dict[int, bytes]:
         columns = tables.digests.c
         with self._database.transaction() as connection:
             return dict(
-                connection.execute(sa.select(columns.lesson, columns.readings).where(columns.lesson >= first))
-                .tuples()
-                .all()
+                connection.execute(
+                    sa.select(columns.lesson, columns.readings).where(columns.lesson >= first)
+                ).all()
             )
 
     def vectors(self) -> dict[str, bytes]:
         with self._database.transaction() as connection:
-            return dict(connection.execute(tables.word_vectors.select()).tuples().all())
+            return dict(connection.execute(tables.word_vectors.select()).all())
 
     def model(self, version: str) -> StoredModel | None:
         columns = tables.models.c

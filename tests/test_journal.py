@@ -1,0 +1,42 @@
+"""The journal's tables and their migrations."""
+
+import sqlite3
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from conftest import HARBOUR, labels
+
+from everask import EveraskError, Example, Workspace
+from everask.journal import Journal, tables
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
+    Journal(tmp_path / "j.sqlite").close()
+    with sa.create_engine(f"sqlite:///{tmp_path / 'j.sqlite'}").connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_a_newer_or_damaged_journal_is_refused_and_left_alone(tmp_path):
+    path = tmp_path / "j.sqlite"
+    Journal(path).close()
+    with sqlite3.connect(path) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(EveraskError, match="newer everask"):
+        Journal(path)
+    (tmp_path / "bad.sqlite").write_bytes(b"x" * 5000)
+    with pytest.raises(EveraskError, match="restore it"):
+        Journal(tmp_path / "bad.sqlite")
+    assert (tmp_path / "bad.sqlite").read_bytes() == b"x" * 5000
+
+
+def test_all_that_is_learned_is_rebuilt_from_the_lessons_alone(tmp_path):
+    with Workspace.create(tmp_path / "w", HARBOUR) as workspace:
+        workspace.teach([Example("Who skippers Petrel?", ["Tomas O'Rourke"])])
+        before = workspace.history()
+    with sqlite3.connect(tmp_path / "w" / "journal.sqlite") as connection:
+        connection.executescript("DELETE FROM digests; DELETE FROM models; DELETE FROM word_vectors")
+    with Workspace.open(tmp_path / "w") as workspace:
+        assert workspace.history() == before
+        assert labels(workspace.ask("Who skippers Grey Goose?")) == {"Inês Carvalho"}
