@@ -98,9 +98,9 @@ def test_an_archive_is_read_like_a_folder(tmp_path: Path) -> None:
     assert read(archive(tmp_path / "dump.ZIP", members)) == [FACT, FACT]
 
 
-def test_folders_are_searched_in_order_for_rdf_alone(tmp_path: Path) -> None:
+def test_folders_are_searched_in_order_for_data_alone(tmp_path: Path) -> None:
     wanted = [write(tmp_path / name, TURTLE) for name in ("a.ttl", "b/c.ttl", "d.ttl")]
-    for name in (".hidden.ttl", ".git/e.ttl", "notes.txt", "table.csv"):
+    for name in (".hidden.ttl", ".git/e.ttl", "notes.txt", "~$open.xlsx", "Thumbs.db"):
         write(tmp_path / name, TURTLE)
     write(tmp_path / "package.json", '{"name": "x", "@id": 3}')
     write(tmp_path / "logo.xml", f'<svg xmlns:rdf="{RDF}"><rdf:RDF/></svg>')
@@ -112,7 +112,7 @@ def test_folders_are_searched_in_order_for_rdf_alone(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("a.csv", "tables are not supported yet"),
+        ("a.csv.gz", "Unpack it"),
         ("a.pdf", "unknown format"),
         ("a.gz", "unknown format"),
         ("a.tar.gz", "Unpack it"),

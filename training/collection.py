@@ -87,7 +87,7 @@ def collect(folder: Path, limit: int) -> list[Sample]:
         add(islice(generation.both_ways(whole, rng), 16))
         add(generation.swapped([s for s in solved + made if s.item.answers in (["true"], ["false"])], whole))
 
-        orphans = generation.damage(graph_file(folder), Path(scratch, "less.nt"), solved, whole.graph, rng)
+        orphans = generation.damage(Path(scratch, "less.nt"), solved, whole.graph, rng)
         damaged = Workspace.create(Path(scratch, "less"), Path(scratch, "less.nt")).answerer
         answers = {item.question: item.answers or [] for item, _ in solved}
         for item in rng.sample(orphans, min(len(orphans), len(solved) // 3)):

@@ -12,7 +12,6 @@ from everask.answering.answerer import Answerer
 from everask.answering.states import Proposal, Use
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
-from everask.graph.sources import read_triples
 from everask.language.labels import Form
 from everask.language.tokens import tokens
 from everask.query import algebra as q
@@ -98,7 +97,7 @@ def both_ways(answerer: Answerer, rng: random.Random) -> Iterator[Item]:
                 )
 
 
-def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:
+def damage(target: Path, solved: list[Solved], graph: Graph, rng: random.Random) -> list[Item]:
     """Copy the graph without some subjects, properties and single facts.
 
     Returns the questions that needed them. Where one fact is gone, the right reading is the one that finds nothing.
@@ -118,7 +117,7 @@ def damage(source: Path, target: Path, solved: list[Solved], graph: Graph, rng: 
                 items.append(Item(item.question, "made_gap", [], needed))
     removed = {rdf.encode(q.Entity(iri)) for iri in properties | subjects}
     kept = (
-        triple for triple in read_triples([source]) if removed.isdisjoint(triple) and triple[:2] not in gaps
+        triple for triple in graph.store.statements() if removed.isdisjoint(triple) and triple[:2] not in gaps
     )
     with target.open("w", encoding="utf-8") as file:
         file.writelines(f"{' '.join(triple)} .\n" for triple in kept)

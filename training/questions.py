@@ -5,6 +5,7 @@ import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyoxigraph
 
@@ -24,7 +25,7 @@ class Item:
 
 
 def graph_file(folder: Path) -> Path:
-    return next(folder.glob("graph.*"))
+    return next(folder.glob("graph.*"), folder / "tables")
 
 
 def read_items(folder: Path, answerer: Answerer, limit: int) -> list[Item]:
@@ -36,7 +37,25 @@ def read_items(folder: Path, answerer: Answerer, limit: int) -> list[Item]:
     ]
     rows = [row for row in rows if row.get("kind") != "sparse"]  # the graph holds little but their answers
     random.Random(0).shuffle(rows)
-    return [Item(row["question"], row.get("kind", "other"), row["answers"]) for row in rows[:limit]]
+    return [
+        Item(
+            row["question"], row.get("kind", "other"), row["answers"], _columns(row.get("columns"), answerer)
+        )
+        for row in (rows if folder.parent == WRITTEN else rows[:limit])
+    ]
+
+
+def _columns(names: list[str] | None, answerer: Answerer) -> frozenset[str] | None:
+    """The properties for names such as staff.salary."""
+
+    def key(text: str) -> str:
+        return re.sub(r"[\W_]", "", unquote(text).lower())
+
+    iris = {
+        key(iri.partition("/table/")[2].replace("/column/", "")): iri
+        for iri in answerer.graph.store.properties
+    }
+    return None if names is None else frozenset(iris[key(name)] for name in names if key(name) in iris)
 
 
 def _from_queries(folder: Path, answerer: Answerer) -> list[Item]:

@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from everask.errors import EveraskError
 from everask.query import codec
+from everask.text_files import ENCODINGS
 
 LARGEST_FILE = 200 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
 _FIELDS |= {"sparql": "sparql", "query": "sparql", "user": "user", "queries": "queries", "rejects": "rejects"}
 
@@ -42,12 +40,14 @@ class Example:
 
 def read_examples(path: Path) -> list[Example]:
     """From JSON Lines, a JSON list, QALD JSON, CSV or TSV, or text with a question on each line."""
+    from charset_normalizer import from_bytes  # slow to import
+
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise EveraskError(
                 f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files."
             )
-        text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best() or "").lstrip("\ufeff")
+        text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best() or "").lstrip("\ufeff")
     except OSError as error:
         raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     suffix = path.suffix.lower()

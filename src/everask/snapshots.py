@@ -12,9 +12,9 @@ from uuid import uuid4
 from everask.errors import EveraskError
 
 FORMAT = 1
-JOURNAL = "journal.sqlite"
+JOURNAL, MAPPING = "journal.sqlite", "mapping.toml"
 _MANIFEST, _LOCK, _SNAPSHOTS = "workspace.json", "workspace.lock", "snapshots"
-_OWN_FILES = (_LOCK, _SNAPSHOTS, JOURNAL)
+_OWN_FILES = (_LOCK, _SNAPSHOTS, JOURNAL, MAPPING)
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,20 @@ def read_manifest(workspace: Path) -> Manifest:
         ) from error
 
 
+def read_mapping(workspace: Path, given: Path | None) -> str | None:
+    path = given or workspace / MAPPING
+    try:
+        return path.read_text(encoding="utf-8-sig") if given or path.is_file() else None
+    except (OSError, UnicodeError) as error:
+        raise EveraskError(
+            f"Cannot read the mapping {path} ({error}). Check the path, and save it as UTF-8."
+        ) from error
+
+
 def changed_source(workspace: Path) -> str | None:
     """A source that was saved after it was loaded."""
     loaded = (workspace / _MANIFEST).stat().st_mtime
-    paths = (Path(source) for source in read_manifest(workspace).sources)
+    paths = (Path(source) for source in [*read_manifest(workspace).sources, str(workspace / MAPPING)])
     files = (
         file for path in paths for file in (islice(path.glob("[!.]*"), 200) if path.is_dir() else [path])
     )
@@ -84,6 +94,8 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
             except BaseException:
                 shutil.rmtree(workspace if is_new else folder, ignore_errors=True)
                 raise
+            if (folder / MAPPING).exists():
+                (folder / MAPPING).replace(workspace / MAPPING)
             (folder / _MANIFEST).replace(workspace / _MANIFEST)
             # Open workspaces have mapped their files, which outlive their names.
             for old in folder.parent.glob("[0-9a-f]" * 32):

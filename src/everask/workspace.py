@@ -13,15 +13,14 @@ from everask.answering.summary import Summary, summarise
 from everask.answering.vocabulary import write_vocabulary
 from everask.errors import EveraskError
 from everask.examples import Example
-from everask.graph.graph import Graph, write_graph
-from everask.graph.sources import find_files
+from everask.graph.graph import Graph
 from everask.journal import Journal
 from everask.language.language import english
 from everask.learning.history import History, Outcome
 from everask.learning.teacher import Receipt, Teacher
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress, silent
-from everask.snapshots import JOURNAL, next_snapshot, read_manifest
+from everask.snapshots import JOURNAL, MAPPING, next_snapshot, read_manifest, read_mapping
 
 AnyPath = str | os.PathLike[str]
 
@@ -42,16 +41,34 @@ class Workspace:
         self._teacher: Teacher | None = Teacher(self.answerer, self._journal)
 
     @classmethod
-    def create(cls, path: AnyPath, sources: AnyPath | Iterable[AnyPath], progress: Progress = silent) -> Self:
-        """Load RDF files or folders, replacing the data and keeping the lessons. A failure changes nothing."""
+    def create(
+        cls,
+        path: AnyPath,
+        sources: AnyPath | Iterable[AnyPath],
+        progress: Progress = silent,
+        mapping: AnyPath | None = None,
+    ) -> Self:
+        """Load files or folders, replacing the data and keeping the lessons. A failure changes nothing.
+
+        Corrections to the tables' mapping come from the file `mapping`, else from the workspace's own.
+        """
+        # Only a build needs the readers of files, which are slow to import.
+        from everask.graph.building import write_graph
+        from everask.graph.sources import find_files
+
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-        files = find_files(given)
+        files, corrections = (
+            find_files(given),
+            read_mapping(Path(path), None if mapping is None else Path(mapping)),
+        )
         progress("Loading the language model", None)
-        encoder = shared_encoder()
-        with next_snapshot(
-            Path(path), [str(Path(source).expanduser().absolute()) for source in given]
-        ) as folder:
-            write_graph(folder, files, english(), progress)
+        encoder, remembered = (
+            shared_encoder(),
+            [str(Path(source).expanduser().absolute()) for source in given],
+        )
+        with next_snapshot(Path(path), remembered) as folder:
+            if inferred := write_graph(folder, files, english(), corrections, progress):
+                (folder / MAPPING).write_text(inferred, encoding="utf-8")
             write_vocabulary(folder, Graph(folder), english(), encoder, progress)
         return cls(Path(path))
 

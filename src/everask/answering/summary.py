@@ -22,6 +22,8 @@ class Summary:
     classes: dict[str, int]
     """Each class's name and size, largest first."""
     properties: dict[str, int]
+    tables: list[str]
+    """What was inferred about each table."""
     questions: list[str]
     """Each was tried, and got the right answer with confidence."""
 
@@ -50,6 +52,7 @@ def summarise(answerer: Answerer) -> Summary:
         schema.things,
         sizes([(trait, schema.class_info(trait).count) for trait in schema.class_traits.values()]),
         properties,
+        graph.table_notes(),
         list(
             islice(
                 (question for question, query in trials if _is_answered(answerer, question, query)),

@@ -14,14 +14,17 @@ from everask.cli.prompt import answer, converse
 from everask.cli.views import Detail, show_curve, show_receipt, show_reply, show_scores, show_summary
 from everask.errors import EveraskError
 from everask.examples import read_examples
-from everask.snapshots import changed_source, has_workspace, read_manifest
+from everask.snapshots import MAPPING, changed_source, has_workspace, read_manifest
 from everask.workspace import Workspace
 
 
 @app.command()
 def init(
     sources: Annotated[
-        list[str] | None, typer.Argument(help="RDF files or folders. None reloads the last ones.")
+        list[str] | None, typer.Argument(help="Tables, RDF files or folders. None reloads the last ones.")
+    ] = None,
+    mapping: Annotated[
+        Path | None, typer.Option("--mapping", help="A file of corrections for the tables.")
     ] = None,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
@@ -30,14 +33,14 @@ def init(
     if not sources and not has_workspace(folder):
         raise EveraskError("No data was given. Name a file or folder, as in: everask init data.ttl")
     with progress_shown() as progress:
-        workspace = Workspace.create(folder, sources or read_manifest(folder).sources, progress)
+        workspace = Workspace.create(folder, sources or read_manifest(folder).sources, progress, mapping)
         with workspace:
             summary = workspace.summary()
             workspace.teacher.learner.catch_up(progress)
     if as_json:
         say_json(asdict(summary))
         return
-    show_summary(summary)
+    show_summary(summary, folder / MAPPING)
     option = "" if folder == DEFAULT_FOLDER else f" -w {shlex.quote(str(folder))}"
     say(
         f"Next: everask ask{option} {shlex.quote(summary.questions[0]) if summary.questions else ''}",

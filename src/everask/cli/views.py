@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from textwrap import indent
 from typing import Any
 
@@ -67,7 +68,7 @@ def show_facts(candidate: Candidate) -> None:
         say(f"  {fact.subject.label} | {fact.predicate.label} | {fact.object.label}")
 
 
-def show_summary(summary: Summary) -> None:
+def show_summary(summary: Summary, mapping: Path) -> None:
     say(f"Loaded {summary.triples:,} facts about {summary.things:,} things.", bold=True)
     for title, sizes in (("Classes", summary.classes), ("Properties", summary.properties)):
         if sizes:
@@ -75,6 +76,9 @@ def show_summary(summary: Summary) -> None:
             say(
                 f"{title}: {listed}" + (f" and {len(sizes) - _LISTED:,} more" if len(sizes) > _LISTED else "")
             )
+    if summary.tables:
+        say("\n".join(summary.tables))
+        say(f"To correct this, or leave a column out, edit {mapping} and run everask init again.", dim=True)
     if summary.questions:
         say("Questions that it can answer:")
         say(indent("\n".join(summary.questions), "  "))

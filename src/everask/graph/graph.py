@@ -1,22 +1,15 @@
 """One immutable snapshot of the user's data."""
 
-from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from everask.errors import EveraskError
 from everask.graph import rdf
-from everask.graph.derive import write_schema
-from everask.graph.labels import Labels, write_labels
-from everask.graph.names import Names, write_names
+from everask.graph.labels import Labels
+from everask.graph.names import Names
 from everask.graph.schema import Schema
-from everask.graph.sources import read_triples
-from everask.graph.store import Kind, Store, write_store
+from everask.graph.store import Kind, Store
 from everask.graph.walk import Walk
-from everask.language.language import Language
-from everask.progress import Progress, silent
 from everask.query.algebra import (
     And,
     Class,
@@ -31,28 +24,16 @@ from everask.query.algebra import (
 )
 
 
-def write_graph(folder: Path, files: Sequence[Path], language: Language, progress: Progress = silent) -> None:
-    triples = read_triples(files, progress)
-    first = next(triples, None)
-    named = str(files[0]) if len(files) == 1 else f"The {len(files)} files from {files[0]} on"
-    if first is None:
-        raise EveraskError(f"{named}: there are no facts to load. Check that this is the right data.")
-    write_store(folder, chain([first], triples))
-    store = Store(folder)
-    progress("Deriving the schema", None)
-    write_labels(folder, store, language.code)
-    labels = Labels(folder, store)
-    things = write_schema(folder, store, labels)
-    progress("Indexing names", None)
-    write_names(folder, store, labels, Schema(folder), things)
-
-
 class Graph:
     def __init__(self, folder: Path) -> None:
         self.folder, self.store = folder, Store(folder)
         self.labels = Labels(folder, self.store)
         self.schema = Schema(folder)
         self.names = Names(folder)
+
+    def table_notes(self) -> list[str]:
+        """What was inferred about the tables that were loaded."""
+        return (self.folder / "tables.txt").read_text(encoding="utf-8").splitlines()
 
     def walk(self, budget: float = np.inf) -> Walk:
         return Walk(self.store, self.schema, budget)

@@ -1,4 +1,4 @@
-"""Finds the RDF files among what the user named, unpacks them and streams their triples."""
+"""Finds the data files among what the user named, and unpacks and streams the RDF ones."""
 
 import bz2
 import gzip
@@ -16,6 +16,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from everask.errors import EveraskError
+from everask.graph import tables
 from everask.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.progress import Progress, silent
 
@@ -25,14 +26,15 @@ EXPANSION_ALLOWANCE = 128 * 2**20
 _BLOCK = 2**20
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNPACKING_ERRORS = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".sqlite", ".db"}
 _AMBIGUOUS_SUFFIXES = {".json", ".xml"}
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_FORMATS = f"{', '.join(SUFFIXES)}; plain or as .gz, .bz2, .xz or .zip"
+_FORMATS = (
+    f"{', '.join(sorted(tables.SUFFIXES))}; or {', '.join(SUFFIXES)}, plain or as .gz, .bz2, .xz or .zip"
+)
 
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """List the RDF files that these files and folders hold, each once, in a repeatable order."""
+    """List the RDF files and tables that these files and folders hold, each once, in a repeatable order."""
     found: dict[Path, Path] = {}
     for source in sources:
         try:
@@ -41,7 +43,7 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[Path]:
         except OSError as error:
             raise _unreadable(error.filename or source, error) from error
     if not found:
-        raise EveraskError(f"No data was given. Name an RDF file or a folder of them ({_FORMATS}).")
+        raise EveraskError(f"No data was given. Name a file or a folder ({_FORMATS}).")
     return list(found.values())
 
 
@@ -73,12 +75,12 @@ def _files_of(source: str) -> list[Path]:
     if not source or not path.exists():
         raise EveraskError(f"{source or 'An empty path'} does not exist. Check the path and its spelling.")
     if path.is_dir():
-        return _rdf_in_folder(path)
+        return _data_in_folder(path)
     suffix = _format_suffix(path)
-    if suffix in _TABLE_SUFFIXES:
-        raise EveraskError(
-            f"{path} is a table, and tables are not supported yet. Convert it to RDF, such as Turtle."
-        )
+    if is_table(path):
+        return [path]
+    if suffix in tables.SUFFIXES:
+        raise EveraskError(f"{path} is a packed table. Unpack it and give the result.")
     if suffix in {".tar", ".tgz", ".7z", ".rar", ".zst"}:
         raise EveraskError(f"{path} is packed in a way that is not supported. Unpack it and give the result.")
     if path.suffix.lower() == ".zip":
@@ -86,18 +88,27 @@ def _files_of(source: str) -> list[Path]:
             raise EveraskError(f"{path} holds no RDF files. Give an archive of these: {', '.join(SUFFIXES)}.")
     elif suffix not in SUFFIXES:
         raise EveraskError(
-            f"{path} has an unknown format. If it is RDF, end its name with the format's suffix ({_FORMATS})."
+            f"{path} has an unknown format. End its name with the format's suffix ({_FORMATS})."
         )
     return [path]
 
 
-def _rdf_in_folder(folder: Path) -> list[Path]:
-    paths = list(_walk(folder, visited=set()))
-    if files := [path for path in paths if _holds_rdf(path)]:
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in tables.SUFFIXES
+
+
+def _data_in_folder(folder: Path) -> list[Path]:
+    if files := [path for path in _walk(folder, visited=set()) if _holds_rdf(path) or _holds_table(path)]:
         return files
-    has_tables = any(_format_suffix(path) in _TABLE_SUFFIXES for path in paths)
-    tables = ", and its tables are not supported yet" if has_tables else ""
-    raise EveraskError(f"{folder} holds no RDF files{tables}. Give a folder that has some ({_FORMATS}).")
+    raise EveraskError(f"{folder} holds no RDF files or tables. Give a folder that has some ({_FORMATS}).")
+
+
+def _holds_table(path: Path) -> bool:
+    """Excel's lock files and other programs' .db files only look like tables."""
+    if path.suffix.lower() == ".db":
+        with path.open("rb") as file:
+            return file.read(6) == b"SQLite"
+    return is_table(path) and not path.name.startswith("~$")
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from everask.graph import arrays, rdf
 from everask.graph.arrays import NO_NODES, Nodes
+from everask.progress import Progress
 from everask.query.algebra import Entity, Step, Value
 from everask.query.terms import NUMBER, magnitude
 
@@ -41,11 +42,14 @@ def _classify(term: str) -> tuple[Kind, float]:
     return Kind.YEAR if literal.datatype == rdf.XSD + "gYear" else Kind.NUMBER, value
 
 
-def write_store(folder: Path, triples: Iterable[tuple[str, str, str]]) -> None:
+def write_store(folder: Path, triples: Iterable[tuple[str, str, str]], progress: Progress) -> None:
     seen: defaultdict[str, int] = defaultdict(count().__next__)
     flat = array("i")
     for subject, predicate, value in triples:
         flat.extend((seen[subject], seen[predicate], seen[value]))
+        if len(flat) % 1_500_000 == 0:
+            progress(f"Storing facts: {len(flat) // 3:,}", None)
+    progress("Sorting facts", None)
     terms = marisa_trie.Trie(seen)
     terms.save(str(folder / "terms.trie"))
     size = len(seen)

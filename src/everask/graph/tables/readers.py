@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from everask.errors import EveraskError
+from everask.text_files import ENCODINGS
 from everask.graph.tables.model import Reference
 
 MAX_BYTES = 500 * 2**20
 MAX_CELLS = 30_000_000
 
 Rows = Iterator[Sequence[str]]
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _NOTES = re.compile(r"read ?me|about|instructions|cover|(填表|使用)?说明|封面", re.IGNORECASE)
 _DEFAULT_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|工作表) ?\d*", re.IGNORECASE)
 
@@ -68,7 +68,7 @@ def sheets_of(path: Path) -> list[Sheet]:
 def _delimited(path: Path) -> list[Sheet]:
     from charset_normalizer import from_path
 
-    match = from_path(path, cp_isolation=_ENCODINGS).best()
+    match = from_path(path, cp_isolation=ENCODINGS).best()
     if match is None:
         raise EveraskError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     encoding = match.encoding  # the match holds the whole file, which need not stay in memory

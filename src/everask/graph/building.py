@@ -1,0 +1,48 @@
+"""Building a snapshot from the user's files."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from everask.errors import EveraskError
+from everask.graph.derive import write_schema
+from everask.graph.labels import Labels, write_labels
+from everask.graph.names import write_names
+from everask.graph.schema import Schema
+from everask.graph.sources import is_table, read_triples
+from everask.graph.store import Store, write_store
+from everask.graph.tables import load_tables
+from everask.language.language import Language
+from everask.progress import Progress, silent
+
+
+def write_graph(
+    folder: Path,
+    files: Sequence[Path],
+    language: Language,
+    corrections: str | None = None,
+    progress: Progress = silent,
+) -> str | None:
+    """Returns the tables' mapping, if there are tables. `corrections` is the last one, as the user left it."""
+    table_files = [path for path in files if is_table(path)]
+    tables = load_tables(table_files, corrections, progress) if table_files else None
+    mapping, description = (tables.mapping, tables.describe()) if tables else (None, [])
+    (folder / "tables.txt").write_text("\n".join(description), encoding="utf-8")
+    triples = chain(
+        read_triples([path for path in files if not is_table(path)], progress),
+        tables.triples() if tables else (),
+    )
+    del tables  # their cells are freed once they have been streamed
+    first = next(triples, None)
+    if first is None:
+        named = str(files[0]) if len(files) == 1 else f"The {len(files)} files from {files[0]} on"
+        raise EveraskError(f"{named}: there are no facts to load. Check that this is the right data.")
+    write_store(folder, chain([first], triples), progress)
+    store = Store(folder)
+    progress("Deriving the schema", None)
+    write_labels(folder, store, language.code)
+    labels = Labels(folder, store)
+    things = write_schema(folder, store, labels)
+    progress("Indexing names", None)
+    write_names(folder, store, labels, Schema(folder), things)
+    return mapping
