@@ -10,6 +10,7 @@ from statistics import fmean
 
 from everask.answering.doubts import SURE
 from everask.answering.ranker import SHIPPED, Ranker
+from everask.language.tokens import has_han
 from training.collection import Sample, collect
 from training.fitting import Outcome, fit
 from training.questions import WRITTEN
@@ -27,7 +28,7 @@ def report(samples: list[Sample], outcomes: list[Outcome], ranker: Ranker) -> No
             groups[f"kind {kind}"].append(row)
         elif (WRITTEN / sample.graph).exists():
             groups[f"kind {kind}"].append(row)
-            groups["model-written"].append(row)
+            groups["model-written" + ", Chinese" * has_han(sample.item.question)].append(row)
         else:
             groups[sample.graph].append(row)
     print(f"{'':24}     n    f1  best  sure  sure_f1")

@@ -57,8 +57,11 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
             readings, scores = readings + steered, scores + [1.0] * len(steered)
     rewards = np.array(scores, np.float32) ** 2 * (np.array(scores) >= 0.5)
     if item.properties is not None:
+        keys = {
+            info.iri for info in answerer.graph.schema.properties if info.identifies and "/table/" in info.iri
+        }
         intended = np.array(
-            [generation.properties_of(r.proposal, answerer.graph) == item.properties for r in readings]
+            [(generation.properties_of(r.proposal) ^ item.properties) <= keys for r in readings]
         )
         guessable = not item.answers or item.answers[0] in ("true", "false", "0", "1", "2", "3")
         rewards *= np.where(intended, 1, 0.01 if guessable else 0.2)

@@ -26,9 +26,8 @@ class Solved(NamedTuple):
     proposal: Proposal
 
 
-def properties_of(proposal: Proposal, graph: Graph) -> frozenset[str]:
-    steps = (part.trait for part in proposal.parts if part.trait < graph.schema.first_class)
-    return frozenset(graph.store.steps[step].property for step in steps)
+def properties_of(proposal: Proposal) -> frozenset[str]:
+    return frozenset(step.property for part in q.subqueries(proposal.query) for step in q.steps_of(part))
 
 
 def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iterator[Item]:
@@ -50,9 +49,7 @@ def yes_no(solved: list[Solved], answerer: Answerer, rng: random.Random) -> Iter
         else:
             continue
         if len(name) < 40:
-            yield Item(
-                question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal, graph)
-            )
+            yield Item(question, "made_yesno", [str(node in state.nodes).lower()], properties_of(proposal))
 
 
 def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
@@ -102,12 +99,12 @@ def damage(target: Path, solved: list[Solved], graph: Graph, rng: random.Random)
 
     Returns the questions that needed them. Where one fact is gone, the right reading is the one that finds nothing.
     """
-    used = sorted({iri for _, proposal in solved for iri in properties_of(proposal, graph)})
+    used = sorted({iri for _, proposal in solved for iri in properties_of(proposal)})
     properties = set(rng.sample(used, len(used) // 5))
     subjects = {iri for _, proposal in rng.sample(solved, len(solved) // 16) for iri in _entities(proposal)}
     items, gaps = [], set()
     for item, proposal in solved:
-        needed = properties_of(proposal, graph)
+        needed = properties_of(proposal)
         if properties & needed or subjects & _entities(proposal):
             items.append(Item(item.question, "made_unanswerable", None))
             continue

@@ -15,7 +15,14 @@ from everask.text_files import ENCODINGS
 
 LARGEST_FILE = 200 * 2**20
 _FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
-_FIELDS |= {"sparql": "sparql", "query": "sparql", "user": "user", "queries": "queries", "rejects": "rejects"}
+_FIELDS |= {
+    "sparql": "sparql",
+    "query": "sparql",
+    "user": "user",
+    "queries": "queries",
+    "rejects": "rejects",
+    "defines": "defines",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Example:
     queries: Sequence[str] = ()
     """From an export: the query that was picked or, with `rejects`, those that were all wrong."""
     rejects: bool = False
+    defines: bool = False
+    """From an export: `question` is a term, and the query is its meaning."""
 
     def as_json(self) -> dict[str, Any]:
         fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
@@ -159,7 +168,15 @@ def _example(place: str, record: Any) -> Example:
         queries = tuple(codec.dumps(codec.decode_query(query)) for query in fields.get("queries") or ())
     except (TypeError, ValueError) as error:
         raise EveraskError(f'{place}: "queries" is not as everask export writes it. Remove it.') from error
-    return Example(" ".join(question.split()), answers, sparql, user, queries, fields.get("rejects") is True)
+    return Example(
+        " ".join(question.split()),
+        answers,
+        sparql,
+        user,
+        queries,
+        fields.get("rejects") is True,
+        fields.get("defines") is True,
+    )
 
 
 def _answers(given: Any) -> Iterator[str]:

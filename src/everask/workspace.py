@@ -32,7 +32,7 @@ class Workspace:
         manifest = read_manifest(path)
         self.path, self.sources = path, manifest.sources
         try:
-            self.answerer = Answerer(manifest.folder(path), english())
+            self.answerer = Answerer(manifest.folder(path))
         except (OSError, ValueError, EOFError, RuntimeError) as error:
             raise EveraskError(
                 f"The index in {path} cannot be read ({error}). Rebuild it with: everask init"
@@ -62,14 +62,12 @@ class Workspace:
             read_mapping(Path(path), None if mapping is None else Path(mapping)),
         )
         progress("Loading the language model", None)
-        encoder, remembered = (
-            shared_encoder(),
-            [str(Path(source).expanduser().absolute()) for source in given],
-        )
+        shared_encoder()
+        remembered = [str(Path(source).expanduser().absolute()) for source in given]
         with next_snapshot(Path(path), remembered) as folder:
             if inferred := write_graph(folder, files, english(), corrections, progress):
                 (folder / MAPPING).write_text(inferred, encoding="utf-8")
-            write_vocabulary(folder, Graph(folder), english(), encoder, progress)
+            write_vocabulary(folder, Graph(folder), english(), progress)
         return cls(Path(path))
 
     @classmethod
@@ -94,8 +92,13 @@ class Workspace:
             raise EveraskError(f"The workspace {self.path} is closed. Open it again with Workspace.open.")
         return self._teacher
 
-    def ask(self, question: str, user: str | None = None) -> Reply:
-        return self.teacher.ask(question, user)
+    def ask(self, question: str, after: str | None = None, user: str | None = None) -> Reply:
+        """`after` is the id of the reply that this may follow up; a whole question is left alone."""
+        return self.teacher.ask(question, user, after)
+
+    def define(self, term: str, meaning: str, user: str | None = None) -> Outcome:
+        """State what a term means, in plain words, or give something a nickname."""
+        return self.teacher.define(term, meaning, user)
 
     def feedback(
         self,

@@ -43,7 +43,7 @@ class Aligner:
             for i, part in enumerate(parts)
             if part.use != Use.FREE or not part.depth
             for strength, at in calls[i][:3]
-            if at not in self._superlatives or part.use == Use.ORDER or strength > 0.85
+            if at not in self._superlatives or part.use in (Use.ORDER, Use.MEASURE) or strength > 0.85
         ]
         for _, index, at, strength in sorted(offers, reverse=True):
             if positions[index] is None and at not in positions:

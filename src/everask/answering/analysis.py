@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from everask.answering.alignment import Alignment
 from everask.answering.features import Features, Featurizer
+from everask.answering.finishing import Finisher
 from everask.answering.linking import Mention, link
 from everask.answering.matching import Matches, Meaning
+from everask.answering.measuring import Measurer
 from everask.answering.moves import Moves
-from everask.answering.pool import Offer, Pool
+from everask.answering.pool import Pool
 from everask.answering.replay import Guide, Replay
 from everask.answering.search import Search
 from everask.answering.seeds import Seeds
-from everask.answering.states import Proposal
-from everask.answering.vocabulary import Strengths, Vocabulary
+from everask.answering.states import Defined, Offer, Proposal
+from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.errors import EveraskError
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
+from everask.language.detection import read_question
 from everask.language.question import Question
-from everask.language.tokens import words
+from everask.language.tokens import has_han, words
 from everask.query import algebra as q
 
 MOST_WORDS, MOST_CHARACTERS = 80, 1000
@@ -27,11 +31,19 @@ WIDE = 2
 
 
 def check_length(text: str) -> None:
-    if len(text) > MOST_CHARACTERS or len(words(text)) > MOST_WORDS:
+    if len(text) > MOST_CHARACTERS or len(words(text)) > MOST_WORDS * (1 + has_han(text)):
         raise EveraskError(
             f'The question "{text[:40]}..." is longer than {MOST_WORDS} words or {MOST_CHARACTERS} '
             "characters. Ask one short question at a time."
         )
+
+
+class Learned(Protocol):
+    def meanings(self, question: Question, graph: Graph) -> Iterable[Meaning]: ...
+
+    def conditions(self, question: Question, graph: Graph) -> Iterable[Defined]: ...
+
+    def nicknames(self, question: Question, graph: Graph) -> Iterable[Mention]: ...
 
 
 @dataclass(eq=False, slots=True)
@@ -50,12 +62,15 @@ class Analysis:
         text: str,
         graph: Graph,
         vocabulary: Vocabulary,
-        lexicon: Callable[[Question], Iterable[Meaning]] = lambda question: (),
+        learned: Learned,
     ) -> None:
         check_length(text)
         self.graph = graph
-        self.question = question = Question(text, vocabulary.language, vocabulary)
-        self.mentions: list[Mention] = link(question, graph)
+        self.question = question = read_question(text, vocabulary)
+        self.mentions: list[Mention] = [
+            *learned.nicknames(question, graph),
+            *link(question, graph, vocabulary),
+        ]
         self.clear = [
             mention
             for mention in self.mentions
@@ -65,14 +80,16 @@ class Analysis:
         """The mentions that are hardly in doubt."""
         names = {at for mention in self.clear for at in mention.span}
         question.parse(names)
-        self.matches = Matches(question, vocabulary, lexicon(question))
+        self.matches = Matches(question, vocabulary, learned.meanings(question, graph))
+        self.matches.settle_operators()
+        self.terms = list(learned.conditions(question, graph))
         # Names would drown the words that ask.
         masked = " ".join(
-            text for at, text in enumerate(question.texts) if at >= question.start and at not in names
+            text
+            for at, text in enumerate(question.texts)
+            if at >= question.start and at not in names and (question.words[at].weight or not has_han(text))
         )
-        self._gist: Strengths = (vocabulary.slot_vectors @ vocabulary.encoder.encode(masked))[
-            vocabulary.slot_of
-        ]
+        self._gist: Strengths = (vocabulary.slot_vectors @ vector_of(masked))[vocabulary.slot_of]
         self.featurizer = Featurizer(graph, self.matches, self.mentions, self._gist)
 
     def readings(
@@ -92,20 +109,24 @@ class Analysis:
             Moves(graph, matches, self._gist, goal),
             Seeds(graph, matches),
         )
-        starts = pool.settle(seeds.all(self.mentions))
-        replay = Replay(graph, matches, seeds, moves, pool, [state for state in starts if state.named])
+        measurer = Measurer(graph, matches, moves.leanings)
+        finisher, starts = (
+            Finisher(graph, matches, measurer),
+            pool.settle(seeds.all(self.mentions, self.terms)),
+        )
+        replay = Replay(graph, matches, seeds, moves, measurer, pool, finisher, starts)
         offers: list[tuple[Offer, Guide | None]] = [
             (o, guide) for guide in guides for o in replay.offers(guide)
         ]
         if width:
             counts = goal is not None and (not len(goal) or bool((graph.store.magnitudes[goal] >= 0).all()))
-            search = Search(graph.schema, matches, moves, pool, width, counts)
+            search = Search(graph.schema, matches, moves, measurer, pool, finisher, width, counts)
             offers = [*((offer, None) for offer in search.run(starts, variants or goal is not None)), *offers]
         readings: dict[object, Reading] = {}
         for offer, guide in offers:
             key = _unordered(offer.query), offer.state.covered
             if key not in readings:
-                if not wanted(proposal := pool.proposal(offer)):
+                if not (proposal := pool.proposal(offer)) or not wanted(proposal):
                     continue
                 readings[key] = Reading(proposal, *self.featurizer.describe(proposal))
             if guide:

@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from everask.answering import followups
 from everask.answering.analysis import Analysis
-from everask.answering.doubts import Doubts
+from everask.answering.descriptions import descriptions
+from everask.answering.doubts import SURE, Doubts
 from everask.answering.memory import Memory
 from everask.answering.memory.model import Model
 from everask.answering.naming import GraphNamer
@@ -14,10 +16,10 @@ from everask.answering.ranker import shipped_ranker
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
 from everask.answering.verdicts import answer_identity, judge
-from everask.answering.vocabulary import Vocabulary
+from everask.answering.vocabulary import Vocabulary, vector_of
 from everask.graph.graph import Graph
-from everask.language.language import Language
-from everask.models.encoder import shared_encoder
+from everask.language.detection import language_of
+from everask.language.language import Language, english
 from everask.query import algebra as q
 from everask.query import codec
 from everask.query.wording import Wording
@@ -28,51 +30,66 @@ _SETTLED = 0.9
 
 
 class Answerer:
-    def __init__(self, snapshot: Path, language: Language) -> None:
-        self.graph, self.language, self.options = Graph(snapshot), language, Options()
-        self.vocabulary = Vocabulary(snapshot, self.graph, language, shared_encoder())
-        self.memory = Memory(language, shared_encoder().encode, Model(), [])
+    def __init__(self, snapshot: Path) -> None:
+        self.graph, self.language, self.options = Graph(snapshot), english(), Options()
+        self.vocabulary = Vocabulary(snapshot, self.graph, self.language)
+        self.memory = Memory(vector_of, Model(), [])
 
     def analyse(self, question: str) -> Analysis:
-        return Analysis(
-            question, self.graph, self.vocabulary, partial(self.memory.lexicon.meanings, graph=self.graph)
-        )
+        return Analysis(question, self.graph, self.vocabulary, self.memory)
 
     def recollect(self, analysis: Analysis) -> Recollection:
         return Recollection(analysis, self.memory, self.options)
 
-    def candidate(self, query: q.Query) -> Candidate:
-        """A query that came from a lesson."""
-        wording = Wording(GraphNamer(self.graph, self.vocabulary, []), self.language)
-        return Candidate(query, self.graph.walk().run(query), 0, "lesson", self.graph, self.language, wording)
+    def candidate(self, query: q.Query, language: Language | None = None) -> Candidate:
+        """A query that came from a lesson or an earlier reply."""
+        language = language or self.language
+        wording = Wording(GraphNamer(self.graph, self.vocabulary, [], language), language)
+        return Candidate(query, self.graph.walk().run(query), 0, "lesson", self.graph, language, wording)
+
+    def follow_up(self, question: str, earlier: str, query: q.Query | None) -> Reply:
+        """`query` is what the earlier question was taken to ask."""
+        usable = isinstance(query, q.Selection) and self.graph.supports(query)
+        answers = self.candidate(query, language_of(question)).answers[:2] if query and usable else []
+        texts = followups.rewritings(
+            self.analyse(question), self.analyse(earlier), [answer.label for answer in answers]
+        )
+        replies = [self.ask(text) for text in texts or [question]]
+        sure = (reply for reply in replies if reply.confident and reply.candidates[0].answers)
+        return next(sure, max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1])))
 
     def ask(self, question: str) -> Reply:
         analysis = self.analyse(question)
-        recollection, namer = (
-            self.recollect(analysis),
-            GraphNamer(self.graph, self.vocabulary, analysis.mentions),
-        )
-        wording = Wording(namer, self.language)
-        offer = partial(Candidate, graph=self.graph, language=self.language, wording=wording)
-        taught, rejected = self._ruled(recollection, offer)
-        settled = rejected | {answer_identity(candidate.result) for candidate in taught}
+        recollection, language = self.recollect(analysis), analysis.question.language
+        namer = GraphNamer(self.graph, self.vocabulary, analysis.mentions, language)
+        wording = Wording(namer, language)
+        offer = partial(Candidate, graph=self.graph, language=language, wording=wording)
+        leading, rejected = self._ruled(recollection, offer)
+        settled = rejected | {answer_identity(candidate.result) for candidate in leading}
         readings = [r for r in recollection.readings() if answer_identity(r.proposal.result) not in settled]
         verdicts = judge(
             readings, shipped_ranker(), (recollection, self.memory.model) if self.memory.digests else None
         )
-        room = 1 - taught[0].confidence if taught else 1
+        described = (
+            [] if recollection.lessons or (verdicts and verdicts[0].taught) else descriptions(analysis)
+        )
+        if leading:
+            reason = None if leading[0].confidence > SURE else language.doubts["partly_taught"]
+        elif described:
+            chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
+            leading = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]
+            reason = None if chance > SURE else language.doubts["readings"]
+        elif recollection.lessons:
+            reason = language.doubts["second_round" if recollection.second_round else "unexplained"]
+        else:
+            reason = Doubts(analysis, verdicts, namer, wording).reason()
+        room = min([1 - sum(c.confidence for c in leading), *(c.confidence for c in leading)])
         found = [
             offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)
             for v in verdicts[:MOST_CANDIDATES]
         ]
-        if taught:
-            reason = None if taught[0].confidence > 0.75 else self.language.doubts["partly_taught"]
-        elif recollection.lessons:
-            reason = self.language.doubts["second_round" if recollection.second_round else "unexplained"]
-        else:
-            reason = Doubts(analysis, verdicts, namer, wording).reason()
-        candidates = [*taught, *found][:MOST_CANDIDATES]
-        instructive = bool(candidates) and not taught and candidates[0].confidence < _SETTLED
+        candidates = [*leading, *found][:MOST_CANDIDATES]
+        instructive = bool(found) and not leading and found[0].confidence < _SETTLED
         return Reply(uuid4().hex, question, candidates, reason, wants_feedback=bool(reason) or instructive)
 
     def _ruled(

@@ -6,6 +6,7 @@ import numpy as np
 
 from everask.answering.analysis import Analysis
 from everask.answering.features.operations import unplaced_operators
+from everask.answering.followups import dangling
 from everask.answering.naming import GraphNamer
 from everask.answering.states import Use
 from everask.answering.verdicts import Verdict
@@ -27,6 +28,8 @@ class Doubts:
         self._texts = analysis.question.language.doubts
 
     def reason(self) -> str | None:
+        if pronoun := dangling(self._analysis):
+            return self._texts["refers"].format(x=self._quoted(pronoun))
         if not self._verdicts:
             linked = {at for mention in self._analysis.mentions for at in mention.span}
             unlinked = [
@@ -98,7 +101,7 @@ class Doubts:
         """A number, operator word or clear name that the best reading does nothing with."""
         proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         operators = unplaced_operators(self._analysis.matches, proposal, alignment)
-        if isinstance(proposal.query, q.Count) or (
+        if isinstance(proposal.query, q.Count | q.Tabulate) or (
             isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1
         ):
             operators.pop("sum", None)  # a count, or a single figure, is already a total

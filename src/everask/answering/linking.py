@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
 from everask.graph.names import LONGEST_NAME, Bearer, Role
 from everask.graph.store import Kind
-from everask.language.question import Question
-from everask.language.tokens import fold, words
+from everask.language.question import Question, Speller, mask_of
+from everask.language.tokens import fold, has_han, words
 
 MOST_MENTIONS = 12
 _PER_SPAN, _NAMES_PER_SPAN, _BEARERS_PER_NAME, _VALUES_IN_UNION = 5, 12, 40, 30
@@ -69,13 +70,9 @@ class Mention:
         return self.fit * (0.55 if self.outdone else 1) - 0.02 * self.behind
 
 
-def mask_of(span: range) -> int:
-    return (1 << span.stop) - (1 << span.start)
-
-
-def link(question: Question, graph: Graph) -> list[Mention]:
+def link(question: Question, graph: Graph, speller: Speller) -> list[Mention]:
     """The likeliest mentions, best first. They may overlap: ranking decides."""
-    linker = _Linker(question, graph)
+    linker = _Linker(question, graph, speller)
     best: dict[tuple[tuple[int, ...], int], Mention] = {}
     found = sorted([*linker.exact(), *linker.inexact()], key=lambda m: -m.fit * (1 + linker.mass(m.span)))
     for mention in found:
@@ -93,7 +90,8 @@ def link(question: Question, graph: Graph) -> list[Mention]:
 
 
 class _Linker:
-    def __init__(self, question: Question, graph: Graph) -> None:
+    def __init__(self, question: Question, graph: Graph, speller: Speller) -> None:
+        self._in_schema = speller.in_schema
         self._question, self._graph, self._names = question, graph, graph.names
         self._function = question.language.function
         self._typed = [word.typed for word in question.words]
@@ -104,7 +102,7 @@ class _Linker:
     def _is_marked(self, span: range) -> bool:
         """Whether capitals or quotation marks set the words off as a name."""
         found = self._question.words[span.start : span.stop]
-        quoted = self._question.text[: found[0].start].endswith(('"', "“", "‘", " '", "«"))
+        quoted = self._question.text[: found[0].start].endswith(('"', "“", "‘", " '", "«", "《", "「"))
         return quoted or any(word.capitalised for word in found)
 
     def exact(self) -> Iterator[Mention]:
@@ -112,7 +110,13 @@ class _Linker:
         for start, word in enumerate(question.words):
             for stop in range(start + 1, min(start + LONGEST_NAME, len(typed)) + 1):
                 span = range(start, stop)
-                names = self._names.spelled(typed[start:stop])
+                names = self._names.spelled(
+                    [
+                        part
+                        for text in typed[start:stop]
+                        for part in (words(text) if text[0].isdigit() else [text])
+                    ]
+                )
                 if names and (self._is_marked(span) or not self._function.issuperset(typed[start:stop])):
                     yield from self._mentions(span, names, Spelling.SAME, 1, rearranged=False)
             for place in question.language.lexicon.places(word.text):
@@ -120,6 +124,11 @@ class _Linker:
                 yield from self._mentions(
                     range(start, start + 1), names, Spelling.DERIVED, 1, rearranged=False
                 )
+
+    def _pieces(self, at: int) -> list[dict[str, Spelling]]:
+        """Names are indexed by character in Chinese."""
+        text = self._typed[at]
+        return [{part: Spelling.SAME} for part in words(text)] if has_han(text) else [self._forms(at)]
 
     def _forms(self, at: int) -> dict[str, Spelling]:
         """The words in names that the word at this position may stand for."""
@@ -144,8 +153,8 @@ class _Linker:
     def inexact(self) -> Iterator[Mention]:
         """Names that hold every content word of a span, in some form."""
         content = [at for at, text in enumerate(self._typed) if text not in self._function]
-        forms = {at: self._forms(at) for at in content}
-        postings = {at: self._containing(forms[at]) for at in content}
+        forms = {at: self._pieces(at) for at in content}
+        postings = {at: reduce(arrays.intersect, map(self._containing, forms[at])) for at in content}
         for first, start in enumerate(content):
             names = postings[start]
             for last in range(first, len(content)):
@@ -154,7 +163,7 @@ class _Linker:
                     break
                 span, wanted = (
                     range(start, content[last] + 1),
-                    [forms[at] for at in content[first : last + 1]],
+                    [piece for at in content[first : last + 1] for piece in forms[at]],
                 )
                 found = [
                     replace(mention, rivals=len(names) if mention.coverage < 1 else 1)
@@ -187,6 +196,18 @@ class _Linker:
             and self._question.words[span.start].known
         ):
             return
+        found = self._question.words[span.start : span.stop]
+        if (
+            missed
+            and all(self._in_schema(lemma) for lemma in self._question.lemmas[span.start : span.stop])
+            and not self._is_marked(span)
+        ):
+            return
+        if has_han(found[0].text) and (
+            (places != list(range(places[0], places[-1] + 1)) and len(places) < 3)
+            or (len(places) == 1 and missed and places[0])
+        ):
+            return  # a lone character stands for a name only as a surname
         yield from self._mentions(span, [name], spelling, coverage, strangers or places != sorted(places))
 
     def _union(self, found: list[Mention], names: Nodes) -> Iterator[Mention]:

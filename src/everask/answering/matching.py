@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everask.answering.vocabulary import Strengths, Vocabulary
+from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.language.question import Question
 
 
@@ -34,7 +34,7 @@ class Matches:
                 by_meaning = word.known and not word.capitalised
                 self.by_word[at], self._converse[at] = vocabulary.recall(word.text, by_meaning)
                 if by_meaning and not word.verb:
-                    self._vectors[at] = vocabulary.encoder.encode(word.text)
+                    self._vectors[at] = vector_of(word.text)
         self._add_phrases()
         self.hinted = cache(self._hinted)
         self._said = np.maximum(self.by_word.max(axis=0, initial=0), self.hinted(question.asks)[0])
@@ -62,11 +62,38 @@ class Matches:
         self.calls = cache(self._calls)
         self.coverage = cache(self._coverage)
 
+    def _labels_pair(self, first: int, second: int) -> bool:
+        """Whether the two words are, together, one name in the schema."""
+        if not 0 <= first < second < len(self.weights):
+            return False
+        both = np.flatnonzero(np.minimum(self.named[:, first], self.named[:, second]) > 0.9).tolist()
+        return any(len(self.vocabulary.labels(trait)[0].content) > 1 for trait in both)
+
+    def settle_operators(self) -> None:
+        """Drop what only looked like an operation: first in "first name", and "and" between other things."""
+        question = self.question
+        question.superlatives = [
+            s for s in question.superlatives if s.counts or not self._labels_pair(s.position, s.position + 1)
+        ]
+        if any(self._labels_pair(cue.start - 1, cue.stop) for cue in question.cues["grouping"]):
+            question.cues["grouping"], question.group = [], []
+        cues = [question.cues[name] for name in ("itself", "tally", "sum", "average")]
+        operators = {span.start for spans in cues for span in spans} | {
+            word.position for word in question.superlatives
+        }
+        if not all(any(self.best[at] > 0.55 or at in operators for at in item) for item in question.columns):
+            question.columns = []
+        reserved = [at for item in question.columns for at in item] * (len(question.columns) > 1)
+        # The columns and the ordering will account for these, so the search need not.
+        self.weights[reserved + (question.ordering.words if question.ordering else [])] *= 0.3
+
     def _add_phrases(self) -> None:
         question, lexicon = self.question, self.question.language.lexicon
         bases = question.lemmas
         for at in range(len(bases) - 1):
-            if lexicon.relatives(phrase := f"{bases[at]}_{bases[at + 1]}"):
+            joined, phrase = bases[at] + bases[at + 1], f"{bases[at]}_{bases[at + 1]}"
+            phrase = joined if self.vocabulary.in_schema(joined) else phrase
+            if phrase == joined or lexicon.relatives(phrase):
                 recall = self.vocabulary.recall(phrase, False)
                 for position in (p for p in (at, at + 1) if self.weights[p] > 0):
                     self._converse[position] |= {

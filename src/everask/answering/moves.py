@@ -12,22 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.course import Course
-from everask.answering.linking import mask_of
 from everask.answering.matching import Matches
-from everask.answering.states import Part, Ranking, State, Use
+from everask.answering.states import Part, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
 from everask.graph.names import Role
-from everask.graph.store import Kind
+from everask.language.question import mask_of
 from everask.query import algebra as q
 
 MOST_HOPS, MOST_JOINS = 3, 3
 _HOP_COST, _JOIN_COST, _EMPTY_COST = 0.3, 0.1, 0.25
 _STEPS_PER_STATE = (24, 8)
 """For a first hop, and for a later one."""
-_BY: dict[Kind, q.By] = {Kind.NUMBER: "number", Kind.YEAR: "date", Kind.DATE: "date"}
 
 
 class Move(NamedTuple):
@@ -35,7 +33,7 @@ class Move(NamedTuple):
     build: Callable[[], State]
 
 
-def _top_only(gains: Strengths) -> Strengths:
+def top_only(gains: Strengths) -> Strengths:
     """Each row's greatest gain alone, as one part seldom accounts for two words."""
     kept: Strengths = gains * (np.arange(gains.shape[1]) == gains.argmax(axis=1)[:, None])
     return kept
@@ -45,7 +43,7 @@ class Moves:
     def __init__(self, graph: Graph, matches: Matches, gist: Strengths, goal: Nodes | None) -> None:
         """`gist` is the likeness of each trait's name to the whole question; `goal` is a known answer."""
         self._graph, self._schema, self._matches = graph, graph.schema, matches
-        self._leanings = 0.3 * (gist - 0.25) + 0.15 * matches.hinted(matches.question.asks)[1]
+        self.leanings = 0.3 * (gist - 0.25) + 0.15 * matches.hinted(matches.question.asks)[1]
         self._course = None if goal is None else Course(graph, goal)
         self._question = question = matches.question
         self._best, self._beyond = np.array(matches.best, np.float32), cache(self._onward)
@@ -81,7 +79,10 @@ class Moves:
         if spent and not self._sameness and not self._course:
             return  # no word is left that could call for another
         steps = [trait for trait in state.traits if trait < schema.first_class]
-        if state.chain and (state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered):
+        turned_back = state.chain and (
+            state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered
+        )
+        if turned_back and not state.ranked:
             steps = [step for step in steps if step != state.chain[-1] ^ 1]  # that would lead nowhere new
         if len(state.parts) == 1 and state.parts[0].use in (Use.COMPARE, Use.FLAG):
             steps = [step for step in steps if step != state.end]
@@ -93,10 +94,10 @@ class Moves:
             return
         indices = np.array(steps)
         named = matches.named[indices] * state.open
-        direct = _top_only(np.maximum(named - state.explained, 0) * self._turn(state))
+        direct = top_only(np.maximum(named - state.explained, 0) * self._turn(state))
         others = np.maximum(matches.ends[indices] * state.open, 0.4 * named) * (direct == 0)
-        gains = direct + _top_only(np.maximum(others - state.explained, 0))
-        scores = gains.sum(axis=1) + self._leanings[indices] - _HOP_COST + self._waived(state, -1)
+        gains = direct + top_only(np.maximum(others - state.explained, 0))
+        scores = gains.sum(axis=1) + self.leanings[indices] - _HOP_COST + self._waived(state, -1)
         if len(links := np.flatnonzero(schema.mediated[indices] > 0.5)):
             ahead = np.array([self._beyond(steps[index]) for index in links.tolist()]) * state.open
             scores[links] += 0.8 * (ahead - state.explained - gains[links]).max(axis=1, initial=0)
@@ -126,7 +127,7 @@ class Moves:
         return turn
 
     def _is_free(self, state: State, step: int) -> bool:
-        if state.ranked and state.parts[-1].use == Use.ORDER:
+        if state.just_ranked:
             return state.parts[-1].trait == step
         if state.chain and step in self._schema.held(state.chain[-1]):
             return True
@@ -141,6 +142,8 @@ class Moves:
 
     def _waived(self, state: State, step: int) -> float:
         """How much of a hop's cost it need not earn by a word."""
+        if not state.covered and not state.ranked:
+            return -0.2  # a hop from a whole class is seldom meant
         if not state.chain:
             return 0.25 if state.named and state.root and state.root.role == Role.VALUE else 0
         if state.chain[-1] == step ^ 1:
@@ -171,7 +174,7 @@ class Moves:
             credit=state.credit
             - _HOP_COST
             + self._waived(state, step)
-            + self._leanings[step]
+            + self.leanings[step]
             - _EMPTY_COST * missing,
             parts=(*state.parts, part),
             chain=(*state.chain, step),
@@ -179,6 +182,7 @@ class Moves:
             hops=state.hops + (not free and mediated[step] <= 0.5),
             named=False,
             missing=missing,
+            parent=state,
             sides=None,
         )
 
@@ -195,7 +199,7 @@ class Moves:
 
     def joins(self, state: State, conditions: list[State]) -> Iterator[Move]:
         """The members that meet a further condition or, after a word of negation, do not."""
-        if state.joins >= MOST_JOINS or state.ranked or not (state.traits or state.missing):
+        if state.joins >= MOST_JOINS or state.just_ranked or not (state.traits or state.missing):
             return
         usual, claims = self._usual(state), state.named and self._question.yes_no
         fitting = [
@@ -221,16 +225,53 @@ class Moves:
                 continue
             build = partial(self._join, state, other, opens[index], float(usual[other.end]))
             only_describes = state.named and other.parts[0].use == Use.HAS and not self._question.yes_no
-            if not only_describes and (other.covered or len(other.parts) == 1):
+            if not only_describes and (other.covered or other.ranked or len(other.parts) == 1):
                 empty = other.end not in state.traits
                 yield Move(total + credit - _EMPTY_COST * empty, partial(build, explained[index], None))
+            if (
+                state.covered
+                and other.covered
+                and not state.named
+                and (cue := self._alternative(state, other))
+            ):
+                yield Move(
+                    total + credit + 0.6, partial(self._either, build, explained[index], state, other, cue)
+                )
             for span in negations:
-                if span.start < other.anchor.stop and not mask_of(span) & (state.covered | other.covered):
-                    after = np.arange(len(state.open)) > span.start
+                scope = self._question.scope(span.start)
+                if other.anchor[-1] in scope and not mask_of(span) & (state.covered | other.covered):
+                    after = np.array([at in scope for at in range(len(state.open))])
                     scoped = np.minimum(np.where(after, other.explained, state.explained), opens[index])
-                    scoped = np.maximum(scoped, 0.5 * explained[index])
+                    scoped = np.maximum(scoped, 0.2 * explained[index])
                     yield Move(scoped.sum() + credit + 0.9, partial(build, scoped, span))
                     break
+
+    def _alternative(self, state: State, other: State) -> range | None:
+        """An "or" that stands between the two."""
+        assert other.anchor
+        cues = (
+            cue
+            for cue in self._question.cues["alternative"]
+            if not mask_of(cue) & (state.covered | state.placed)
+        )
+        return next(
+            (cue for cue in cues if state.anchor and state.anchor.stop <= cue.start < other.anchor.stop), None
+        )
+
+    @staticmethod
+    def _either(
+        build: Callable[..., State], explained: Strengths, state: State, other: State, cue: range
+    ) -> State:
+        joined = build(explained, None)
+        joined.query, joined.sides = q.Or((state.query, other.query)), None
+        joined.placed, joined.credit, joined.missing = (
+            joined.placed | mask_of(cue),
+            joined.credit + 0.6,
+            False,
+        )
+        if [part.trait for part in state.parts] == [part.trait for part in other.parts]:
+            joined.parts = state.parts  # one word calls for both
+        return joined
 
     def join(self, state: State, other: State, negation: range | None) -> list[State]:
         """One given condition, if it could hold of the members."""
@@ -267,47 +308,4 @@ class Moves:
             missing=state.missing or other.missing,
             fit=min(state.fit, fit),
             sides=None if negation else (state, other),
-        )
-
-    def rankings(self, state: State) -> Iterator[Move]:
-        if state.ranked or (state.named and len(state.mentions) < 2):
-            return
-        schema = self._schema
-        steps = [trait for trait in state.traits if trait < schema.first_class]
-        for superlative in self._question.superlatives:
-            if state.covered >> superlative.position & 1 or not steps:
-                continue
-            gains = _top_only(np.maximum(self._matches.named[steps] * state.open - state.explained, 0))
-            by_ends = _top_only(np.maximum(self._matches.ends[steps] * state.open - state.explained, 0))
-            for index, step in enumerate(steps):
-                gain = max(gains[index], by_ends[index], key=np.ndarray.sum)
-                for path in [(step,), *((step, figure) for figure in schema.held(step))]:
-                    if len(path) > 1:
-                        beyond = np.maximum(
-                            self._matches.named[path[1:], :] * state.open - state.explained, 0
-                        )
-                        gain = max(gains[index], _top_only(beyond)[0], key=np.ndarray.sum)
-                    by = _BY.get(schema.properties[path[-1] // 2].kind, "count") if step % 2 == 0 else "count"
-                    if by != "count" or (superlative.counts and schema.branches(step)):
-                        credit = 0.7 + 0.3 * (superlative.about_time == (by == "date"))
-                        build = partial(self.rank, state, path, Ranking(superlative, by), gain, credit)
-                        yield Move(state.score + gain.sum() + credit + self._leanings[step], build)
-
-    def rank(
-        self, state: State, path: tuple[int, ...], ranking: Ranking, gains: Strengths, credit: float
-    ) -> State:
-        word, by = ranking
-        named = max(path, key=lambda step: (self._matches.named[step] * state.open).max())
-        largest = word.latest_date if by == "date" else word.largest_number
-        span = range(word.position, word.position + 1)
-        return replace(
-            state,
-            query=q.Top(state.query, tuple(self._graph.store.steps[step] for step in path), largest, by),
-            explained=state.explained + gains,
-            credit=state.credit + credit,
-            placed=state.placed | mask_of(span),
-            parts=(*state.parts, Part(named, Use.ORDER, span, ends=self._matches.ends[named])),
-            ranked=ranking,
-            sides=None,
-            named=False,
         )

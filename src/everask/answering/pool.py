@@ -1,32 +1,19 @@
-"""Running the states of one question, and finishing them as queries."""
+"""Running the states of one question."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from heapq import nlargest
-from typing import NamedTuple
 
 import numpy as np
 
-from everask.answering.linking import mask_of
 from everask.answering.matching import Matches
-from everask.answering.states import Part, Proposal, State, Use
+from everask.answering.states import Offer, Proposal, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
-from everask.graph.store import Kind
 from everask.query import algebra as q
 
 BUDGET = 4_000_000
 """How many facts one question may read in large steps."""
-
-
-class Offer(NamedTuple):
-    score: float
-    query: q.Query
-    state: State
-    parts: tuple[Part, ...] = ()
-    placed: int = 0
 
 
 class Pool:
@@ -55,6 +42,8 @@ class Pool:
             for side, other in (state.sides, state.sides[::-1]):
                 if not side.covered and side.parts[0].use != Use.FLAG and len(nodes) == len(other.nodes):
                     return False  # a class or property that all have would only soak up a word
+        if not len(nodes) and last and last.use == Use.TEXT and len(state.parts) == 1:
+            return False
         if state.named and not len(nodes) and not self._question.yes_no:
             return False
         if len(nodes) or hopped:
@@ -98,48 +87,8 @@ class Pool:
         nodes = self._walk.select([query])[0]
         return None if nodes is None else replace(state, query=query, nodes=nodes, contrary=True)
 
-    def proposal(self, offer: Offer) -> Proposal:
-        state = offer.state
-        return Proposal(
-            offer.query,
-            self._walk.run(offer.query),
-            state,
-            (*state.parts, *offer.parts),
-            state.placed | offer.placed,
+    def proposal(self, offer: Offer) -> Proposal | None:
+        state, found = offer.state, self._walk.attempt(offer.query)
+        return found and Proposal(
+            offer.query, found[0], state, (*state.parts, *offer.parts), state.placed | offer.placed
         )
-
-    def offers(self, state: State, unasked: bool = False) -> Iterator[Offer]:
-        """The ways to finish the state; with `unasked`, also a count that no known word asks for."""
-        question = self._question
-        if not state.parts:
-            return
-        if question.yes_no:
-            yield Offer(state.score, q.Ask(state.query), state)
-            return
-        are_figures = len(state.nodes) and self._graph.store.kinds[state.nodes[0]] > Kind.BLANK
-        yield Offer(state.score - 0.6 * (question.asks == "count" and not are_figures), state.query, state)
-        if question.asks == "count" or question.cues["sum"]:
-            yield Offer(state.score, q.Count(state.query), state)
-        elif unasked:
-            yield Offer(state.score - 0.3, q.Count(state.query), state)
-        functions: list[tuple[q.Function, range]] = [
-            ("average", span) for span in question.cues["average"][:1]
-        ]
-        functions += [("sum", span) for span in question.cues["sum"][:1]]
-        if question.asks in ("count", "amount") and not functions and len(state.nodes) > 1:
-            functions.append(("sum", range(0)))
-        for function, span in functions:
-            for gain, step in self._measures(state):
-                query = q.Aggregate(function, state.query, self._graph.store.steps[step])
-                part = Part(step, Use.MEASURE, span or None)
-                yield Offer(state.score + gain + 0.5 * bool(span), query, state, (part,), mask_of(span))
-
-    def _measures(self, state: State) -> list[tuple[float, int]]:
-        """The members' numeric properties that the words left over fit best."""
-        schema = self._schema
-        steps = [t for t in state.traits if t < schema.first_class and t % 2 == 0]
-        steps = [step for step in steps if schema.properties[step // 2].kind == Kind.NUMBER]
-        if not steps or not self._walk.affords(state.nodes):
-            return []
-        gains = (self._matches.named[steps] * state.open - state.explained).max(axis=1) - 0.2
-        return nlargest(3, zip(gains.tolist(), steps, strict=True))

@@ -21,7 +21,7 @@ from everask.graph.graph import Graph
 from everask.language import syntax
 from everask.query import algebra as q
 from everask.query import codec
-from everask.query.patterns import HOLE, abstract
+from everask.query.patterns import HOLE, TERM_HOLE, abstract
 
 _PATTERNS, _MOST_FORMS = 12, 4
 
@@ -127,14 +127,20 @@ class Recollection:
     def sketch(self, reading: Reading) -> Sketch:
         proposal, graph = reading.proposal, self._analysis.graph
         names = {name: HOLE for group in names_in(proposal, graph) for name in group}
+        names |= {term.query: TERM_HOLE for term in self._analysis.terms}
         steps = tuple(
             f"{graph.iri_of(p.trait)} {p.trait < graph.schema.first_class and p.trait % 2:d}"
             for p in proposal.parts
         )
-        return Sketch(self._form(proposal.state.covered), codec.dumps(abstract(proposal.query, names)), steps)
+        return Sketch(
+            self._form(proposal.state.covered),
+            codec.dumps(abstract(proposal.query, names)),
+            steps,
+            " ".join(graph.store.term(m.nodes[0]) for m in proposal.state.mentions),
+        )
 
     def own_features(self, readings: Sequence[Reading], ranker: Ranker) -> Floats:
-        """The features in `model.OWN`."""
+        """The features in `model.OWN`, then the shipped ranker's."""
         odds = ranker.log_odds(matrix([reading.features for reading in readings], ranker.names))
         weighty = sum(1 << at for at, word in enumerate(self._question.words) if word.weight > 0)
         rows = []
@@ -150,9 +156,9 @@ class Recollection:
                 row["template_reach"] = reach / max(weighty.bit_count(), 1)
                 row["template_composed"] = all(guide.inner for guide in templates)
             rows.append(reading.features | row)
-        return matrix(rows, list(OWN))
+        return matrix(rows, [*OWN, *ranker.names])
 
     def with_recalled(self, own: Floats, sketches: Sequence[Sketch]) -> Floats:
         for index in (-own[:, 0]).argsort():
             self.around(sketches[index].form)
-        return np.hstack([own, self._memory.recall(sketches, self.around)])
+        return np.hstack([self._memory.recall(sketches, self.around), own])

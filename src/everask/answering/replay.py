@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from everask.answering.linking import mask_of
+from everask.answering.finishing import Finisher
 from everask.answering.matching import Matches
+from everask.answering.measuring import Measurer
 from everask.answering.moves import Moves
-from everask.answering.pool import Offer, Pool
+from everask.answering.pool import Pool
 from everask.answering.seeds import Seeds
-from everask.answering.states import Part, Ranking, State, Use
+from everask.answering.states import Offer, Part, State, Use
 from everask.graph.graph import Graph
+from everask.language.question import mask_of
 from everask.query import algebra as q
-from everask.query.patterns import is_hole
+from everask.query.patterns import TERM_HOLE, is_hole
 
 _NAMES, _KEPT, _MEANINGS = 5, 4, 3
 _WEAKEST = 0.25
@@ -32,21 +34,39 @@ class Guide:
 
 class Replay:
     def __init__(
-        self, graph: Graph, matches: Matches, seeds: Seeds, moves: Moves, pool: Pool, named: list[State]
+        self,
+        graph: Graph,
+        matches: Matches,
+        seeds: Seeds,
+        moves: Moves,
+        measurer: Measurer,
+        pool: Pool,
+        finisher: Finisher,
+        starts: list[State],
     ) -> None:
         self._graph, self._matches, self._question = graph, matches, matches.question
-        self._seeds, self._moves, self._pool, self._named = seeds, moves, pool, named
+        self._seeds, self._moves, self._measurer, self._pool, self._finisher = (
+            seeds,
+            moves,
+            measurer,
+            pool,
+            finisher,
+        )
+        self._starts, self._named = starts, [state for state in starts if state.named]
         self._known: dict[object, list[State]] = {}
 
     def offers(self, guide: Guide) -> Iterator[Offer]:
-        pattern = guide.pattern
+        """A similar question says how to finish; a template leaves that to the question's own words."""
+        pattern, finisher = guide.pattern, self._finisher
         if guide.source == "similar" and isinstance(pattern, q.Ask) != self._question.yes_no:
             return
-        selection = pattern.source if isinstance(pattern, q.Count | q.Ask | q.Aggregate) else pattern
-        for built in self._states(selection, guide):
+        inner = pattern.parts[0] if isinstance(pattern, q.Figures) else pattern
+        for built in self._states(inner if isinstance(inner, q.Selection) else inner.source, guide):
             for state in filter(None, (built, self._pool.contrary(built))):
-                if guide.source != "similar" or isinstance(pattern, q.Ask):
-                    yield from self._pool.offers(state)
+                if isinstance(pattern, q.Tabulate | q.Figures):
+                    yield from finisher.tables(state)
+                elif guide.source != "similar" or isinstance(pattern, q.Ask):
+                    yield from finisher.offers(state)
                 elif isinstance(pattern, q.Aggregate):
                     yield from self._aggregates(pattern, state)
                 elif state.parts:
@@ -59,7 +79,7 @@ class Replay:
     def _aggregates(self, pattern: q.Aggregate, state: State) -> Iterator[Offer]:
         step, (cue, *_) = (
             self._graph.store.step_ids.get(pattern.step),
-            self._question.cues[pattern.function] or [range(0)],
+            self._question.cues.get(pattern.function) or [range(0)],
         )
         if step in state.traits:
             part = Part(step, Use.MEASURE, cue or None)
@@ -86,6 +106,8 @@ class Replay:
                 inner = guide.inner[hole]
                 assert isinstance(inner.pattern, q.Selection)
                 return self._states(inner.pattern, inner)
+            case q.Entity(hole) if hole == TERM_HOLE:
+                return [state for state in self._starts if state.parts and state.parts[0].use == Use.TERM]
             case q.Entity(hole) if is_hole(hole):
                 at = guide.places.get(hole)
                 return [state for state in self._named if at is None or state.covered >> at & 1][:_NAMES]
@@ -100,6 +122,13 @@ class Replay:
                     for way in self._steps(step, guide)
                     for number in quantities
                     for s in seeds.compared(way, number)
+                ]
+            case q.Follow(step, q.Than() | q.Containing()):
+                ways = self._steps(step, guide)
+                return [
+                    s
+                    for s in self._starts
+                    if s.parts and s.parts[0].use in (Use.CONTRAST, Use.TEXT) and s.parts[0].trait in ways
                 ]
             case q.Follow(step, q.Value() | q.Or()):
                 return [state for way in self._steps(step, guide) for state in seeds.flagged(way)]
@@ -117,14 +146,15 @@ class Replay:
                 return self._joins(first, last, guide, None)
             case q.Without(kept, removed) if self._question.cues["negation"]:
                 return self._joins(kept, removed, guide, self._question.cues["negation"][0])
-            case q.Top(source, path, _, by) if self._question.superlatives:
-                ranking = Ranking(self._question.superlatives[0], by)
+            case q.Top(source, measure):
+                functions = (
+                    (measure.function, "minimum") if measure.function == "maximum" else (measure.function,)
+                )
                 return [
-                    moves.rank(state, ways, ranking, 0 * state.open, 1)
+                    ranked
                     for state in self._states(source, guide)
-                    if len(ways := tuple(w for step in path for w in self._steps(step, guide, state)[:1]))
-                    == len(path)
-                    and ways[0] in state.traits
+                    for first in self._steps(measure.path[0], guide, state)[:2]
+                    for ranked in self._measurer.ranked_by(state, first, len(measure.path), functions)
                 ]
         return []
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from everask.graph.graph import Graph
 from everask.graph.sparql import to_sparql
-from everask.graph.walk import Result
+from everask.graph.support import Support
+from everask.graph.walk import Cell, Result, Rows
 from everask.language.language import Language
 from everask.query import algebra as q
 from everask.query.terms import Fact, Table, Term, number_text
@@ -18,15 +19,24 @@ from everask.query.wording import Wording
 MOST_FACTS = 50
 
 
+def _cell_term(cell: Cell, graph: Graph, language: Language) -> Term | None:
+    if isinstance(cell, float):
+        return Term(number_text(cell), number_text(cell))
+    return None if cell is None else graph.labels.term(cell, language.code)
+
+
 def result_terms(result: Result, graph: Graph, language: Language) -> list[Term]:
     if isinstance(result, bool):
         return [Term(language.wording["yes" if result else "no"], str(result).lower())]
     if isinstance(result, float):
         return [Term(number_text(result), number_text(result))]
+    if isinstance(result, Rows):
+        cells = (_cell_term(cell, graph, language) for row in result.rows for cell in row)
+        return list(dict.fromkeys(filter(None, cells)))
     if result is None:
         return []
     magnitudes = np.nan_to_num(graph.store.magnitudes[result]).tolist()
-    found = zip(magnitudes, map(graph.labels.term, result.tolist()), strict=True)
+    found = zip(magnitudes, (graph.labels.term(node, language.code) for node in result.tolist()), strict=True)
     ordered = sorted(found, key=lambda pair: (pair[0], pair[1].label.casefold(), pair[1].value))
     return list(dict.fromkeys(term for _, term in ordered))
 
@@ -55,11 +65,25 @@ class Candidate:
     @cached_property
     def answers(self) -> list[Term]:
         """Every distinct answer; an empty list means "none"."""
-        return result_terms(self.result, self._graph, self._language)
+        return result_terms(self._ranked or self.result, self._graph, self._language)
 
-    @property
+    @cached_property
+    def _ranked(self) -> Rows | None:
+        """The top few are shown in their order."""
+        if not (isinstance(top := self.query, q.Top) and top.size > 1):
+            return None
+        return self._graph.walk().run(q.Tabulate(top, (None,), top.measure, top.largest))  # type: ignore[return-value]
+
+    @cached_property
     def table(self) -> Table:
-        return Table(["answer"], [(answer,) for answer in self.answers])
+        if not isinstance(self.result, Rows):
+            return Table(self._wording.columns(self.query), [(answer,) for answer in self.answers])
+        rows = [
+            tuple(_cell_term(cell, self._graph, self._language) for cell in row) for row in self.result.rows
+        ]
+        if not (isinstance(self.query, q.Tabulate) and self.query.order):
+            rows.sort(key=lambda row: row[0].label.casefold() if row[0] else "")
+        return Table(self._wording.columns(self.query), rows)
 
     @cached_property
     def reading(self) -> str:
@@ -73,9 +97,9 @@ class Candidate:
     def evidence(self) -> list[Fact]:
         """The facts behind the answer; for a long answer, behind part of it."""
         graph, facts = self._graph, dict[Fact, None]()
-        for triple in islice(graph.walk().support(self.query, MOST_FACTS // 2), 4 * MOST_FACTS):
+        for triple in islice(Support(graph).of(self.query, MOST_FACTS // 2), 4 * MOST_FACTS):
             info = graph.schema.properties[triple.step // 2]
-            ends = [graph.labels.term(node) for node in (triple.subject, triple.object)]
+            ends = [graph.labels.term(node, self._language.code) for node in (triple.subject, triple.object)]
             subject, value = reversed(ends) if triple.step % 2 else ends
             facts[Fact(subject, Term(info.label, info.iri), value)] = None
         return list(facts)[:MOST_FACTS]
@@ -83,6 +107,10 @@ class Candidate:
     def as_json(self) -> dict[str, Any]:
         return {
             "answers": [term.as_json() for term in self.answers],
+            "table": {
+                "columns": self.table.columns,
+                "rows": [[cell and cell.label for cell in row] for row in self.table.rows],
+            },
             "reading": self.reading,
             "sparql": self.sparql,
             "evidence": [

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from heapq import nlargest
 
+from everask.answering.finishing import Finisher
 from everask.answering.matching import Matches
+from everask.answering.measuring import Measurer
 from everask.answering.moves import Move, Moves
-from everask.answering.pool import Offer, Pool
-from everask.answering.states import State
+from everask.answering.pool import Pool
+from everask.answering.states import Offer, State
 from everask.graph.schema import Schema
 from everask.query import algebra as q
 
@@ -18,10 +20,19 @@ _CROWDING, _PER_PART = 0.08, 0.2
 
 class Search:
     def __init__(
-        self, schema: Schema, matches: Matches, moves: Moves, pool: Pool, width: int, counts: bool
+        self,
+        schema: Schema,
+        matches: Matches,
+        moves: Moves,
+        measurer: Measurer,
+        pool: Pool,
+        finisher: Finisher,
+        width: int,
+        counts: bool,
     ) -> None:
         """`width` multiplies the beam. With `counts`, any set may be counted, whatever the words."""
         self._schema, self._question, self._moves, self._pool = schema, matches.question, moves, pool
+        self._measurer, self._finisher = measurer, finisher
         self._width, self._counts = width, counts
         self._seen: set[tuple[object, int]] = set()
         self._states: list[State] = []
@@ -43,13 +54,18 @@ class Search:
             joined = self._join([*seeds, *grown])
             joined += self._join(joined)
             grown += joined
-            if self._question.superlatives:
+            if self._question.superlatives or self._question.quantities:
                 unranked = self._best([*seeds, *grown], 2 * _FRONTIER)
-                grown += self._take(_RANKINGS, (move for state in unranked for move in moves.rankings(state)))
+                grown += self._take(
+                    _RANKINGS, (move for state in unranked for move in self._measurer.moves(state))
+                )
             fresh = self._best([state for state in grown if state.traits and state not in links], _FRONTIER)
         contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
-        offers = [offer for state in states for offer in self._pool.offers(state, unasked=self._counts)]
+        offers = [offer for state in states for offer in self._finisher.offers(state, unasked=self._counts)]
+        offers += [
+            offer for state in self._best(states, 2 * _FRONTIER) for offer in self._finisher.tables(state)
+        ]
         size = _PROPOSALS * self._width**2
         return nlargest(size, offers, key=lambda offer: offer.score - _PER_PART * len(offer.state.parts))
 
@@ -65,10 +81,16 @@ class Search:
         return [state for _, state in nlargest(size * self._width, ranked, key=lambda pair: pair[0])]
 
     def _join(self, states: list[State]) -> list[State]:
-        plain = [s for s in self._states if not (s.named or s.joins or s.ranked) and s.hops <= 2]
+        plain = [
+            s
+            for s in self._states
+            if not (s.named or s.just_ranked) and (not s.joins or isinstance(s.query, q.Or)) and s.hops <= 2
+        ]
         longest = 2 if self._question.cues["negation"] else 1  # never in an exhibition
-        conditions = self._best([s for s in plain if s.chain and s.covered], _CONDITIONS)
-        conditions += [s for s in plain if len(s.parts) <= longest and not (s.chain and s.covered)]
+        conditions = self._best([s for s in plain if s.chain and (s.covered or s.ranked)], _CONDITIONS)
+        conditions += [
+            s for s in plain if len(s.parts) <= longest and not (s.chain and (s.covered or s.ranked))
+        ]
         chosen = self._best([s for s in states if s.named], _NAMES) + self._best(
             [s for s in states if not s.named], 2 * _FRONTIER
         )

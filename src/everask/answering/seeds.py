@@ -1,21 +1,22 @@
 """Where the search starts: the names, numbers, classes and properties in a question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
 
-from everask.answering.linking import Mention, mask_of
+from everask.answering.linking import Mention
 from everask.answering.matching import Matches
-from everask.answering.states import Part, State, Use
+from everask.answering.states import Defined, Part, State, Use
 from everask.graph import arrays
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
 from everask.language.quantities import Quantity
+from everask.language.question import mask_of
 from everask.query import algebra as q
 
-_CLASSES, _PROPERTIES, _COMPARISONS = 5, 4, 8
+_CLASSES, _PROPERTIES, _COMPARISONS, _TEXTS = 5, 4, 8, 30
 _FIGURES = (Kind.NUMBER, Kind.YEAR, Kind.DATE)
 
 
@@ -26,9 +27,10 @@ class Seeds:
         self._weighted = matches.named * matches.weights
         self._strengths = self._weighted.max(axis=1, initial=0)
 
-    def all(self, mentions: list[Mention]) -> list[State]:
+    def all(self, mentions: list[Mention], terms: Iterable[Defined]) -> list[State]:
         named = [self._named(mention) for mention in mentions]
-        return [*named, *self._pairs(named), *self._classes(), *self._properties(), *self._comparisons()]
+        conditions = [*self._comparisons(), *self._contrasts(named), *self._texts(), *map(self._term, terms)]
+        return [*named, *self._pairs(named), *self._classes(), *self._properties(), *conditions]
 
     def _over(self, query: q.Selection, span: range, credit: float) -> State:
         weights = self._matches.weights.copy()
@@ -135,11 +137,62 @@ class Seeds:
         bounds = converted and converted.bounds(dates)
         if not bounds or not info.askable or info.kind not in _FIGURES:
             return []
-        state = self._over(
-            q.Follow(self._graph.store.steps[step], q.Compare(bounds, dates)), quantity.span, 0.9
-        )
-        gains = self._matches.named[step] * state.open
-        state.explained = gains * (np.arange(len(gains)) == gains.argmax())
-        state.parts, state.end = (Part(step, Use.COMPARE, quantity.span),), step ^ 1
+        if not self._matches.vocabulary.is_figure(step ^ 1) and quantity.sign != "=":
+            return []
+        state = self._tested(step, q.Compare(bounds, dates), quantity.span, Use.COMPARE)
         state.credit -= 0.3 * (dates != (quantity.period is not None))
         return [state]
+
+    def _tested(self, step: int, test: q.Test, span: range, use: Use) -> State:
+        state = self._over(q.Follow(self._graph.store.steps[step], test), span, 0.9)
+        gains = self._matches.named[step] * state.open
+        state.explained = gains * (np.arange(len(gains)) == gains.argmax())
+        state.parts, state.end = (Part(step, use, span),), step ^ 1
+        return state
+
+    def _contrasts(self, named: list[State]) -> Iterator[State]:
+        """Whatever has a greater or smaller figure than a named thing has, or than the average."""
+        store, schema = self._graph.store, self._graph.schema
+        for contrast in self._question.contrasts[:2]:
+            others = [s for s in named if s.anchor and 0 <= s.anchor.start - contrast.cue.stop <= 3][:2]
+            for other in [None] if contrast.average else others:
+                nodes = np.array(other.mentions[0].nodes, np.int32) if other else None
+                steps = range(schema.first_class) if nodes is None else schema.traits(nodes).tolist()
+                figures = [step for step in steps if self._matches.vocabulary.is_figure(step)]
+                for step in sorted(figures, key=lambda step: -self._strengths[step])[:_PROPERTIES]:
+                    way, dates = store.steps[step], schema.properties[step // 2].kind != Kind.NUMBER
+                    mean = q.Aggregate("average", q.Follow(way.reversed(), q.Anything()), way)
+                    than = q.Than(
+                        contrast.date_sign if dates else contrast.sign,
+                        q.Follow(way, other.query) if other else mean,
+                        dates,
+                    )
+                    state = self._tested(step ^ 1, than, contrast.cue, Use.CONTRAST)
+                    if other:
+                        state.mentions, state.covered = other.mentions, state.covered | other.covered
+                        state.open, state.credit = (
+                            np.minimum(state.open, other.open),
+                            state.credit + other.credit,
+                        )
+                    if other or not dates:
+                        yield state
+
+    def _texts(self) -> Iterator[State]:
+        """Whatever has a text that holds some quoted words, or those after "mentions"."""
+        question, properties = self._question, self._graph.schema.properties
+        texts = [
+            2 * i + 1
+            for i, info in enumerate(properties)
+            if info.kind == Kind.TEXT and (info.askable or len(properties) < 200)
+        ]
+        for cue, span in question.passages():
+            for step in sorted(texts, key=lambda step: -self._strengths[step])[:_TEXTS]:
+                state = self._tested(step, q.Containing(question.quote(span).lower()), span, Use.TEXT)
+                state.placed, state.credit = mask_of(cue), state.credit + 0.2 * len(span)
+                yield state
+
+    def _term(self, term: Defined) -> State:
+        state = self._over(term.query, term.span, 1.1 + 0.3 * len(term.span))
+        is_class = term.trait >= self._graph.schema.first_class
+        state.parts, state.end = (Part(term.trait ^ (not is_class), Use.TERM, term.span),), term.trait
+        return state

@@ -9,7 +9,7 @@ from everask.answering.vocabulary import Strengths
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.walk import Result
 from everask.language.question import Superlative
-from everask.query.algebra import By, Query, Selection
+from everask.query.algebra import Measure, Query, Selection, Top
 
 
 class Use(Enum):
@@ -24,6 +24,12 @@ class Use(Enum):
     COMPARE = auto()
     ORDER = auto()
     MEASURE = auto()
+    HAVING = auto()
+    CONTRAST = auto()
+    TEXT = auto()
+    COLUMN = auto()
+    TERM = auto()
+    """A condition that a user defined, or that lessons implied."""
 
 
 class Part(NamedTuple):
@@ -49,9 +55,17 @@ def predecessor(parts: tuple[Part, ...], index: int) -> int | None:
     return next((i for i in earlier if parts[i].depth == part.depth - 1), None) if part.depth else None
 
 
+class Defined(NamedTuple):
+    """Words of the question that stand for a selection, with a trait that all its members have."""
+
+    span: range
+    query: Selection
+    trait: int
+
+
 class Ranking(NamedTuple):
     word: Superlative
-    by: By
+    measure: Measure
 
 
 @dataclass(slots=True, eq=False)
@@ -92,6 +106,8 @@ class State:
     """Whether it keeps or leaves out the question's subject against the usual rule."""
     fit: float = 1
     """How usual it is for its conditions to meet in one thing."""
+    parent: "State | None" = None
+    """What the last hop started from."""
     sides: "tuple[State, State] | None" = None
     """What it is the intersection of, if that was the last move."""
     nodes: Nodes = field(default_factory=lambda: NO_NODES)
@@ -99,6 +115,10 @@ class State:
     classes: Strengths | None = None
     """How strongly each word names a class of all the members."""
     score: float = 0
+
+    @property
+    def just_ranked(self) -> bool:
+        return self.ranked is not None and isinstance(self.query, Top)
 
 
 class Proposal(NamedTuple):
@@ -109,3 +129,13 @@ class Proposal(NamedTuple):
     state: State
     parts: tuple[Part, ...]
     placed: int
+
+
+class Offer(NamedTuple):
+    """A way to finish a state, with the parts and operator words that it adds."""
+
+    score: float
+    query: Query
+    state: State
+    parts: tuple[Part, ...] = ()
+    placed: int = 0

@@ -9,12 +9,12 @@ from everask.answering.reply import result_terms
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
-from everask.graph.walk import Result
+from everask.graph.walk import Cell, Result, Rows
 from everask.language.language import Language
 from everask.language.tokens import words
 from everask.query.algebra import Entity
 from everask.query.comparison import answer_key, f1
-from everask.query.terms import NUMBER
+from everask.query.terms import NUMBER, number_text
 
 _HOPELESS = 20
 
@@ -43,14 +43,15 @@ class Target:
     def _find(self, answer: str) -> Nodes:
         store, names = self._graph.store, self._graph.names
         named = [bearer.node for name in names.spelled(words(answer)) for bearer in names.bearers(name, 40)]
-        shown = [
-            node for node in named if answer_key(self._graph.labels.term(node).label) == answer_key(answer)
-        ]
+        shown = [node for node in named if answer_key(answer) in self._shown_as(node)]
         return arrays.distinct(
             np.concatenate(
                 [store.find(Entity(answer)), store.literals(answer), np.array(shown or named, np.int32)]
             )
         )
+
+    def _shown_as(self, node: int) -> set[str]:
+        return {answer_key(self._graph.labels.term(node, code).label) for code in ("en", "zh")}
 
     def f1(self, result: Result) -> float:
         if self._exactly is not None:
@@ -63,6 +64,13 @@ class Target:
                 if sizes
                 else 1
             )
+        if isinstance(result, Rows):
+            cells = {
+                cell
+                for row in result.rows[: _HOPELESS * (len(self._keys) + 1)]
+                for cell in map(self._cell_key, row)
+            }
+            return self._overlap(cells - {""})
         if not isinstance(result, np.ndarray):
             return self._overlap(
                 {answer_key(term.value) for term in result_terms(result, self._graph, self._language)}
@@ -72,6 +80,15 @@ class Target:
         if (identity := result.tobytes()) not in self._scores:
             self._scores[identity] = self._overlap(set(map(self._key, result.tolist())))
         return self._scores[identity]
+
+    def _cell_key(self, cell: Cell) -> str | int:
+        return (
+            ""
+            if cell is None
+            else answer_key(number_text(cell))
+            if isinstance(cell, float)
+            else self._key(cell)
+        )
 
     def _key(self, node: int) -> str | int:
         """A figure may be spelled in another way than it is stored."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from everask.answering.analysis import Reading
-from everask.answering.memory.model import OWN, Model, support
+from everask.answering.memory.model import Model, support
 from everask.answering.ranker import Ranker, expit, matrix
 from everask.answering.recollection import Recollection
-from everask.graph.walk import Result
+from everask.graph.walk import Result, Rows
 
 
 @dataclass
@@ -23,6 +23,9 @@ class Verdict:
     excused: frozenset[str] = frozenset()
     """Words that similar questions had when users confirmed this reading of them."""
 
+    taught: bool = False
+    """Whether lessons with the same words back it."""
+
     @property
     def source(self) -> str:
         """The source with the strongest claim: a template for the whole question, else a close neighbour."""
@@ -35,7 +38,15 @@ class Verdict:
 
 
 def answer_identity(result: Result) -> Hashable:
-    return result.tobytes() if isinstance(result, np.ndarray) else b"" if result is None else repr(result)
+    return (
+        result.tobytes()
+        if isinstance(result, np.ndarray)
+        else b""
+        if result is None
+        else result
+        if isinstance(result, Rows)
+        else repr(result)
+    )
 
 
 def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> list[tuple[int, float]]:
@@ -65,7 +76,8 @@ def judge(
     doubt = ranker.doubt(best.reading.features)
     odds = ranker.confidence_odds(best.share, pools[1][1] if len(pools) > 1 else 0, doubt)
     if learned:
-        odds = float(model.calibration @ support(odds, best.share, doubt, features[first, len(OWN) :]))
+        odds = float(model.calibration @ support(odds, best.share, doubt, features[first]))
+        best.taught = bool(features[first, :2].max() > 0.1)
         best.excused = frozenset(
             recollection.around(sketches[first].form).words.get(sketches[first].pattern, ())
         )

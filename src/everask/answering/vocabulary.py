@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -20,16 +20,17 @@ from everask.graph.graph import Graph
 from everask.graph.names import typos_allowed
 from everask.graph.schema import ClassInfo, PropertyInfo
 from everask.graph.store import Kind
+from everask.language.glossary import glossary
 from everask.language.labels import Label, read_label
-from everask.language.language import Language
-from everask.language.tokens import words
-from everask.models.encoder import Encoder, Vectors
+from everask.language.language import Language, chinese
+from everask.language.tokens import has_han, is_han, words
+from everask.models.encoder import Vectors, shared_encoder
 from everask.progress import Progress
 
 Strengths = NDArray[np.float32]
 _SAME_STEM, _COMPOUND, _SHORTENED, _SKELETON, _CONTRAST = 0.92, 0.75, 0.75, 0.55, 0.1
 _ALIAS, _CONTEXT, _COMMENT = 0.95, 0.6, 0.5
-_SAMPLE_VALUES = 4
+_SAMPLE_VALUES, _SYNONYM = 4, 0.85
 
 
 class Recall(NamedTuple):
@@ -58,7 +59,8 @@ def _phrases(label: Label, language: Language) -> Iterator[str]:
 def _word_groups(info: PropertyInfo | ClassInfo, language: Language) -> list[tuple[float, Sequence[str]]]:
     """Each name of a slot as its words, with how much it counts. Stray words are groups of one."""
     labels = _labels(info, language)
-    comment = [word for word in words(info.comment)[:20] if word not in language.function | language.light]
+    described = glossary().words(info.comment[:60]) if has_han(info.comment) else words(info.comment)[:20]
+    comment = [word for word in described if word not in language.function | language.light]
     return [
         *((1 if label is labels[0] else _ALIAS, label.content or [""]) for label in labels),
         *((_ALIAS, [phrase]) for label in labels for phrase in _phrases(label, language)),
@@ -72,14 +74,16 @@ def _sample_values(graph: Graph, step: int) -> str:
     numeric = step % 2 == 0 and graph.schema.properties[step // 2].kind > Kind.TEXT
     if numeric or graph.schema.mediated[step] > 0.5 or not graph.schema.properties[step // 2].askable:
         return ""
-    return ", ".join(
-        graph.labels.term(node).label[:30] for node in arrays.sample(ends, _SAMPLE_VALUES).tolist()
-    )
+    labels = (graph.labels.term(node).label[:30] for node in arrays.sample(ends, _SAMPLE_VALUES).tolist())
+    return ", ".join(label for label in labels if not has_han(label) or label in glossary())
 
 
-def write_vocabulary(
-    folder: Path, graph: Graph, language: Language, encoder: Encoder, progress: Progress
-) -> None:
+def vector_of(text: str) -> Vectors:
+    """The encoder knows English, so Chinese goes through its glosses."""
+    return shared_encoder().encode(glossary().in_english(text) if has_han(text) else text)
+
+
+def write_vocabulary(folder: Path, graph: Graph, language: Language, progress: Progress) -> None:
     schema, lexicon = graph.schema, language.lexicon
     infos: list[PropertyInfo | ClassInfo] = [*schema.properties, *schema.classes]
     slots = [_word_groups(info, language) for info in infos]
@@ -95,9 +99,9 @@ def write_vocabulary(
         "value_vectors": [_sample_values(graph, step) for step in range(schema.first_class)],
     }
     wanted = list({text for group in texts.values() for text in group} - {""})
-    vectors = {"": np.zeros_like(encoder.encode("a"))}
+    vectors = {"": np.zeros_like(vector_of("a"))}
     with ThreadPoolExecutor() as pool:
-        for done, (text, vector) in enumerate(zip(wanted, pool.map(encoder.encode, wanted), strict=True)):
+        for done, (text, vector) in enumerate(zip(wanted, pool.map(vector_of, wanted), strict=True)):
             vectors[text] = vector
             progress("Reading the schema's words", done / len(wanted))
     stacked = {name: np.array([vectors[text] for text in group]) for name, group in texts.items()}
@@ -119,8 +123,24 @@ def write_vocabulary(
         group_starts=np.cumsum([0, *(len(group) for _, group in groups)]),
         slot_starts=np.cumsum([0, *map(len, slots)]),
     )
-    stored = [[word, lexicon.bases(word), lexicon.stem(word)] for word in ids]
+    stored = [
+        [word, _glosses(word, language) if is_han(word) else lexicon.bases(word), lexicon.stem(word)]
+        for word in ids
+    ]
     (folder / "vocabulary.json").write_text(json.dumps(stored), encoding="utf-8")
+
+
+def _glosses(word: str, language: Language) -> dict[str, float]:
+    """The English base forms for a Chinese word, with how far each can be trusted."""
+    found: dict[str, float] = {}
+    for gloss, trust in reversed(glossary().meanings(word)):
+        parts = [
+            (*language.lexicon.bases(part), part)[0]
+            for part in gloss.split()
+            if part not in language.function
+        ]
+        found |= {part: max(trust * 0.8 ** (len(parts) - 1), found.get(part, 0)) for part in parts}
+    return found
 
 
 def _slot_of(graph: Graph) -> NDArray[np.int64]:
@@ -138,17 +158,28 @@ def _abbreviates(short: str, word: str) -> float:
 class Vocabulary:
     """A *slot* is a property or class; both steps along a property share one."""
 
-    def __init__(self, folder: Path, graph: Graph, language: Language, encoder: Encoder) -> None:
-        self.language, self.encoder, self._graph = language, encoder, graph
+    def __init__(self, folder: Path, graph: Graph, language: Language) -> None:
+        self.language, self._graph = language, graph
         stored = json.loads((folder / "vocabulary.json").read_text(encoding="utf-8"))
         self.word_ids = {word: index for index, (word, _, _) in enumerate(stored)}
         self._by_base: defaultdict[str, list[int]] = defaultdict(list)
+        self._by_gloss: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+        self._by_character: defaultdict[str, list[int]] = defaultdict(list)
         self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
         for index, (word, bases, stem) in enumerate(stored):
             self._by_stem[stem].append(index)
-            for base in {word, *bases}:
+            for base in [word] if is_han(word) else {word, *bases}:
                 self._by_base[base].append(index)
-        self._coined = [word for word, bases, _ in stored if word.isalpha() and (not bases or len(word) < 5)]
+            for gloss, trust in bases.items() if is_han(word) else ():
+                self._by_gloss[gloss].append((index, trust))
+            for character in set(word) if is_han(word) else ():
+                self._by_character[character].append(index)
+        self._words: list[str] = list(self.word_ids)
+        self._coined = [
+            word
+            for word, bases, _ in stored
+            if word.isalpha() and word.isascii() and (not bases or len(word) < 5)
+        ]
         self._word_vectors: Vectors = arrays.load(folder, "word_vectors")
         self.slot_vectors: Vectors = arrays.load(folder, "slot_vectors")
         self.value_vectors: Vectors = arrays.load(folder, "value_vectors")
@@ -171,6 +202,7 @@ class Vocabulary:
         ]
         self.labels = lru_cache(None)(self._labels)
         self.recall = lru_cache(5_000)(self._recall)
+        self.is_figure = lru_cache(None)(self._is_figure)
         self.is_a = lru_cache(None)(self._is_a)
 
     def _labels(self, trait: int) -> list[Label]:
@@ -181,6 +213,30 @@ class Vocabulary:
     def knows(self, word: str) -> bool:
         """Whether the schema or a name has this very word."""
         return word in self.word_ids or len(self._graph.names.containing(word)) > 0
+
+    def is_identifier(self, step: int) -> bool:
+        """Whether the label says that its numbers only tell things apart."""
+        last = "".join(self.labels(step)[0].content[-1:])
+        return any(last in language.cues["identifier"] for language in (self.language, chinese()))
+
+    def _is_figure(self, step: int) -> bool:
+        """Whether it leads to numbers or dates that can be ranked and compared."""
+        schema = self._graph.schema
+        leads_to_figures = (
+            step < schema.first_class
+            and step % 2 == 0
+            and Kind.NUMBER <= schema.properties[step // 2].kind <= Kind.DATE
+        )
+        return leads_to_figures and not (
+            schema.properties[step // 2].objects == schema.properties[step // 2].count
+            and self.is_identifier(step)
+        )
+
+    def in_schema(self, word: str) -> bool:
+        return word in self.word_ids
+
+    def is_name(self, text: str) -> bool:
+        return bool(self._graph.names.spelled([text]))
 
     def respell(self, word: str) -> str | None:
         """What an unknown word was meant to be, unless the data has it."""
@@ -207,6 +263,8 @@ class Vocabulary:
 
     def _recall(self, word: str, by_meaning: bool) -> Recall:
         """`word` may be a phrase joined by _. The encoder is asked only if `by_meaning`."""
+        if is_han(word):
+            return self._recall_chinese(word, by_meaning)
         lexicon = self.language.lexicon
         bases = lexicon.bases(word) or (word,)
         strengths, converse = np.zeros(len(self.word_ids), np.float32), set[int]()
@@ -215,8 +273,14 @@ class Vocabulary:
             for index in self._by_base.get(other, ()):
                 strengths[index] = relative.strength
                 (converse.add if relative.converse else converse.discard)(index)
+        for other, strength in [
+            *((base, 1.0) for base in bases),
+            *((other, r.strength * 0.9) for other, r in relatives),
+        ]:
+            for index, trust in self._by_gloss.get(other, ()):
+                strengths[index] = max(strengths[index], strength * trust)
         if by_meaning:
-            alike = np.clip((self._word_vectors @ self.encoder.encode(word) - 0.3) / 0.6, 0, 0.8)
+            alike = self._alike(word)
             contrasts = [other for base in bases for other in lexicon.contrasts(base)]
             modifying = self.language.cues["modifying"]
             contrasts += [
@@ -235,6 +299,37 @@ class Vocabulary:
         for indices, strength in self._spelled_alike(word, bases):
             strengths[indices] = np.maximum(strengths[indices], strength)
             converse.difference_update(indices if strength >= _SAME_STEM else ())
+        return Recall(strengths, frozenset(converse))
+
+    def _alike(self, word: str) -> Strengths:
+        alike: Strengths = np.clip((self._word_vectors @ vector_of(word) - 0.3) / 0.6, 0, 0.8)
+        return alike
+
+    def _recall_chinese(self, word: str, by_meaning: bool) -> Recall:
+        """By its glosses; and for a Chinese schema, by synonyms and shared characters."""
+        strengths, converse = np.zeros(len(self.word_ids), np.float32), set[int]()
+        for gloss, trust in _glosses(word, self.language).items():
+            recall = self.recall(gloss, False)
+            converse ^= {i for i in recall.converse ^ converse if recall.strengths[i] * trust > strengths[i]}
+            np.maximum(strengths, recall.strengths * trust, out=strengths)
+        if by_meaning and word in glossary():
+            np.maximum(strengths, 0.85 * self._alike(word), out=strengths)
+        in_chinese = [index for other in glossary().synonyms(word) for index in self._by_base.get(other, ())]
+        strengths[in_chinese] = np.maximum(strengths[in_chinese], _SYNONYM)
+        shared = Counter(index for character in set(word) for index in self._by_character.get(character, ()))
+        for index, count in shared.items():
+            other = self._words[index]
+            overlap = 2 * count / (len(word) + len(other))
+            spelled = (
+                1
+                if other == word
+                else 0.55 + 0.4 * overlap
+                if word in other or other in word
+                else 0.85 * overlap
+            )
+            strengths[index] = min(
+                max(strengths[index], spelled) + 0.15 * min(strengths[index], spelled), max(spelled, 0.95)
+            )
         return Recall(strengths, frozenset(converse))
 
     def _spelled_alike(self, word: str, bases: tuple[str, ...]) -> Iterator[tuple[list[int], float]]:
@@ -270,7 +365,5 @@ class Vocabulary:
         heads = [label.content[-1] for t in traits for label in self.labels(t)[:1] if label.content]
         categories = language.categories[kind]
         by_noun = max((categories.get(language.lexicon.category(head), 0) for head in heads), default=0)
-        by_names = (
-            self.value_vectors[trait] @ self.encoder.encode(language.samples[kind]) if is_step else 0.25
-        )
+        by_names = self.value_vectors[trait] @ vector_of(language.samples[kind]) if is_step else 0.25
         return by_noun, float(by_names)

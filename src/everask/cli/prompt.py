@@ -38,7 +38,7 @@ def converse(workspace: Workspace, detail: Detail) -> None:
             except EveraskError as error:
                 complain(str(error))
         elif line:
-            last = answer(workspace, line, detail, echo=not at_terminal)
+            last = answer(workspace, line, detail, echo=not at_terminal, after=last)
         if at_terminal and last and last is not before and last.wants_feedback and last.candidates:
             say(_INVITATION.format(n=len(last.candidates)), dim=True)
 
@@ -66,15 +66,19 @@ def _obey(workspace: Workspace, line: str, last: Reply | None, detail: Detail) -
     return None
 
 
-def answer(workspace: Workspace, question: str, detail: Detail, echo: bool) -> Reply | None:
+def answer(
+    workspace: Workspace, question: str, detail: Detail, echo: bool, after: Reply | None = None
+) -> Reply | None:
     """One of several questions: a refusal does not stop the rest."""
     if echo and not detail.as_json:
         say(f"? {question[:1000]}", colour="cyan")
     try:
-        reply = workspace.ask(question)
+        reply = workspace.ask(question, after.id if after else None)
     except EveraskError as error:
         complain(str(error))
         return None
+    if reply.question != question and not detail.as_json:
+        say(f"Taken as: {reply.question}", dim=True)
     show_reply(reply, detail)
     if not detail.as_json:
         say()

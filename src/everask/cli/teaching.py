@@ -64,6 +64,23 @@ def teach(
 
 
 @app.command()
+def define(
+    term: Annotated[str, typer.Argument(help='Such as "open tickets", or a nickname.')],
+    meaning: Annotated[str, typer.Argument(help='Such as "tickets whose status is not Closed", or a name.')],
+    user: User = None,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Say what a term means, in plain words."""
+    with opened(folder) as workspace:
+        outcome = workspace.define(term, meaning, user)
+    if as_json:
+        say_json(outcome.as_json())
+    else:
+        say(f'Lesson {outcome.lesson.id}: "{term}" means {outcome.reading}.', colour="green")
+
+
+@app.command()
 def history(everything: Everything = False, folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
     """List the lessons, and the templates and phrases learned from them."""
     with opened(folder) as workspace:

@@ -11,6 +11,7 @@ from everask.answering.summary import Summary
 from everask.cli.console import say, say_json
 from everask.learning.history import History, Outcome
 from everask.learning.teacher import Receipt
+from everask.query.terms import Table
 
 _ANSWERS, _ANSWERS_IN_BRIEF, _LISTED, _MISSES = 50, 5, 12, 20
 _WORTH_SHOWING = 0.03
@@ -56,10 +57,33 @@ def show_reply(reply: Reply, detail: Detail) -> None:
 
 
 def _show_answers(candidate: Candidate, detail: Detail) -> None:
+    if len(candidate.table.columns) > 1:
+        _show_table(candidate.table, detail)
+        return
     limit = len(candidate.answers) if detail.everything else _ANSWERS
     say("\n".join(answer.label for answer in candidate.answers[:limit]) or "none", bold=True)
     if len(candidate.answers) > limit:
         say(f"and {len(candidate.answers) - limit:,} more (--all shows them)")
+
+
+def _show_table(table: Table, detail: Detail) -> None:
+    from rich.cells import cell_len  # Chinese characters are two columns wide
+
+    shown = table.rows if detail.everything else table.rows[:_ANSWERS]
+    lines = [
+        table.columns,
+        *([" ".join(cell.label.split()) if cell else "" for cell in row] for row in shown),
+    ]
+    widths = [min(40, max(map(cell_len, column))) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        say(
+            "  ".join(
+                text + " " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True)
+            ).rstrip(),
+            bold=not number,
+        )
+    if len(shown) < len(table.rows):
+        say(f"and {len(table.rows) - len(shown):,} more rows (--all shows them)")
 
 
 def show_facts(candidate: Candidate) -> None:

@@ -76,14 +76,17 @@ def _namings(store: Store) -> list[Naming]:
 def write_labels(folder: Path, store: Store, language: str) -> None:
     namings = _namings(store)
     shown = np.full(store.size, -1, np.int32)
-    best = np.full(store.size, 127, np.int8)
+    best, in_chinese = np.full(store.size, 127, np.int8), shown.copy()
     for iri, naming in zip(store.properties, namings, strict=True):
         if naming in (Naming.NONE, Naming.FAMILY):
             continue
         subjects, values = store.pairs(iri)
         literal = store.kinds[values] > Kind.BLANK
         subjects, values = subjects[literal], values[literal]
-        tags = (rdf.decode_literal(store.term(value)).language for value in values.tolist())
+        tags = [rdf.decode_literal(store.term(value)).language for value in values.tolist()]
+        for wanted in ("zh", "zh-") if naming < Naming.GIVEN else ():
+            fresh = np.array([(tag or "")[:3] == wanted for tag in tags], bool) & (in_chinese[subjects] < 0)
+            in_chinese[subjects[fresh]] = values[fresh]
         languages = np.fromiter((_language_rank(tag, language) for tag in tags), np.int8)
         # A name that the user can read beats a better property in another language.
         ranks = (languages == _LANGUAGE_RANKS - 1) * 32 + naming * _LANGUAGE_RANKS + languages
@@ -96,9 +99,14 @@ def write_labels(folder: Path, store: Store, language: str) -> None:
         iri for iri, naming in zip(store.properties, namings, strict=True) if naming == Naming.FAMILY
     ):
         subjects, values = store.pairs(iri)
-        wanted = by_given_name[subjects] | (shown[subjects] < 0)
-        family[subjects[wanted]] = values[wanted]
-    arrays.save(folder, namings=np.array(namings, np.int8), labels=np.stack([shown, family], axis=1))
+        lacking = by_given_name[subjects] | (shown[subjects] < 0)
+        family[subjects[lacking]] = values[lacking]
+    arrays.save(
+        folder,
+        namings=np.array(namings, np.int8),
+        labels=np.stack([shown, family], axis=1),
+        chinese_labels=in_chinese,
+    )
 
 
 class Labels:
@@ -106,6 +114,7 @@ class Labels:
         self._store = store
         self.namings = [Naming(naming) for naming in arrays.load(folder, "namings").tolist()]
         self._parts: NDArray[np.int32] = arrays.load(folder, "labels")
+        self._by_language: dict[str, NDArray[np.int32]] = {"zh": arrays.load(folder, "chinese_labels")}
 
     def labelled(self) -> NDArray[np.bool_]:
         """For every node, whether the data gives it a name."""
@@ -116,8 +125,10 @@ class Labels:
         """The name that the data gives, if any."""
         return " ".join(self._store.text(part) for part in self._parts[node].tolist() if part >= 0) or None
 
-    def term(self, node: int) -> Term:
+    def term(self, node: int, language: str = "en") -> Term:
         value, kind = self._store.text(node), self._store.kinds[node]
+        if language in self._by_language and (name := int(self._by_language[language][node])) >= 0:
+            return Term(self._store.text(name), value)
         if kind > Kind.BLANK:
             scientific = kind == Kind.NUMBER and "E" in value  # as JSON-LD writes every fraction
             return Term(number_text(float(value)) if scientific else value, value)

@@ -11,6 +11,7 @@ from everask.query.terms import DATE, DATE_AS_NUMBER
 _PREFIXES = {"rdfs": rdf.RDFS, "xsd": rdf.XSD}
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _LANGUAGE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
+_FUNCTIONS = {"sum": "SUM", "average": "AVG", "maximum": "MAX", "minimum": "MIN"}
 Lines = list[str]
 
 
@@ -59,17 +60,54 @@ class _Writer:
 
     def query(self, query: q.Query) -> Lines:
         match query:
-            case q.Count(source):
-                return _block("SELECT (COUNT(DISTINCT ?x) AS ?answer) WHERE", self._bind(source, "?x"))
             case q.Ask(source):
                 return _block("ASK", self._bind(source, "?x"))
-            case q.Aggregate(function, source, step):
-                facts = self._bind(source, "?x") + self._path("?x", (step,), "?value")
-                body = _block("", _block("SELECT DISTINCT ?x ?value WHERE", facts))
-                body += self._magnitude("?value", "?number", dates=False)
-                name = "SUM" if function == "sum" else "AVG"
-                return _block(f"SELECT ({name}(?number) AS ?answer) WHERE", body, "} HAVING (COUNT(*) > 0)")
+            case q.Count() | q.Aggregate():
+                return self._figure(query, "?answer")
+            case q.Figures(parts):
+                names = [f"?answer{number}" for number in range(1, len(parts) + 1)]
+                figures = (
+                    _block("OPTIONAL", self._figure(part, name))
+                    for part, name in zip(parts, names, strict=True)
+                )
+                return _block(
+                    f"SELECT {' '.join(names)} WHERE", [line for figure in figures for line in figure]
+                )
+            case q.Tabulate():
+                return self._table(query)
         return _block("SELECT DISTINCT ?answer WHERE", self._bind(query, "?answer"))
+
+    def _figure(self, figure: q.Count | q.Aggregate, name: str) -> Lines:
+        if isinstance(figure, q.Aggregate):
+            return self._aggregate(figure, name)
+        member = self._fresh()
+        return _block(f"SELECT (COUNT(DISTINCT {member}) AS {name}) WHERE", self._bind(figure.source, member))
+
+    def _aggregate(self, query: q.Aggregate, name: str) -> Lines:
+        member, value, number = self._fresh(), self._fresh("value"), self._fresh("number")
+        facts = self._bind(query.source, member) + self._path(member, (query.step,), value)
+        body = _block("", _block(f"SELECT DISTINCT {member} {value} WHERE", facts)) + self._magnitude(
+            value, number, False
+        )
+        return _block(
+            f"SELECT ({_FUNCTIONS[query.function]}({number}) AS {name}) WHERE",
+            body,
+            "} HAVING (COUNT(*) > 0)",
+        )
+
+    def _table(self, table: q.Tabulate) -> Lines:
+        body, names = (
+            _block("", _block("SELECT DISTINCT ?member WHERE", self._bind(table.source, "?member"))),
+            [],
+        )
+        for measure in (*table.columns, *filter(None, [table.order])):
+            names.append(self._fresh("column") if measure else "?member")
+            if measure and measure.function == "value":
+                body += _block("OPTIONAL", self._path("?member", measure.path, names[-1]))
+            elif measure:
+                body += _block("OPTIONAL", self._scores(table.source, measure, "?member", names[-1]))
+        order = f" ORDER BY {'DESC' if table.descending else 'ASC'}({names.pop()})" if table.order else ""
+        return _block(f"SELECT {' '.join(dict.fromkeys(names))} WHERE", body, "}" + order)
 
     def _bind(self, selection: q.Selection, variable: str) -> Lines:
         """A pattern that binds the variable to each member."""
@@ -104,6 +142,10 @@ class _Writer:
                 )
             case q.Top():
                 return self._top(selection, variable)
+            case q.Having(source, measure, test):
+                score = self._fresh("score")
+                tests = [f"FILTER({score} {sign} {_double(bound)})" for sign, bound in test.bounds]
+                return _block("", self._scores(source, measure, variable, score) + tests)
         assert_never(selection)
 
     def _iri(self, iri: str) -> tuple[str, Lines]:
@@ -120,7 +162,7 @@ class _Writer:
             lines += [f"{there} {link} {here} ." if step.inverse else f"{here} {link} {there} .", *condition]
         return lines
 
-    def _follow(self, step: q.Step, source: q.Selection | q.Anything | q.Compare, variable: str) -> Lines:
+    def _follow(self, step: q.Step, source: q.Selection | q.Test, variable: str) -> Lines:
         if constant := _constant(source):
             return self._path(constant, (step,), variable)
         start = self._fresh()
@@ -130,7 +172,26 @@ class _Writer:
         if isinstance(source, q.Compare):
             value = self._cast(start, source.dates)
             return link + [f"FILTER({value} {sign} {_double(bound)})" for sign, bound in source.bounds]
+        if isinstance(source, q.Containing):
+            return [
+                *link,
+                f"FILTER(isLiteral({start}) && CONTAINS(LCASE(STR({start})), {_string(source.text)}))",
+            ]
+        if isinstance(source, q.Than):
+            limit = self._fresh("limit")
+            return [
+                *_block("", self._limit(source, limit)),
+                *link,
+                f"FILTER({self._cast(start, source.dates)} {source.sign} {limit})",
+            ]
         return self._bind(source, start) + link
+
+    def _limit(self, than: q.Than, name: str) -> Lines:
+        if isinstance(than.reference, q.Aggregate):
+            return self._aggregate(than.reference, name)
+        value, number = self._fresh("value"), self._fresh("number")
+        body = self._bind(than.reference, value) + self._magnitude(value, number, than.dates)
+        return _block(f"SELECT ({'MAX' if '>' in than.sign else 'MIN'}({number}) AS {name}) WHERE", body)
 
     def _cast(self, variable: str, dates: bool) -> str:
         self.prefixes.add("xsd")
@@ -144,19 +205,34 @@ class _Writer:
     def _magnitude(self, value: str, number: str, dates: bool) -> Lines:
         return [f"BIND({self._cast(value, dates)} AS {number})", f"FILTER(BOUND({number}))"]
 
-    def _scores(self, top: q.Top, member: str, score: str) -> Lines:
-        end = self._fresh()
-        source, path = self._bind(top.source, member), self._path(member, top.path, end)
-        if top.by != "count":
-            return _block("", source + path + self._magnitude(end, score, top.by == "date"))
-        header = f"SELECT {member} (COUNT(DISTINCT {end}) AS {score}) WHERE"
-        return _block("", _block(header, source + _block("OPTIONAL", path), f"}} GROUP BY {member}"))
+    def _scores(self, source: q.Selection, measure: q.Measure, member: str, score: str) -> Lines:
+        """Binds each member that has the measure, with its figure."""
+        stops = [self._fresh() for _ in measure.path]
+        ways = self._path(member, measure.path[:1], stops[0]) + (
+            self._bind(measure.within, stops[0]) if measure.within else []
+        )
+        ways += self._path(stops[0], measure.path[1:], stops[-1]) if len(stops) > 1 else []
+        members = _block("", _block(f"SELECT DISTINCT {member} WHERE", self._bind(source, member)))
+        ways = _block("", _block(f"SELECT DISTINCT {member} {' '.join(stops)} WHERE", ways))
+        if measure.function == "count":
+            figure, body = f"COUNT(DISTINCT {stops[-1]})", members + _block("OPTIONAL", ways)
+        else:
+            number = self._fresh("number")
+            figure = f"{_FUNCTIONS[measure.function]}({number})"
+            body = members + ways + self._magnitude(stops[-1], number, measure.dates)
+        return _block(
+            "", _block(f"SELECT {member} ({figure} AS {score}) WHERE", body, f"}} GROUP BY {member}")
+        )
 
     def _top(self, top: q.Top, variable: str) -> Lines:
-        score, rival, best = self._fresh("score"), self._fresh("score"), self._fresh("best")
-        header = f"SELECT ({'MAX' if top.largest else 'MIN'}({rival}) AS {best}) WHERE"
-        extreme = _block("", _block(header, self._scores(top, self._fresh(), rival)))
-        body = [*extreme, *self._scores(top, variable, score), f"FILTER({score} = {best})"]
+        score, rival, last = self._fresh("score"), self._fresh("score"), self._fresh("last")
+        order, worst, sign = ("DESC", "MIN", ">=") if top.largest else ("ASC", "MAX", "<=")
+        rivals = self._scores(top.source, top.measure, self._fresh(), rival)
+        best = _block(
+            "", _block(f"SELECT {rival} WHERE", rivals, f"}} ORDER BY {order}({rival}) LIMIT {top.size}")
+        )
+        body = _block("", _block(f"SELECT ({worst}({rival}) AS {last}) WHERE", best))
+        body += [*self._scores(top.source, top.measure, variable, score), f"FILTER({score} {sign} {last})"]
         return _block("", _block(f"SELECT DISTINCT {variable} WHERE", body))
 
 

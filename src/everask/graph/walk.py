@@ -3,12 +3,13 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.graph import arrays, rdf
+from everask.graph import arrays
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.schema import Schema
 from everask.graph.store import Kind, Store
@@ -24,19 +25,30 @@ _HOLDS: dict[str, Callable[[Any, float], Any]] = {
 SMALL = 2_000
 """Work on fewer nodes or facts than this is never refused."""
 
-Result = Nodes | float | bool | None
-"""Members, a number, yes or no; None for the sum or average of nothing."""
+
+Cell = int | float | None
+"""A node, a figure or nothing."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    rows: tuple[tuple[Cell, ...], ...]
+
+
+Result = Nodes | float | bool | Rows | None
+"""Members, a number, yes or no, or a table; None for the sum or average of nothing."""
+_REDUCTIONS = {"sum": np.sum, "average": np.mean, "maximum": np.max, "minimum": np.min}
+
+
+def _passes(values: NDArray[np.float64], test: q.Compare) -> NDArray[np.bool_]:
+    passed: NDArray[np.bool_] = np.logical_and.reduce(
+        [_HOLDS[sign](values, bound) for sign, bound in test.bounds]
+    )
+    return passed
 
 
 class _OverBudgetError(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class Triple:
-    subject: int
-    step: int
-    object: int
 
 
 class Walk:
@@ -51,7 +63,7 @@ class Walk:
         results: list[Nodes | None] = []
         for selection in selections:
             try:
-                results.append(self._members(selection))
+                results.append(self.members(selection))
             except _OverBudgetError:
                 results.append(None)
         return results
@@ -60,29 +72,34 @@ class Walk:
         """For each set of nodes, the steps that leave it and the classes in it (of a sample, if huge)."""
         return [self._schema.traits(arrays.sample(nodes, 10 * SMALL)) for nodes in frontier]
 
-    def affords(self, nodes: Nodes) -> bool:
-        """Pay for summing over these members, if the budget reaches."""
+    def attempt(self, query: q.Query) -> tuple[Result] | None:
+        """The result, if the budget reaches."""
         try:
-            self._pay(len(nodes))
+            if isinstance(query, q.Aggregate | q.Tabulate):
+                self._pay(len(self.members(query.source)) * (50 if isinstance(query, q.Tabulate) else 1))
+            return (self.run(query),)
         except _OverBudgetError:
-            return False
-        return True
+            return None
 
     def run(self, query: q.Query) -> Result:
         """A query whose selections are already paid for, or any query if there is no budget."""
         match query:
             case q.Count(source):
-                return float(len(self._members(source)))
+                return float(len(self.members(source)))
             case q.Ask(source):
-                return len(self._members(source)) > 0
+                return len(self.members(source)) > 0
             case q.Aggregate(function, source, step):
-                ends = self._store.edges(self._members(source), self._store.step_ids[step])[1]
+                ends = self._store.edges(self.members(source), self._store.step_ids[step])[1]
                 values = self._magnitudes(ends, dates=False)
                 values = values[~np.isnan(values)]
-                return float(values.sum() if function == "sum" else values.mean()) if len(values) else None
-        return self._members(query)
+                return float(_REDUCTIONS[function](values)) if len(values) else None  # type: ignore[operator]
+            case q.Figures(parts):
+                return Rows((tuple(self.run(part) for part in parts),))  # type: ignore[misc]
+            case q.Tabulate():
+                return Rows(tuple(self._rows(query)))
+        return self.members(query)
 
-    def _members(self, selection: q.Selection) -> Nodes:
+    def members(self, selection: q.Selection) -> Nodes:
         members = self._known.get(selection)
         if members is None:
             members = self._known[selection] = self._compute(selection)
@@ -99,7 +116,7 @@ class Walk:
             case q.Follow(step, source):
                 return self._follow(self._store.step_ids[step], source)
             case q.And(parts):
-                first, *others = sorted(map(self._members, parts), key=len)
+                first, *others = sorted(map(self.members, parts), key=len)
                 self._pay(len(first) // 4)
                 for other in others:
                     first = arrays.intersect(first, other)
@@ -109,97 +126,127 @@ class Walk:
             case q.Class(iri):
                 return self._schema.members(self._schema.class_traits[iri])
             case q.Or(parts):
-                return arrays.distinct(np.concatenate([self._members(part) for part in parts]))
+                return arrays.distinct(np.concatenate([self.members(part) for part in parts]))
             case q.Without(source, removed):
-                members = self._members(source)
+                members = self.members(source)
                 self._pay(len(members) // 4)
-                return members[~arrays.among(members, self._members(removed))]
-            case q.Top():
-                return self._top(selection)
+                return members[~arrays.among(members, self.members(removed))]
+            case q.Top(source, measure, largest, size):
+                members = self.members(source)
+                figures = self.figures(members, measure) * (1 if largest else -1)
+                best = np.sort(figures[~np.isnan(figures)])[-size:]
+                return (
+                    members[_passes(figures, q.Compare(((">=", float(best[0])),)))] if len(best) else NO_NODES
+                )
+            case q.Having(source, measure, test):
+                members = self.members(source)
+                return members[_passes(self.figures(members, measure), test)]
         assert_never(selection)
 
-    def _follow(self, step: int, source: q.Selection | q.Anything | q.Compare) -> Nodes:
+    def _follow(self, step: int, source: q.Selection | q.Test) -> Nodes:
         if isinstance(source, q.Anything):
             return self._store.sources(step ^ 1)
-        nodes = self._starts(step, source)
+        nodes = self.starts(step, source)
         if len(nodes) > 1 and self._store.fact_count(step) > SMALL:
             self._pay(len(nodes) // 4)
             self._pay(self._store.edge_count(nodes, step))
         return self._store.follow(nodes, step)
 
-    def _starts(self, step: int, source: q.Selection | q.Anything | q.Compare) -> Nodes:
-        if not isinstance(source, q.Anything | q.Compare):
-            return self._members(source)
+    def starts(self, step: int, source: q.Selection | q.Test) -> Nodes:
+        if not isinstance(source, q.Test):
+            return self.members(source)
         nodes = self._store.sources(step)
-        if isinstance(source, q.Compare):
-            values = self._magnitudes(nodes, source.dates)
-            return nodes[
-                np.logical_and.reduce([_HOLDS[sign](values, bound) for sign, bound in source.bounds])
-            ]
+        match source:
+            case q.Compare(_, dates):
+                return nodes[_passes(self._magnitudes(nodes, dates), source)]
+            case q.Than(sign, reference, dates):
+                found = self.run(reference)
+                limits = (
+                    self._magnitudes(found, dates)
+                    if isinstance(found, np.ndarray)
+                    else np.array([found], float)
+                )
+                if np.isnan(limits).all():
+                    return NO_NODES
+                limit = np.nanmax(limits) if ">" in sign else np.nanmin(limits)
+                return nodes[_passes(self._magnitudes(nodes, dates), q.Compare(((sign, float(limit)),)))]
+            case q.Containing(text):
+                self._pay(len(nodes) * 10)  # reading a text costs as much as several facts
+                nodes = nodes[self._store.kinds[nodes] > Kind.BLANK]
+                return nodes[
+                    np.array([text in self._store.text(node).lower() for node in nodes.tolist()], bool)
+                ]
         return nodes
 
     def _magnitudes(self, nodes: NDArray[np.int32], dates: bool) -> NDArray[np.float64]:
         values = self._store.magnitudes[nodes]
         return values if dates else np.where(self._store.kinds[nodes] == Kind.DATE, np.nan, values)
 
-    def _top(self, top: q.Top) -> Nodes:
-        members = self._members(top.source)
+    def _ends(self, members: Nodes, measure: q.Measure) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """For each way along the path: the position in `members` of its start, and its end."""
         owners, ends = np.arange(len(members)), members
-        for step in top.path:
+        for index, step in enumerate(measure.path):
             self._pay(len(ends))
             positions, ends = self._store.edges(ends, self._store.step_ids[step])
             owners = owners[positions]
-        if top.by == "count":
+            if measure.within and not index:
+                allowed = arrays.among(ends, self.members(measure.within))
+                owners, ends = owners[allowed], ends[allowed]
+        return owners, ends
+
+    def figures(self, members: Nodes, measure: q.Measure) -> NDArray[np.float64]:
+        """For each member; NaN where it has no value."""
+        owners, ends = self._ends(members, measure)
+        if measure.function == "count":
             distinct_owners = np.unique(owners * self._store.size + ends) // self._store.size
-            values = np.bincount(distinct_owners, minlength=len(members)).astype(np.float64)
-            owners = np.arange(len(members))
+            return np.bincount(distinct_owners, minlength=len(members)).astype(np.float64)
+        values = self._magnitudes(ends, measure.dates)
+        owners, values = owners[~np.isnan(values)], values[~np.isnan(values)]
+        figures, counts = np.full(len(members), np.nan), np.bincount(owners, minlength=len(members))
+        if measure.function in ("sum", "average"):
+            totals = np.bincount(owners, values, len(members))
+            np.divide(totals, counts if measure.function == "average" else 1, out=figures, where=counts > 0)
+            return figures.round(9)  # so that equal totals tie
+        (np.fmin if measure.function == "minimum" else np.fmax).at(figures, owners, values)
+        return figures
+
+    def _rows(self, table: q.Tabulate) -> Iterator[tuple[Cell, ...]]:
+        members = self.members(table.source)
+        columns = [self._cells(members, measure) for measure in table.columns]
+        order = (
+            range(len(members))
+            if table.order is None
+            else self._order(members, table.order, table.descending)
+        )
+        return (row for at in order for row in product(*(column[at] or [None] for column in columns)))
+
+    def _cells(self, members: Nodes, measure: q.Measure | None) -> list[list[Cell]]:
+        if measure is None:
+            return [[member] for member in members.tolist()]
+        if measure.function != "value":
+            return [
+                [] if np.isnan(figure) else [figure] for figure in self.figures(members, measure).tolist()
+            ]
+        cells: list[list[Cell]] = [[] for _ in members]
+        for owner, end in dict.fromkeys(
+            zip(*(side.tolist() for side in self._ends(members, measure)), strict=True)
+        ):
+            cells[owner].append(end)
+        return cells
+
+    def _order(self, members: Nodes, measure: q.Measure, descending: bool) -> list[int]:
+        """By text if the measure is a plain value, else by figure. Members without one come last."""
+        keys: list[Any]
+        if measure.function == "value":
+            keys = [
+                min((self._store.text(int(cell or 0)) for cell in cells), default=None)
+                for cells in self._cells(members, measure)
+            ]
         else:
-            values = self._magnitudes(ends, top.by == "date")
-        if np.isnan(values).all():
-            return NO_NODES
-        extreme = np.nanmax(values) if top.largest else np.nanmin(values)
-        return arrays.distinct(members[owners[values == extreme]])
-
-    def support(self, query: q.Query, size: int) -> Iterator[Triple]:
-        """The facts behind at most `size` members of each part of the query, outermost first."""
-        source = query.source if isinstance(query, q.Count | q.Ask | q.Aggregate) else query
-        members = self._members(source)[:size]
-        if isinstance(query, q.Aggregate):
-            yield from self._along(members, (query.step,), size)
-        yield from self._support(source, members, size)
-        if isinstance(query, q.Ask) and isinstance(source, q.And) and not len(members):
-            # A no rests on what the data says instead.
-            subject, *conditions = sorted(source.parts, key=lambda part: isinstance(part, q.Follow | q.Class))
-            for condition in conditions:
-                if isinstance(condition, q.Follow | q.Class):
-                    back = condition.step.reversed() if isinstance(condition, q.Follow) else q.Step(rdf.TYPE)
-                    yield from self._along(self._members(subject)[:size], (back,), size)
-
-    def _along(self, nodes: NDArray[np.int32], path: q.Path, size: int) -> Iterator[Triple]:
-        for step in (self._store.step_ids[step] for step in path):
-            positions, ends = (column[:size] for column in self._store.edges(nodes, step))
-            yield from (
-                Triple(a, step, b) for a, b in zip(nodes[positions].tolist(), ends.tolist(), strict=True)
-            )
-            nodes = ends.astype(np.int32)
-
-    def _support(self, selection: q.Selection, members: Nodes, size: int) -> Iterator[Triple]:
-        match selection:
-            case q.Follow(step, source):
-                forward = self._store.step_ids[step]
-                positions, starts = self._store.edges(members, forward ^ 1)
-                used = arrays.among(starts, self._starts(forward, source)).nonzero()[0][:size]
-                for start, end in zip(starts[used].tolist(), members[positions[used]].tolist(), strict=True):
-                    yield Triple(start, forward, end)
-                if not isinstance(source, q.Anything | q.Compare):
-                    yield from self._support(source, arrays.distinct(starts[used]), size)
-            case q.And(parts) | q.Or(parts):
-                for part in parts:
-                    yield from self._support(part, arrays.intersect(members, self._members(part)), size)
-            case q.Without(source):
-                yield from self._support(source, members, size)
-            case q.Top(source, path):
-                yield from self._along(members, path, size)
-                yield from self._support(source, members, size)
-            case q.Class():
-                yield from self._along(members, (q.Step(rdf.TYPE),), size)
+            keys = [
+                None if np.isnan(figure) else figure for figure in self.figures(members, measure).tolist()
+            ]
+        present = sorted(
+            (at for at, key in enumerate(keys) if key is not None), key=keys.__getitem__, reverse=descending
+        )
+        return present + [at for at, key in enumerate(keys) if key is None]

@@ -13,7 +13,7 @@ from everask.journal import tables
 from everask.journal.database import Database
 from everask.journal.derived import Derived
 
-Kind = Literal["picked", "rejected", "typed", "example", "own"]
+Kind = Literal["picked", "rejected", "typed", "example", "own", "defined"]
 
 
 def _now() -> str:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from everask.language.language import Language
-from everask.language.tokens import spaced, words
+from everask.language.glossary import glossary
+from everask.language.language import Language, chinese
+from everask.language.tokens import has_han, spaced, words
 
 
 class Form(Enum):
@@ -47,6 +48,8 @@ def read_label(name: str, language: Language, of_values: bool = False, among_pee
     shown = [word if word.isupper() and len(word) > 1 else word.lower() for word in spaced(own).split()]
     leader = shown[0] if len(shown) > 1 and shown[0] in language.auxiliaries else ""
     text = " ".join(shown[bool(leader) :]) or name
+    if has_han(text):
+        return _chinese_label(text, language, among_peers)
     parts = words(text)
     content = [word for word in parts if word not in language.function] or parts
     preposition = next((word for word in reversed(parts) if word in language.prepositions), "")
@@ -55,6 +58,15 @@ def read_label(name: str, language: Language, of_values: bool = False, among_pee
     if of_values and form != Form.NOUN and parts[-1] not in language.prepositions:
         form = Form.VALUE
     return Label(text, tuple(content), form, preposition, context)
+
+
+def _chinese_label(text: str, language: Language, among_peers: bool) -> Label:
+    parts = glossary().words(text)
+    content = [
+        word for word in parts if word not in chinese().function and word not in chinese().cues["whether"]
+    ] or parts
+    is_verb = among_peers and len(content) == 1 and language.lexicon.classes(content[0]) == "v"
+    return Label(text, tuple(content), Form.VERB if is_verb else Form.NOUN, "", ())
 
 
 def _form(leader: str, parts: list[str], language: Language, among_peers: bool) -> Form:

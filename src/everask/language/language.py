@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
-from everask.language.lexicon import Lexicon
+from everask.language.lexicon import shared_lexicon
 
 
 class Phrases:
@@ -37,16 +38,22 @@ class Phrases:
         return (range(i, i + n) for i in range(len(words)) if (n := self.length_at(words, i)))
 
 
+@cache
+def _read(code: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / code / "words.toml").read_text(encoding="utf-8"))
+
+
 class Language:
-    def __init__(self, code: str, stemmer: str) -> None:
-        folder = files(__package__) / code
-        data = tomllib.loads((folder / "words.toml").read_text(encoding="utf-8"))
+    """Tables that a language's file lacks, such as hints for matching schema words, come from English."""
+
+    def __init__(self, code: str) -> None:
+        data = _read("en") if code == "en" else _read("en") | _read(code)
 
         def phrases(table: str) -> dict[str, Phrases]:
             return {name: Phrases(entries) for name, entries in data[table].items()}
 
         self.code = code
-        self.lexicon = Lexicon(folder, stemmer)
+        self.lexicon = shared_lexicon()
         classes = {name: frozenset(entries.split()) for name, entries in data["classes"].items()}
         self.light = classes.pop("light")
         self.active_past = classes.pop("active_past")
@@ -59,7 +66,11 @@ class Language:
         """Words that tell one question from another least."""
         self.pipeline: str = data["pipeline"]
         self.stand_in: str = data["stand_in"]
-        self.openings, self.asks, self.cues = phrases("openings"), phrases("asks"), phrases("cues")
+        self.openings, self.asks, self.cues = (
+            phrases("openings"),
+            phrases("asks"),
+            dict.fromkeys(_read("en")["cues"], Phrases("")) | phrases("cues"),
+        )
         self.superlatives = phrases("superlatives")
         self.comparisons, self.comparisons_after = phrases("comparisons"), phrases("comparisons_after")
         self.hints: dict[str, list[str]] = {name: entries.split() for name, entries in data["hints"].items()}
@@ -72,6 +83,27 @@ class Language:
             for names, size in sizes.items():
                 for name in names.split():
                     self.units[name][kind] = size
+        for word, same in data.get("unit_names", {}).items():
+            self.units[word] = self.units[same]
+        self.relative: dict[tuple[str, ...], tuple[str, int]] = {
+            tuple(k.split("_")): tuple(v) for k, v in data["relative"].items()
+        }
+        self.size_reach: int = data["size_reach"]
+        tables = (
+            "classes",
+            "openings",
+            "asks",
+            "cues",
+            "superlatives",
+            "comparisons",
+            "comparisons_after",
+            "numbers",
+        )
+        listed = " ".join(entries for table in tables for entries in data[table].values())
+        self.closed = frozenset(
+            [*listed.replace("_", " ").split(), *data["relative"], *data.get("unit_names", ())]
+        )
+        """Every word in these lists."""
         self.expansions: dict[str, str] = data["expansions"]
         self.prefixes: dict[str, str] = data["prefixes"]
         self.categories: dict[str, dict[str, float]] = data["categories"]
@@ -90,4 +122,9 @@ class Language:
 
 @cache
 def english() -> Language:
-    return Language("en", "english")
+    return Language("en")
+
+
+@cache
+def chinese() -> Language:
+    return Language("zh")

@@ -4,11 +4,15 @@ import gzip
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
 import Stemmer
+
+from everask.language.glossary import glossary
+from everask.language.tokens import is_han
 
 # Ending, its replacement, and the parts of speech that the base may have.
 _ENDINGS = (
@@ -67,6 +71,14 @@ class Lexicon:
         return [word for word in self._meanings if word.isalpha()]
 
     def _entry(self, word: str) -> Entry | None:
+        if is_han(word):
+            meanings = glossary().meanings(word)
+            english = meanings and self.entry(meanings[0][0].split()[-1])
+            return (
+                Entry("", glossary().part_of_speech(word), 1, english.category if english else "", "", "")
+                if meanings
+                else None
+            )
         row = self._rows.get(word)
         if row is None:
             return None
@@ -133,3 +145,9 @@ class Lexicon:
                     if not (loose and own_loose) and strength > found.get(word, Relative(0)).strength:
                         found[word] = Relative(strength, index != own_side)
         return found
+
+
+@cache
+def shared_lexicon() -> Lexicon:
+    """English, and Chinese through its glosses."""
+    return Lexicon(files(__package__) / "en", "english")

@@ -1,5 +1,6 @@
 """Numbers and dates in a question, with the comparison that they are part of."""
 
+import datetime
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,10 @@ _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,18})(\.\d+)?([a-z]*)(?!\w|[-/.:,
 _DAY = re.compile(r"([0-3]?\d)(st|nd|rd|th)?")
 
 
+def mirrored(sign: Sign) -> Sign:
+    return _OPPOSITE[sign]
+
+
 @dataclass(frozen=True)
 class Quantity:
     span: range
@@ -24,8 +29,6 @@ class Quantity:
     period: tuple[float, float] | None
     """Its start and the start of what follows, as year.MMDD, if it may be a time."""
     sign: Sign = "="
-    adjective: int | None = None
-    """The position of a comparative such as taller."""
     age: bool = False
     """Whether the sign is that of an age, which is the reverse of a date's."""
     unit: str = ""
@@ -54,10 +57,38 @@ class Quantity:
         return ((self.sign, low),) if low == high else ((">=", low), ("<=", high))
 
 
-def _period(year: int, month: int = 0, day: int = 0) -> tuple[float, float]:
+def period_of(year: int, month: int = 0, day: int = 0) -> tuple[float, float]:
     following = (year, month, day + 1) if day else (year, month + 1, 0) if month else (year + 1, 0, 0)
     start, end = (float("{}.{:02}{:02}".format(*date)) for date in ((year, month, day), following))
     return start, end
+
+
+def relative_period(unit: str, offset: int, length: int = 1) -> tuple[float, float]:
+    """`length` days, weeks, months, quarters or years of the calendar, from `offset` of them after today's."""
+    today = datetime.date.today()
+
+    def start(count: int) -> float:
+        if unit in ("day", "week"):
+            days = count if unit == "day" else 7 * count - today.weekday()
+            return period_of(*(today + datetime.timedelta(days)).timetuple()[:3])[0]
+        size = {"month": 1, "quarter": 3, "year": 12}[unit]
+        year, month = divmod(((12 * today.year + today.month - 1) // size + count) * size, 12)
+        return period_of(year, month + 1 if month else 0)[0]
+
+    return start(offset), start(offset + length)
+
+
+def recent_period(count: float, unit: str, language: Language) -> tuple[float, float] | None:
+    """The last so many days or months, up to and including today."""
+    days = round(count * language.units.get(unit, {}).get("time", 0) / 86400)
+    return relative_period("day", -days, days + 1) if 0 < days < 100_000 else None
+
+
+def relative_date(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    for phrase, (unit, offset) in language.relative.items():
+        if tuple(words[at : at + len(phrase)]) == phrase:
+            return Quantity(range(at, at + len(phrase)), None, relative_period(unit, offset))
+    return None
 
 
 def _month(word: str, language: Language) -> int:
@@ -71,7 +102,7 @@ def _spelled_date(words: Sequence[str], at: int, language: Language) -> Quantity
     for position in range(at, min(at + 4, len(words))):
         word = words[position]
         if month and re.fullmatch(r"\d{4}", word):
-            return Quantity(range(at, position + 1), None, _period(int(word), month, day))
+            return Quantity(range(at, position + 1), None, period_of(int(word), month, day))
         if not day and (found := _DAY.fullmatch(word)):
             day = int(found[1])
         elif not month and _month(word, language):
@@ -90,9 +121,16 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
     if re.search(r"\w[-/:.]$", text[:start]):
         return None  # the tail of a code
     if date := _ISO_DATE.match(text, start):
-        return Quantity(span_to(date.end()), None, _period(*(int(part or 0) for part in date.groups())))
-    if spelled := _spelled_date(words, at, language):
+        return Quantity(span_to(date.end()), None, period_of(*(int(part or 0) for part in date.groups())))
+    if spelled := _spelled_date(words, at, language) or relative_date(words, at, language):
         return spelled
+    if words[at] in language.numbers["recent"] and at + 2 < len(words):
+        count = _plain(text, tokens, at + 1, language)
+        if count and count.number and (recent := recent_period(count.number[0], count.unit, language)):
+            return Quantity(range(at, count.span.stop + 1), None, recent)
+    if re.fullmatch(r"q[1-4] \d{4}", " ".join(words[at : at + 2])):
+        year, last = int(words[at + 1]), 3 * int(words[at][1])
+        return Quantity(range(at, at + 2), None, (period_of(year, last - 2)[0], period_of(year, last)[1]))
     period = None
     if found := _NUMBER.match(text, start):
         digits, fraction, suffix = found[1], found[2] or "", found[3].lower()
@@ -104,7 +142,9 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
         if suffix and suffix not in (*language.scales, *language.units, "st", "nd", "rd", "th"):
             return None
         value *= language.scales.get(suffix, 1) * (-1 if text[:start].endswith("-") else 1)
-    elif words[at] in language.numbers["units"] and words[at] not in language.function:
+    elif words[at] in language.numbers["units"] and (
+        words[at] not in language.function or words[at - 1] in ("than", "least", "exactly")
+    ):
         value, span = float(language.numbers["units"].index(words[at])), range(at, at + 1)
     else:
         return None
@@ -127,31 +167,42 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
     return Quantity(span, (value, value), None if unit else period, unit=unit)
 
 
-def _compared(quantity: Quantity, words: Sequence[str], language: Language) -> Quantity:
+def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Quantity:
     start, stop = quantity.span.start, quantity.span.stop
+    start -= start > 0 and words[start - 1] in language.numbers["fillers"]  # after the year 2008
     start -= start > 0 and words[start - 1] in language.determiners
     before = [(phrases.length_before(words, start), sign) for sign, phrases in language.comparisons.items()]
     length, sign = max(before)
     if length:
         return replace(quantity, span=range(start - length, stop), sign=cast(Sign, sign))
+    after = stop + (bool(quantity.unit) and "".join(words[stop : stop + 1]) == quantity.unit)
     for sign, phrases in language.comparisons_after.items():
-        if length := phrases.length_at(words, stop):
-            return replace(quantity, span=range(quantity.span.start, stop + length), sign=cast(Sign, sign))
+        if length := phrases.length_at(words, after):
+            return replace(quantity, span=range(quantity.span.start, after + length), sign=cast(Sign, sign))
     if start > 1 and words[start - 1] in language.numbers["than"]:
         bases, ends = language.lexicon.bases(words[start - 2]), language.superlatives
         less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)
         less ^= start > 2 and words[start - 3] == "less"
         age = any(base in ends["older"] or base in ends["newer"] for base in bases)
-        return replace(
-            quantity, span=range(start - 1, stop), sign="<" if less else ">", adjective=start - 2, age=age
-        )
+        return replace(quantity, span=range(start - 1, stop), sign="<" if less else ">", age=age)
     return quantity
+
+
+def _month_sharing_year(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    """The first of "between March and May 2024"."""
+    month = _month(words[at], language) if at and words[at - 1] in language.numbers["range"] else 0
+    later = _spelled_date(words, at + 2, language) if month else None
+    return (
+        Quantity(range(at, at + 1), None, period_of(int(later.period[0]), month))
+        if later and later.period
+        else None
+    )
 
 
 def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> Iterator[Quantity]:
     words, at = [token.text for token in tokens], 0
     while at < len(tokens):
-        first = _plain(text, tokens, at, language)
+        first = _plain(text, tokens, at, language) or _month_sharing_year(words, at, language)
         if first is None:
             at += 1
             continue
@@ -163,6 +214,6 @@ def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> I
             period = first.period and last.period and (first.period[0], last.period[1])
             quantity = Quantity(range(at - 1, last.span.stop), number, period, unit=last.unit or first.unit)
         else:
-            quantity = _compared(first, words, language)
+            quantity = compared(first, words, language)
         yield quantity
         at = quantity.span.stop

@@ -1,14 +1,14 @@
-"""A question's words and shallow structure, read before anything is known of the data."""
+"""A question's words and shallow structure. Each language supplies the grammar."""
 
 import re
-from collections.abc import Collection, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 from typing import NamedTuple, Protocol
 
 from everask.language.language import Language
-from everask.language.quantities import find_quantities
-from everask.language.tokens import POSSESSIVE, Token, tokens
+from everask.language.quantities import Quantity, Sign, mirrored
 
 LIGHT = 0.25
 """The weight of a word that often adds nothing; a content word has 1."""
@@ -35,6 +35,10 @@ class Speller(Protocol):
 
     def respell(self, word: str) -> str | None: ...
 
+    def is_name(self, text: str) -> bool: ...
+
+    def in_schema(self, word: str) -> bool: ...
+
 
 class Superlative(NamedTuple):
     position: int
@@ -43,77 +47,225 @@ class Superlative(NamedTuple):
     about_time: bool
     counts: bool
     """Whether it may be about how many, as most and fewest are."""
+    size: int = 1
+    """How many are wanted, as in the top three."""
+    mask: int = 0
+    """A bit for each further word that it accounts for."""
 
 
-class Question:
+class Contrast(NamedTuple):
+    """A comparison with another thing, whose name follows the cue, or with the average."""
+
+    cue: range
+    sign: Sign
+    date_sign: Sign
+    average: bool
+
+
+class Ordering(NamedTuple):
+    mask: int
+    """A bit for each of its cue words."""
+    words: list[int]
+    descending: bool
+
+
+def mask_of(span: range) -> int:
+    return (1 << span.stop) - (1 << span.start)
+
+
+class Question(ABC):
     def __init__(self, text: str, language: Language, speller: Speller) -> None:
         self.text, self.language = text, language
-        found = [part for token in tokens(text) for part in self._unprefixed(token, speller)]
-        self.words = [self._word(token.text, token.start, token.end, speller) for token in found]
-        if (
-            sum(w.capitalised for w in self.words if w.weight == 0)
-            > 0.7 * sum(w.weight == 0 for w in self.words)
-            > 1
-        ):
-            for word in self.words:  # All Capitals say nothing
-                word.capitalised = False
+        self.words = self._read_words(speller)
         self.texts = [word.text for word in self.words]
         self.lemmas = [(*language.lexicon.bases(text), text)[0] for text in self.texts]
         self.start = self._skip_opening()
         self.asks, self.asking = self._find_ask()
-        self.quantities = list(find_quantities(text, found, language))
+        self.quantities = list(self._find_quantities())
         self.cues = {name: list(phrases.spans(self.texts)) for name, phrases in language.cues.items()}
-        self.superlatives = list(self._superlatives())
-        first = self.texts[self.start] if self.start < len(self.words) else ""
-        opens_with_verb = first in language.auxiliaries and not (
-            self.asking and self._after_break(self.asking[0])
+        in_quantity = {at for quantity in self.quantities for at in quantity.span}
+        for name in ("negation", "alternative", "than"):
+            self.cues[name] = [span for span in self.cues[name] if span.start not in in_quantity]
+        self.superlatives = self._sized(
+            [s for s in self._find_superlatives() if s.position not in in_quantity]
         )
-        then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
-        offers_choice = any(self.texts[span.start :] != ["or", "not"] for span in self.cues["alternative"])
-        offers_choice &= not self.cues["existence"]
-        self.yes_no = (opens_with_verb or first in language.cues["whether"]) and not (
-            then_lists or offers_choice
-        )
+        self.yes_no = self._is_yes_no()
         if self.yes_no:
             self.asks, self.asking = "", range(0)
         self._weigh_cues()
         self.focus: list[int] = []
         self.alike_in: list[int] = []
         """The words for what two things have in common, as in "the same author"."""
+        self.contrasts: list[Contrast] = []
+        self.columns: list[range] = []
+        """The things asked for, if they are listed."""
+        self.group: list[int] = []
+        """The words after "for each"."""
+        self.ordering: Ordering | None = None
+
+    @abstractmethod
+    def _read_words(self, speller: Speller) -> list[Word]: ...
+
+    @abstractmethod
+    def _find_ask(self) -> tuple[str, range]: ...
+
+    @abstractmethod
+    def _find_quantities(self) -> Iterator[Quantity]: ...
+
+    @abstractmethod
+    def _find_superlatives(self) -> Iterator[Superlative]: ...
+
+    @abstractmethod
+    def _is_yes_no(self) -> bool: ...
+
+    @abstractmethod
+    def _tag_verbs(self, names: Collection[int]) -> None: ...
+
+    @abstractmethod
+    def _focus(self, names: Collection[int]) -> list[int]:
+        """The noun phrase that says what the answer is; its head comes last."""
+
+    @abstractmethod
+    def _comparative(self, cue: range) -> int | None:
+        """The word that says which way a "than" compares."""
+
+    @abstractmethod
+    def _listing(self, names: Collection[int]) -> range:
+        """Where several things asked for would be listed."""
+
+    @abstractmethod
+    def nesting(self, name: range) -> list[int]:
+        """The weighty words, from the one most tightly bound to a name to the one that asks."""
+
+    @abstractmethod
+    def acts(self, position: int, party: range) -> int:
+        """1 if the party does or is what the word says, -1 if the other party does, 0 if unclear."""
+
+    @abstractmethod
+    def scope(self, negation: int) -> range:
+        """The words that a word of negation applies to."""
+
+    def is_plural(self, position: int) -> bool:
+        return False
 
     def parse(self, names: Collection[int]) -> None:
-        """Find the verbs and noun phrases, once it is known which words are clearly in names."""
+        """Find the verbs and phrases, once it is known which words are clearly in names."""
         self._tag_verbs(names)
         self.focus = self._focus(names)
-        for span in self.cues["alike"]:
-            following = range(span.stop, min(span.stop + 4, len(self.words)))
-            skippable = self.language.determiners | {self.texts[s.start] for s in self.cues["alike"]}
-            run = dropwhile(lambda at: self.texts[at] in skippable, following)  # noqa: B023
-            self.alike_in += takewhile(lambda at: self.words[at].weight > 0 and at not in names, run)
+        self.alike_in = [at for span in self.cues["alike"] for at in self._run_after(span, names)]
+        self.contrasts = list(self._contrasts(names))
+        self.columns = self._items(self._listing(names))
+        self.ordering = self._ordering(names)
+        sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
+        groupings = self.cues["grouping"] + (
+            self.cues["loose_grouping"] if sums_up and not self.ordering else []
+        )
+        runs = [(span, self._run_after(span, names)) for span in groupings if span.stop not in names]
+        wanted = [
+            (span, run)
+            for span, run in runs
+            if run and (sums_up or self.superlatives or len(self.columns) > 1)
+        ]
+        self.cues["grouping"], self.group = [span for span, _ in wanted[:1]], wanted[0][1] if wanted else []
 
-    def _unprefixed(self, token: Token, speller: Speller) -> list[Token]:
-        """Unassigned is "not assigned", unless the data has the word itself."""
-        lexicon = self.language.lexicon
-        base = (*lexicon.bases(token.text), token.text)[0].removesuffix("ren")
-        if base in self.language.expansions and not (speller.knows(token.text) or speller.knows(base)):
-            return [token._replace(text=word) for word in self.language.expansions[base].split()]
-        for prefix, meaning in self.language.prefixes.items():
-            rest, cut = token.text.removeprefix(prefix), token.start + len(prefix)
-            negatable = rest != token.text and len(rest) > 3 and not speller.knows(token.text)
-            if negatable and (
-                lexicon.is_past(rest) or (speller.knows(rest) and lexicon.classes(rest)[:1] == "a")
+    def passages(self) -> Iterator[tuple[range, range]]:
+        """Words that may be sought inside a text, each with the cue that says so."""
+        for cue in self.cues["mentioning"][-1:]:
+            ahead = range(cue.stop, len(self.words))
+            quoted = [at for at in ahead if self.text[: self.words[at].start].endswith(tuple("'\"“‘「"))]
+            run = self._run_after(range(quoted[0], quoted[0]) if quoted else cue, ())
+            yield from ((cue, range(run[0], last + 1)) for last in run[:3])
+
+    def _run_after(self, cue: range, names: Collection[int]) -> list[int]:
+        skippable = self.language.determiners | {self.texts[span.start] for span in self.cues["alike"]}
+        run = dropwhile(
+            lambda at: self.texts[at] in skippable, range(cue.stop, min(cue.stop + 4, len(self.words)))
+        )
+        return list(takewhile(lambda at: self.words[at].weight > 0 and at not in names, run))
+
+    def _items(self, listing: range) -> list[range]:
+        items, start = [], listing.start
+        for at in [*listing, listing.stop]:
+            joins = at < listing.stop and self.texts[at] in self.language.cues["listing_and"]
+            if at == listing.stop or joins or (at > start and self._after_break(at)):
+                items += [range(start, at)] if any(self.words[p].weight for p in range(start, at)) else []
+                start = at + joins
+        return items
+
+    def _ordering(self, names: Collection[int]) -> Ordering | None:
+        cues = [
+            span for name in ("ordering", "descending") for span in self.cues[name] if span.start not in names
+        ]
+        if not cues:
+            return None
+        mask = sum({1 << at for span in cues for at in span})
+        self.superlatives = [word for word in self.superlatives if not mask >> word.position & 1]
+        first = min(span.start for span in cues + self.cues["loose_grouping"][-1:])
+        words = [at for at in range(first, len(self.words)) if self.words[at].weight and not mask >> at & 1]
+        return Ordering(mask, words, bool(self.cues["descending"]))
+
+    def _contrasts(self, names: Collection[int]) -> Iterator[Contrast]:
+        ends = self.language.superlatives
+        phrases = [
+            (span, sign)
+            for sign, found in self.language.comparisons.items()
+            for span in found.spans(self.texts)
+        ]
+        phrases += [
+            (span, "") for span in self.cues["than"] if not any(span[0] in other for other, _ in phrases)
+        ]
+        for cue, said in phrases:
+            ahead = range(cue.stop, min(cue.stop + 4, len(self.words)))
+            average = next((span for span in self.cues["average"] if span.start in ahead), None)
+            if not (average or any(at in names for at in ahead)) or any(
+                cue[0] in q.span for q in self.quantities
             ):
-                return [Token(meaning, token.start, cut), Token(rest, cut, token.end)]
-        return [token]
+                continue
+            sign: Sign = said  # type: ignore[assignment]
+            is_age = False
+            if not said and (at := self._comparative(cue)) is not None:
+                graded = [*self.lemmas[at : at + 1 + (self.texts[at] in ends["graded"])], self.texts[at]]
+                low = any(base in ends[name] for base in graded for name in ("low", "earlier", "newer"))
+                sign = "<" if low != (self.texts[at] in ends["lesser"]) else ">"
+                is_age = any(base in ends[name] for base in graded for name in ("older", "newer"))
+                self.words[at].weight *= LIGHT if self.texts[at] in ends["graded"] else 1
+            if sign:
+                span = range(cue.start, average.stop) if average else cue
+                self.cues["average"] = [other for other in self.cues["average"] if other != average]
+                yield Contrast(span, sign, mirrored(sign) if is_age else sign, bool(average))
 
-    def _word(self, typed: str, start: int, end: int, speller: Speller) -> Word:
-        language = self.language
-        known = typed in language.function or typed in language.light or bool(language.lexicon.bases(typed))
-        capitalised = self.text[start].isupper() and bool(re.search(r"[^.?!\s]\s*$", self.text[:start]))
-        respelled = None if known or capitalised or not typed.isalpha() else speller.respell(typed)
-        text = respelled or typed
-        weight = 0 if text in language.function else LIGHT if text in language.light else 1
-        return Word(text, typed, start, end, weight, known or bool(respelled), capitalised and text != "i")
+    def _superlative(self, at: int, bases: Iterable[str], turned: bool, counts: bool) -> Superlative:
+        """`turned` is for least and lowest."""
+        ends, known = self.language.superlatives, list(bases)
+        low, earlier, later, older, newer, lasting = (
+            any(base in ends[name] for base in known)
+            for name in ("low", "earlier", "later", "older", "newer", "lasting")
+        )
+        largest = not (earlier or newer or (low and (not turned or self.texts[at] in ends["lesser"])))
+        latest = later or newer or (largest and not older and not lasting)
+        about_time = earlier or later or older or newer
+        return Superlative(at, largest != turned, latest != turned, about_time, counts and not about_time)
+
+    def _sized(self, found: list[Superlative]) -> list[Superlative]:
+        """Take the number out of "the 3 largest" and "top 3"; and "top" adds nothing to another superlative."""
+        tops = [word for word in found if self.texts[word.position] in self.language.cues["top"]]
+        if tops and len(found) > len(tops):
+            found = [
+                word._replace(mask=word.mask | 1 << tops[0].position) for word in found if word not in tops
+            ]
+        for quantity in self.quantities if found else ():
+            size = quantity.number[0] if quantity.number and quantity.sign == "=" and not quantity.unit else 0
+            near = (
+                min(abs(word.position - quantity.span.start) for word in found + tops)
+                <= self.language.size_reach
+            )
+            if 1 < size <= 100 and size % 1 == 0 and (near or quantity.span.start == self.asking.stop):
+                self.quantities.remove(quantity)
+                return [
+                    found[0]._replace(size=int(size), mask=found[0].mask | mask_of(quantity.span)),
+                    *found[1:],
+                ]
+        return found
 
     def quote(self, span: range) -> str:
         return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
@@ -121,13 +273,11 @@ class Question:
     def stem(self, position: int) -> str:
         return self.language.lexicon.stem(self.texts[position])
 
-    def is_plural(self, position: int) -> bool:
-        text = self.texts[position]
-        return text.endswith("s") and self.language.lexicon.bases(text)[:1] != (text,)
-
     def _after_break(self, position: int) -> bool:
         return bool(
-            re.search(r"[,?;:]", self.text[self.words[position - 1].end : self.words[position].start])
+            re.search(
+                r"[,?;:，、；：？]", self.text[self.words[position - 1].end : self.words[position].start]
+            )
         )
 
     def _skip_opening(self) -> int:
@@ -142,59 +292,13 @@ class Question:
                 word.weight = 0
             at += length
 
-    def _find_ask(self) -> tuple[str, range]:
-        """The question word; in the middle of a clause, who and which only begin a relative one."""
-        found = []
-        for at in range(self.start, len(self.words)):
-            length, kind = max(
-                (phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items()
-            )
-            if not length or self.words[at].capitalised:
-                continue
-            after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
-            relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
-            names_a_number = (
-                self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
-            )
-            if not relative and not names_a_number:
-                found.append((kind, range(at, at + length)))
-        if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
-            return found[1]  # what is the number of
-        if (
-            found
-            and found[0][0] == "thing"
-            and self.language.cues["kind"].length_at(self.texts, found[0][1].stop)
-        ):
-            return "kind", found[0][1]
-        return found[0] if found else ("", range(0))
-
-    def _superlatives(self) -> Iterator[Superlative]:
-        ends, lexicon = self.language.superlatives, self.language.lexicon
-        in_quantity = {at for quantity in self.quantities for at in quantity.span}
-        for at, text in enumerate(self.texts):
-            generic = text in ends["largest"] or text in ends["smallest"]
-            inflected = text.endswith("st") and lexicon.bases(text)[:1] not in ((), (text,))
-            inflected |= (
-                bool(self.cues["alternative"]) and text.endswith("er") and text not in lexicon.bases(text)[:1]
-            )
-            if at in in_quantity or not (generic or inflected or text in ("first", "last")):
-                continue
-            modifies = text in ("most", "least") and at + 1 < len(self.texts)
-            bases = lexicon.bases(self.texts[at + modifies]) or (text,)
-            bases = tuple(base.removesuffix("ly") if base != "early" else base for base in bases)
-            low, earlier, later, older, newer = (
-                any(base in ends[name] for base in bases)
-                for name in ("low", "earlier", "later", "older", "newer")
-            )
-            turned = text == "least" if modifies else False
-            largest = not (low or earlier or newer or (not modifies and text in ends["smallest"]))
-            latest = later or newer or (largest and not older)
-            about_time = earlier or later or older or newer
-            yield Superlative(at, largest != turned, latest != turned, about_time, generic and not about_time)
-
     def _weigh_cues(self) -> None:
         """Words that stand for an operation are accounted for by it, not by a property."""
-        spans = [span for name in ("sum", "average", "sameness") for span in self.cues[name]]
+        spans = [
+            span
+            for name in ("sum", "average", "sameness", "ordering", "descending", "mentioning")
+            for span in self.cues[name]
+        ]
         spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]
         units = (quantity.span.stop for quantity in self.quantities if quantity.span.stop < len(self.words))
         spans += [range(at, at + 1) for at in units if self.texts[at] in self.language.units]
@@ -204,73 +308,6 @@ class Question:
             self.words[at].weight = 0
         if self.asks == "count":
             self.words[self.asking[0]].weight = min(self.words[self.asking[0]].weight, LIGHT)
-
-    def _tag_verbs(self, names: Collection[int]) -> None:
-        language, awaits_verb = self.language, False
-        for at, word in enumerate(self.words):
-            before = self.texts[at - 1] if at else ""
-            after = self.texts[at + 1] if at + 1 < len(self.words) else ""
-            classes = language.lexicon.classes(word.text)
-            awaits_verb |= word.text in language.do
-            if (
-                word.weight == 0
-                or word.capitalised
-                or at in names
-                or before in language.determiners - language.relatives
-            ):
-                continue
-            if language.lexicon.is_past(word.text):
-                word.verb = True
-            elif "v" in classes and after != "of" and before not in language.prepositions | language.do:
-                ends_clause = not after or after in language.function
-                follows_subject = before in ("who", "that", "whoever") or (
-                    at > 0 and self.words[at - 1].weight > 0
-                )
-                inflected = word.text.endswith(("s", "ing"))
-                between_names = at - 1 in names and (at + 1 in names or self.yes_no)
-                word.verb = (
-                    (awaits_verb and not inflected and (ends_clause or classes[0] == "v" or between_names))
-                    or before in ("who", "that", "whoever")
-                    or (follows_subject and classes[0] == "v")
-                    or (word.text.endswith("ing") and between_names)
-                    or (word.text.endswith("s") and at + 1 in names and self.words[at - 1].weight > 0 < at)
-                )
-                awaits_verb &= not word.verb
-
-    def _focus(self, names: Collection[int]) -> list[int]:
-        """The noun phrase that says what the answer is; its head comes last."""
-        if self.yes_no:
-            return []
-        at = self.asking.stop if self.asking else self.start
-        if self.asks == "time" and len(self.asking) > 1:
-            return [at - 1]
-        if self.asks == "kind":
-            return [at]
-        if (
-            self.asks == "count"
-            and not (at < len(self.words) and self.words[at].weight)
-            and self.asking[0] > self.start
-        ):
-            return [at - 2] if len(self.asking) == 1 else []  # the ticket count
-        language, run = self.language, list[int]()
-        passable = (
-            language.determiners
-            | {"of", "all"}
-            | (language.be if self.asks not in ("time", "place") else set())
-        )
-        for position in range(at, len(self.words)):
-            word = self.words[position]
-            if word.text == POSSESSIVE and run:
-                run = []  # in Ivy's age, the age is asked for
-            elif position in names and run and run[-1] not in names:
-                break
-            elif word.weight > 0 and not (word.verb and run):
-                run.append(position)
-            elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):
-                run = []  # the name of, what kind of
-            elif run or word.text not in passable:
-                break
-        return run
 
     def function_of(self, at: int, covered: int) -> str:
         """What a word does. `covered` has a bit for each word in a name."""
@@ -289,44 +326,3 @@ class Question:
         if is_noun and not counted and (covered >> at + 1 & 1 or (before and covered >> at - 1 & 1)):
             return "apposition"
         return "modifier" if after and after.weight > 0 and not after.verb else "complement"
-
-    def nesting(self, name: range) -> list[int]:
-        """The weighty words, from the one most tightly bound to a name to the one that asks."""
-        left = [at for at in reversed(range(name.start)) if self.words[at].weight > 0]
-        right = [at for at in range(name.stop, len(self.words)) if self.words[at].weight > 0]
-        clause = self.texts[left[0] + 1 : name.start] if left else []
-        is_subject = not clause or clause[-1] in self.language.relatives | self.language.auxiliaries
-        tight: list[int] = []
-        for at in range(name.stop, len(self.words)):
-            word = self.words[at]
-            if word.weight > 0 and word.verb and not is_subject and (tight or at + 1 == len(self.words)):
-                break
-            if word.weight > 0:
-                tight.append(at)
-            elif word.text != POSSESSIVE and not is_subject:
-                break
-        fronted = [
-            at for at in left if at in self.focus and self.asking and at - len(self.focus) < self.asking.stop
-        ]
-        main_verbs = [at for at in left if self.words[at].verb and self._is_late_verb(at, name)]
-        inner = [at for at in left if at not in fronted and at not in main_verbs]
-        return tight + inner + [at for at in right if at not in tight] + main_verbs + fronted
-
-    def _is_late_verb(self, at: int, name: range) -> bool:
-        """The verb in "when did the shops close whose owner is X"."""
-        return at + 1 < name.start and self.texts[at + 1] in self.language.relatives
-
-    def acts(self, position: int, party: range) -> int:
-        """1 if the party does or is what the word says, -1 if the other party does, 0 if unclear."""
-        language, word = self.language, self.words[position]
-        party_follows = party.start > position
-        between = (
-            self.texts[position + 1 : party.start] if party_follows else self.texts[party.stop : position]
-        )
-        if word.verb:
-            passive = "by" in self.texts[position + 1 : position + 3] and language.lexicon.is_past(word.text)
-            return 1 if party_follows == passive else -1
-        if party_follows:
-            return 0 if not between else 1 if between[0] in language.be else -1
-        is_predicate = self.texts[position + 1 : position + 2] in (["of"], ["for"], ["to"])
-        return -1 if POSSESSIVE in between or not (between or is_predicate) else 1

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 POSSESSIVE = "'s"
@@ -23,14 +25,27 @@ class Token(NamedTuple):
     end: int
 
 
+@cache
+def _plain_letters() -> dict[int, str]:
+    traditional, simplified = (files(__package__) / "zh" / "variants.txt").read_text(encoding="utf-8").split()
+    return _NO_DECOMPOSITION | dict(zip(map(ord, traditional), simplified, strict=True))
+
+
+def is_han(text: str) -> bool:
+    """Whether it begins with a Chinese character."""
+    return "\u3400" <= text[:1] <= "\u9fff"
+
+
+def has_han(text: str) -> bool:
+    return not text.isascii() and any(map(is_han, text))
+
+
 def fold(text: str) -> str:
-    """Without case, accents or width."""
+    """Without case, accents or width, and in simplified characters."""
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return (
-        "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f").lower().translate(_NO_DECOMPOSITION)
-    )
+    return "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f").lower().translate(_plain_letters())
 
 
 def tokens(text: str) -> Iterator[Token]:

@@ -51,7 +51,7 @@ def _links(analysis: Analysis, reading: Reading) -> Iterator[Link]:
         if any(taken >> at & 1 for at in span) or not question.words[first].weight or not ends_well:
             continue
         for index, part in enumerate(proposal.parts):
-            if part.use == Use.FREE:
+            if part.use in (Use.FREE, Use.TERM):
                 continue
             named = matches.named[part.trait, span.start : span.stop]
             free = sum(spare[at] * (1 - matches.best[at] / 2) for at in span) * (

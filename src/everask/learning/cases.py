@@ -37,5 +37,5 @@ class Case(NamedTuple):
         text, _, binary = zlib.decompress(data).partition(b"\n")
         rows, answers, unaided, fits = json.loads(text)
         numbers = np.frombuffer(binary, np.float16).reshape(len(rows), -1).astype(np.float32)
-        sketches = [Sketch(tuple(form), pattern, tuple(steps)) for form, pattern, steps in rows]
+        sketches = [Sketch(tuple(form), pattern, tuple(steps), names) for form, pattern, steps, names in rows]
         return Case(sketches, numbers[:, :-2], numbers[:, -2], numbers[:, -1], answers, unaided, fits)

@@ -10,6 +10,7 @@ from everask.answering.memory.templates import Template, pattern_of
 from everask.answering.naming import GraphNamer
 from everask.graph import rdf
 from everask.journal import Lesson
+from everask.language.detection import language_of
 from everask.language.labels import Form, Label
 from everask.query import algebra as q
 from everask.query import codec
@@ -67,17 +68,23 @@ class _HoleNamer(GraphNamer):
         return None if is_hole(step.property) else super().kind(step)
 
     def _hole(self, hole: str) -> str:
-        return self._vocabulary.language.wording[f"hole_{hole[1]}"].format(n=int(hole[2:]) + 1)
+        return self._language.wording[f"hole_{hole[1]}"].format(n=int(hole[2:]) + 1)
 
 
 class Historian:
     def __init__(self, answerer: Answerer) -> None:
         self._answerer, self._graph = answerer, answerer.graph
-        self._namer = _HoleNamer(answerer.graph, answerer.vocabulary, [])
-        self._wording = Wording(self._namer, answerer.language)
+        self._namer = _HoleNamer(answerer.graph, answerer.vocabulary, [], answerer.language)
+
+    def _wording(self, text: str) -> Wording:
+        """In the language of this text."""
+        language = language_of(text)
+        return Wording(_HoleNamer(self._graph, self._answerer.vocabulary, [], language), language)
 
     def outcome(self, lesson: Lesson, digest: Digest) -> Outcome:
         fits = [pair for pair in self._answerer.memory.fits(digest) if pair[1] > 0]
+        if digest.definition and self._graph.supports(meaning := codec.loads(digest.definition.query)):
+            return Outcome(lesson, self._wording(lesson.question).query(meaning), None, [])
         if not fits:
             return Outcome(lesson, None, digest.problem, [])
         fit = max(fits, key=lambda pair: pair[1])[0]
@@ -86,7 +93,7 @@ class Historian:
         phrases = [
             f'"{entry.phrase}" means {self._meaning(entry)}' for entry in fit.entries if self._is_news(entry)
         ]
-        return Outcome(lesson, self._wording.query(query), None, phrases)
+        return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases)
 
     def history(self, lessons: list[Lesson]) -> History:
         memory = self._answerer.memory
@@ -98,6 +105,8 @@ class Historian:
         lexicon = [
             (e.phrase, self._meaning(e), round(w, 2)) for e, w in memory.lexicon.entries() if self._is_news(e)
         ]
+        limits = [(word, query) for word, query in memory.terms.thresholds() if self._graph.supports(query)]
+        lexicon += [(word, self._wording(word).query(query), 1.0) for word, query in limits]
         return History(
             [
                 self.outcome(lesson, memory.digests[lesson.id])
@@ -130,4 +139,4 @@ class Historian:
         words = " ".join(
             self._namer.label(node.label).text if is_hole(node.label) else node.label for node in nodes
         )
-        return words, self._wording.query(pattern_of(template.pattern))
+        return words, self._wording("").query(pattern_of(template.pattern))

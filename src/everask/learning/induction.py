@@ -18,7 +18,7 @@ from everask.answering.states import Use
 from everask.language.syntax import Tree
 from everask.query import algebra as q
 from everask.query import codec
-from everask.query.patterns import abstract
+from everask.query.patterns import TERM_HOLE, abstract
 
 _MOST_NODES = 10
 
@@ -50,6 +50,7 @@ def template(analysis: Analysis, reading: Reading, aligned: dict[int, range], tr
     spans |= {
         f"{NUMBER_HOLE}{i}": p.anchor for i, p in enumerate(state.parts) if p.use == Use.COMPARE and p.anchor
     }
+    names |= {term.query: TERM_HOLE for term in analysis.terms}
     waiting = dict(enumerate(state.parts))
 
     def generalise(item: q.Step | q.Class) -> q.Step | q.Class:

@@ -12,6 +12,8 @@ from everask.answering.answerer import Answerer
 from everask.answering.memory import Memory, question_key
 from everask.answering.memory.digest import Digest
 from everask.answering.memory.model import OWN, RECALLED, Model
+from everask.answering.ranker import shipped_ranker
+from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError
 from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Journal, Lesson, Position
@@ -19,11 +21,11 @@ from everask.journal.derived import StoredDigest, StoredModel
 from everask.learning.cases import Case
 from everask.learning.supervision import Supervisor
 from everask.learning.training import Trained, train
-from everask.models.encoder import Vectors, shared_encoder
+from everask.models.encoder import Vectors
 from everask.progress import Progress, silent
 
-VERSION = f"1-{zlib.crc32(' '.join([*OWN, *RECALLED]).encode()):x}"
-"""Of what is derived from lessons. Raise its first number to have it all made again."""
+_DERIVATION = 1
+"""Raise this to have everything that is derived from lessons made again."""
 RETRAIN_EVERY = 20
 """New lessons, or a fifth of all of them if that is more."""
 _MOST_TRAINED_ON, _SAVED_TOGETHER = 5_000, 50
@@ -41,6 +43,8 @@ def in_force(lessons: Iterable[Lesson]) -> dict[str, list[Lesson]]:
 class Learner:
     def __init__(self, answerer: Answerer, journal: Journal) -> None:
         self._answerer, self._journal = answerer, journal
+        features = " ".join([*RECALLED, *OWN, *shipped_ranker().names])
+        self._version = f"{_DERIVATION}-{zlib.crc32(features.encode()):x}"
         self.lock = threading.RLock()
         """Held while the memory is read or changed."""
         self.lessons: dict[str, list[Lesson]] = {}
@@ -56,13 +60,11 @@ class Learner:
         if self._vectors is None:
             self._vectors = self._journal.derived.vectors()
         if word not in self._vectors:
-            self._vectors[word] = self._unsaved_vectors[word] = (
-                shared_encoder().encode(word).astype(np.float16).tobytes()
-            )
+            self._vectors[word] = self._unsaved_vectors[word] = vector_of(word).astype(np.float16).tobytes()
         return np.frombuffer(self._vectors[word], np.float16).astype(np.float32)
 
     def _remember(self, digests: Iterable[Digest]) -> Memory:
-        return Memory(self._answerer.language, self._vector, self._trained.model, digests)
+        return Memory(self._vector, self._trained.model, digests)
 
     def catch_up(self, progress: Progress = silent, retrain_when_due: bool = True) -> None:
         with self.lock:
@@ -96,7 +98,7 @@ class Learner:
                 self._background.start()
 
     def _load_model(self) -> None:
-        stored = self._journal.derived.model(VERSION)
+        stored = self._journal.derived.model(self._version)
         models = (
             map(Model.from_bytes, (stored.weights, stored.trial_weights)) if stored else (Model(), Model())
         )
@@ -106,8 +108,12 @@ class Learner:
     def _absorb(self, lessons: Sequence[Lesson], after: int, progress: Progress) -> bool:
         """Returns whether any lesson had to be explained here. One that was not is tried again on new data."""
         answerer, derived = self._answerer, self._journal.derived
-        this_data = f"{VERSION} {answerer.graph.folder.name}"
-        stored, unsaved, explained = derived.digests([VERSION, this_data], after), list[StoredDigest](), False
+        this_data = f"{self._version} {answerer.graph.folder.name}"
+        stored, unsaved, explained = (
+            derived.digests([self._version, this_data], after),
+            list[StoredDigest](),
+            False,
+        )
         with closing(SparqlRunner(answerer.graph.folder)) as sparql:
             for done, lesson in enumerate(lessons):
                 if lesson.id in answerer.memory.digests:
@@ -118,7 +124,7 @@ class Learner:
                 progress("Learning", done / len(lessons))
                 digest, case = Supervisor(answerer, sparql).explain(lesson)
                 answerer.memory.add(digest)
-                version, readings = (VERSION, case.to_bytes()) if case else (this_data, b"")
+                version, readings = (self._version, case.to_bytes()) if case else (this_data, b"")
                 unsaved.append(StoredDigest(lesson.id, version, digest.to_json(), readings))
                 explained = True
                 if len(unsaved) == _SAVED_TOGETHER:
@@ -149,7 +155,9 @@ class Learner:
                 if stored.get(digest.lesson)
             ]
             trained = train(self._remember(digests), cases, incumbent, progress)
-            model = StoredModel(VERSION, position.newest, trained.model.to_bytes(), trained.trial.to_bytes())
+            model = StoredModel(
+                self._version, position.newest, trained.model.to_bytes(), trained.trial.to_bytes()
+            )
             self._journal.derived.save_model(model, position.forgotten)
             self.catch_up(progress, retrain_when_due=False)
             return trained.adopted

@@ -8,8 +8,10 @@ from everask.answering.analysis import WIDE, Analysis, Reading
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
 from everask.answering.memory.digest import Digest, Fit
+from everask.answering.memory.terms import Definition, Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
+from everask.answering.states import Defined
 from everask.answering.steering import Target
 from everask.answering.verdicts import answer_identity
 from everask.errors import EveraskError
@@ -17,9 +19,10 @@ from everask.graph import rdf
 from everask.graph.user_sparql import SparqlRunner
 from everask.graph.walk import Result
 from everask.journal import Lesson
-from everask.learning import induction
+from everask.learning import induction, thresholds
 from everask.learning.alignment import align
 from everask.learning.cases import Case
+from everask.query import algebra as q
 from everask.query import codec
 
 ENOUGH = 0.33
@@ -41,16 +44,39 @@ class Supervisor:
     def explain(self, lesson: Lesson) -> tuple[Digest, Case | None]:
         key = question_key(lesson.question)
         try:
-            fits, case = self._explain(lesson)
+            if lesson.kind == "defined":
+                return Digest(lesson.id, key, (), definition=self._definition(lesson)), None
+            fits, case, gaps = self._explain(lesson)
         except EveraskError as error:
             return Digest(lesson.id, key, (), problem=str(error)), None
-        return Digest(lesson.id, key, tuple(fits), float(np.nanmax(case.scores, initial=0))), case
+        return Digest(
+            lesson.id, key, tuple(fits), float(np.nanmax(case.scores, initial=0)), None, tuple(gaps)
+        ), case
 
-    def _explain(self, lesson: Lesson) -> tuple[list[Fit], Case]:
+    def _definition(self, lesson: Lesson) -> Definition:
+        """From the query that its meaning was read as when it was stated."""
+        query, phrase = (
+            codec.loads(lesson.queries[0]),
+            " ".join(self._answerer.analyse(lesson.question).question.lemmas),
+        )
+        if not isinstance(query, q.Selection) or not self._graph.supports(query):
+            raise EveraskError("the data no longer has a property or class that it uses")
+        if isinstance(query, q.Entity | q.Value):
+            return Definition(phrase, lesson.queries[0], "", False)
+        members, schema = self._graph.walk().members(query), self._graph.schema
+        outermost = (part for part in q.subqueries(query) if isinstance(part, q.Follow | q.Class))
+        first = next(outermost, None)
+        if classes := schema.common_classes(members):
+            return Definition(phrase, lesson.queries[0], self._graph.iri_of(classes[0]), False)
+        if isinstance(first, q.Follow):
+            return Definition(phrase, lesson.queries[0], first.step.property, not first.step.inverse)
+        return Definition(phrase, lesson.queries[0], first.iri if first else "", False)
+
+    def _explain(self, lesson: Lesson) -> tuple[list[Fit], Case, list[Gap]]:
         analysis = self._answerer.analyse(lesson.question)
         recollection = self._answerer.recollect(analysis)
         readings = recollection.readings()
-        unaided = len(readings)
+        unaided, gaps = len(readings), list[Gap]()
         if lesson.kind == "rejected":
             wrong = set(map(answer_identity, self._results(lesson)))
             scores = [0 if answer_identity(r.proposal.result) in wrong else np.nan for r in readings]
@@ -59,6 +85,13 @@ class Supervisor:
         else:
             target = self._target(lesson)
             best = max((target.f1(reading.proposal.result) for reading in readings), default=0)
+            gaps = list(thresholds.gaps(analysis, readings, target.nodes))
+            for gap in gaps if best < 0.99 else ():
+                at, step = (
+                    analysis.question.lemmas.index(gap.phrase),
+                    self._graph.store.step_ids[q.Step(gap.iri)],
+                )
+                analysis.terms = [Defined(range(at, at + 1), threshold(gap), step)]
             if best < 0.99:
                 bar = max(best + 0.01, ENOUGH)
                 steered = analysis.readings(
@@ -85,9 +118,11 @@ class Supervisor:
             else self._shares(lesson, readings, case, chances)
         )
         case.fits.extend(shares)
-        return [
-            self._fit(analysis, recollection, readings[i], case, i, share) for i, share in shares.items()
-        ], case
+        return (
+            [self._fit(analysis, recollection, readings[i], case, i, share) for i, share in shares.items()],
+            case,
+            gaps,
+        )
 
     def _results(self, lesson: Lesson) -> list[Result]:
         queries = map(codec.loads, lesson.queries)

@@ -15,9 +15,10 @@ from everask.journal import Asked, Journal, Lesson
 from everask.learning.history import Historian, History, Outcome
 from everask.learning.learner import Learner
 from everask.progress import Progress, silent
+from everask.query import algebra as q
 from everask.query import codec
 
-_MOST_EXPORTED_ANSWERS = 200
+_MOST_EXPORTED_ANSWERS, _LONGEST_TERM = 200, 6
 
 
 def _named(user: str | None) -> str | None:
@@ -54,16 +55,60 @@ class Teacher:
         self.learner = Learner(answerer, journal)
         self.learns_from_itself = False
 
-    def ask(self, question: str, user: str | None) -> Reply:
+    def ask(self, question: str, user: str | None, after: str | None = None) -> Reply:
         question = question.encode("utf-8", "replace").decode()
         with self.learner.lock:
             self.learner.catch_up()
-            reply = self._answerer.ask(question)
+            reply = (
+                self._answerer.ask(question)
+                if after is None
+                else self._follow_up(question, self._journal.asked(after, None))
+            )
+        question = reply.question
         queries = [codec.dumps(candidate.query) for candidate in reply.candidates]
         self._journal.record(Asked(reply.id, question, queries), reply.confident, _named(user))
         if self.learns_from_itself and reply.confident and question_key(question) not in self.learner.lessons:
             self._journal.add([Lesson("own", question, queries=queries[:1], user="everask", reply=reply.id)])
         return reply
+
+    def _follow_up(self, question: str, earlier: Asked) -> Reply:
+        """It goes on from the reading that the user settled on, if that was not the first."""
+        memory = self._answerer.memory
+        fits = [
+            pair
+            for digest in memory.by_question.get(question_key(earlier.text), [])
+            for pair in memory.fits(digest)
+        ]
+        queries = [
+            fit.query for fit, share in sorted(fits, key=lambda pair: -pair[1]) if share > 0
+        ] + earlier.queries
+        return self._answerer.follow_up(question, earlier.text, codec.loads(queries[0]) if queries else None)
+
+    def define(self, term: str, meaning: str, user: str | None) -> Outcome:
+        with self.learner.lock:
+            self.learner.catch_up()
+            if not 0 < len(self._answerer.analyse(term).question.words) <= _LONGEST_TERM:
+                raise EveraskError(f'The term "{term[:40]}" must have from 1 to {_LONGEST_TERM} words.')
+            query = self._meaning(meaning)
+        lesson = Lesson("defined", term, [meaning], queries=[codec.dumps(query)], user=_named(user))
+        return self.outcomes(self._journal.add([lesson]))[0]
+
+    def _meaning(self, text: str) -> q.Query:
+        analysis = self._answerer.analyse(text)
+        weighty = {at for at, word in enumerate(analysis.question.words) if word.weight}
+        named = [
+            m for m in analysis.mentions if weighty <= set(m.span) and m.fit > analysis.mentions[0].fit - 0.1
+        ]
+        if len(named) == 1 and named[0].coverage == 1:
+            return self._answerer.graph.selection(named[0].nodes[0])
+        reply = self._answerer.ask(text)
+        best = reply.candidates[0] if reply.candidates else None
+        if not (best and reply.confident and isinstance(best.query, q.Selection)):
+            why = reply.reason or "It is not a set of things."
+            raise EveraskError(
+                f'"{text}" cannot be a definition. {why} Reword it, or ask it and pick the right reading first.'
+            )
+        return best.query
 
     def feedback(
         self, reply: str | None, choice: int | None, answers: Sequence[str] | None, user: str | None
@@ -129,13 +174,21 @@ class Teacher:
             queries = [
                 query for query in map(codec.loads, lesson.queries) if self._answerer.graph.supports(query)
             ]
-            if queries and not rejects:
+            if queries and lesson.kind in ("picked", "own"):
                 picked = self._answerer.candidate(queries[0])
                 answers, sparql = (
                     [answer.label for answer in picked.answers[:_MOST_EXPORTED_ANSWERS]],
                     picked.sparql,
                 )
-            yield Example(lesson.question, answers, sparql, lesson.user, tuple(lesson.queries), rejects)
+            yield Example(
+                lesson.question,
+                answers,
+                sparql,
+                lesson.user,
+                tuple(lesson.queries),
+                rejects,
+                lesson.kind == "defined",
+            )
 
 
 def _texts(answers: Sequence[str]) -> list[str]:
@@ -148,5 +201,13 @@ def _lesson(example: Example, user: str | None) -> Lesson:
     if example.answers is None and not example.sparql and not example.queries and not example.rejects:
         raise EveraskError(f'The example "{question}" has neither answers nor SPARQL. Give it one of them.')
     answers = None if example.answers is None else _texts(example.answers)
-    kind = "rejected" if example.rejects else "picked" if example.queries else "example"
+    kind = (
+        "defined"
+        if example.defines and example.queries
+        else "rejected"
+        if example.rejects
+        else "picked"
+        if example.queries
+        else "example"
+    )
     return Lesson(kind, question, answers, example.sparql, list(example.queries), user)  # type: ignore[arg-type]

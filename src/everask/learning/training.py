@@ -11,7 +11,7 @@ import numpy as np
 from everask.answering.memory import Memory
 from everask.answering.memory.bank import Neighbourhood
 from everask.answering.memory.digest import Digest
-from everask.answering.memory.model import OWN, PRIOR, SUPPORT_PRIOR, Model, Sketch, crossed, support
+from everask.answering.memory.model import PRIOR, SUPPORT_PRIOR, Model, Sketch, crossed, support
 from everask.answering.memory.similarity import Form, Mixture
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.verdicts import pooled
@@ -21,7 +21,7 @@ from everask.progress import Progress
 
 _HELD_OUT_EVERY, _ROWS, _TUNING_LESSONS = 5, 24, 150
 _MIXTURES = [Mixture(*pair) for pair in product((0.2, 0.4, 0.6, 0.8), (0.3, 0.6, 0.9))]
-_DENSE_PULL, _SPARSE_PULL, _CALIBRATION_PULL = 0.3, 0.03, 2.0
+_DENSE_PULL, _SHIPPED_PULL, _SPARSE_PULL, _CALIBRATION_PULL = 0.3, 1.0, 0.06, 2.0
 _SLIPS = 0.02
 """The chance given to any click, however absurd, so that a wrong one cannot dominate."""
 
@@ -58,10 +58,10 @@ def _rows(memory: Memory, digest: Digest, case: Case, mixture: Mixture) -> Rows:
     likeliest = (-case.own[:, 0]).argsort().tolist()
     forms = list(dict.fromkeys(case.sketches[index].form for index in [*case.fits[:1], *likeliest]))[:4]
     around = cache(lambda form: _around(memory, digest, mixture, form) if form in forms else Neighbourhood())
-    dense = np.hstack([case.own, memory.recall(case.sketches, around, digest)])
+    dense = np.hstack([memory.recall(case.sketches, around, digest), case.own])
     # A reading that only the answer led to counts if a neighbour would have proposed it.
     offered = [
-        i for i in (-dense @ PRIOR).argsort().tolist() if i < case.unaided or dense[i, len(OWN) + 3] > 0
+        i for i in (-dense[:, : len(PRIOR)] @ PRIOR).argsort().tolist() if i < case.unaided or dense[i, 3] > 0
     ]
     earned = rewards(case.scores)
     is_rejection = bool(np.isnan(case.scores).any()) or not earned.any()
@@ -98,6 +98,7 @@ def _fit(lessons: Sequence[Rows]) -> Model:
         np.array([rows.none_reward for rows in lessons]),
     )
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
+    prior = np.pad(PRIOR, (0, dense.shape[1] - len(PRIOR)))
     row_of, keys, values = crossed([sketch for rows in lessons for sketch in rows.sketches])
     telling = np.where(none_rewards[owner], earned == 0, earned > 0.2) | np.isin(
         np.arange(len(owner)), starts
@@ -112,8 +113,13 @@ def _fit(lessons: Sequence[Rows]) -> Model:
         [sparse.csr_array(dense / (scale := 1 + np.abs(dense).mean(axis=0) * 3)), crosses]
     ).tocsr()
     base, pulls = (
-        dense @ PRIOR,
-        np.concatenate([np.full(len(PRIOR), _DENSE_PULL), np.full(len(known), _SPARSE_PULL)]),
+        dense @ prior,
+        np.concatenate(
+            [
+                np.where(np.arange(len(prior)) < len(PRIOR), _DENSE_PULL, _SHIPPED_PULL),
+                np.full(len(known), _SPARSE_PULL),
+            ]
+        ),
     )
 
     def loss(change: Floats) -> tuple[float, Floats]:
@@ -130,8 +136,8 @@ def _fit(lessons: Sequence[Rows]) -> Model:
     change = optimize.minimize(
         loss, np.zeros(len(pulls)), jac=True, method="L-BFGS-B", options=options
     ).x.astype(np.float32)
-    used = np.abs(change[len(PRIOR) :]) >= min(1e-3, np.abs(change[len(PRIOR) :]).max())
-    return Model(PRIOR + change[: len(PRIOR)] / scale, known[used], change[len(PRIOR) :][used])
+    used = np.abs(change[len(prior) :]) >= min(1e-3, np.abs(change[len(prior) :]).max())
+    return Model(prior + change[: len(prior)] / scale, known[used], change[len(prior) :][used])
 
 
 def _merit(model: Model, lessons: Sequence[Rows]) -> float:
@@ -153,7 +159,7 @@ def _calibration(model: Model, lessons: Sequence[Rows]) -> Floats:
         score, doubt = rows.case.scores[rows.kept[best]], float(rows.case.doubts[rows.kept[best]])
         if not np.isnan(score):
             odds = ranker.confidence_odds(share, others[0][1] if others else 0, doubt)
-            inputs.append(support(odds, share, doubt, rows.dense[best, len(OWN) :]))
+            inputs.append(support(odds, share, doubt, rows.dense[best]))
             outcomes.append(score)
     table, scores = np.array(inputs).reshape(-1, len(SUPPORT_PRIOR)), np.array(outcomes)
 

@@ -18,8 +18,8 @@ class Step(NamedTuple):
 
 
 Path = tuple[Step, ...]
-By = Literal["number", "date", "count"]
-Function = Literal["sum", "average"]
+Sign = Literal["<", "<=", "=", ">=", ">"]
+Function = Literal["sum", "average", "maximum", "minimum"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +52,30 @@ class Anything:
 class Compare:
     """The numbers or dates that meet every bound; only a source for `Follow`. See `terms.magnitude`."""
 
-    bounds: tuple[tuple[Literal["<", "<=", "=", ">=", ">"], float], ...]
+    bounds: tuple[tuple[Sign, float], ...]
     dates: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Than:
+    """The numbers or dates beyond every one in `reference`; only a source for `Follow`."""
+
+    sign: Sign
+    reference: Selection | Aggregate
+    dates: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Containing:
+    """The texts that hold this one, which is in lower case; only a source for `Follow`."""
+
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Follow:
     step: Step
-    source: Selection | Anything | Compare
+    source: Selection | Test
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +97,31 @@ class Without:
 
 
 @dataclass(frozen=True, slots=True)
+class Measure:
+    """Of each member of a set: the values at the end of `path`, their count, or a function of them."""
+
+    path: Path
+    function: Function | Literal["count", "value"]
+    dates: bool = False
+    within: Selection | None = None
+    """The only things that the path's first step may lead to."""
+
+
+@dataclass(frozen=True, slots=True)
 class Top:
-    """The members with the largest or smallest value at the end of `path`, or count of ends; ties stay."""
+    """The `size` members with the largest or smallest measure, and any that tie with the last."""
 
     source: Selection
-    path: Path
+    measure: Measure
     largest: bool
-    by: By
+    size: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Having:
+    source: Selection
+    measure: Measure
+    test: Compare
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,8 +145,26 @@ class Ask:
     source: Selection
 
 
-Selection = Entity | Value | Class | Follow | And | Or | Without | Top
-Query = Selection | Count | Aggregate | Ask
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """One row of several figures."""
+
+    parts: tuple[Count | Aggregate, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Tabulate:
+    """Rows for each member. A column of None is the member itself; a count or a sum makes it a group."""
+
+    source: Selection
+    columns: tuple[Measure | None, ...]
+    order: Measure | None = None
+    descending: bool = False
+
+
+Test = Anything | Compare | Than | Containing
+Selection = Entity | Value | Class | Follow | And | Or | Without | Top | Having
+Query = Selection | Count | Aggregate | Ask | Figures | Tabulate
 
 
 def both(first: Selection, second: Selection) -> And:
@@ -123,26 +175,31 @@ def either(parts: list[Selection]) -> Selection:
     return parts[0] if len(parts) == 1 else Or(tuple(parts))
 
 
-def steps_of(query: Query | Anything | Compare) -> Path:
+def measures_of(query: Query | Test) -> list[Measure]:
+    if isinstance(query, Tabulate):
+        return [measure for measure in (*query.columns, query.order) if measure]
+    return [query.measure] if isinstance(query, Top | Having) else []
+
+
+def steps_of(query: Query | Test) -> Path:
     """The steps that the query's outermost operation takes."""
-    return (
-        (query.step,)
-        if isinstance(query, Follow | Aggregate)
-        else query.path
-        if isinstance(query, Top)
-        else ()
-    )
+    if isinstance(query, Follow | Aggregate):
+        return (query.step,)
+    return tuple(step for measure in measures_of(query) for step in measure.path)
 
 
-def subqueries(query: Query | Anything | Compare) -> Iterator[Query | Anything | Compare]:
+def subqueries(query: Query | Test) -> Iterator[Query | Test]:
     """The query and everything inside it, outermost first."""
     yield query
+    inner: list[Query | Test] = [measure.within for measure in measures_of(query) if measure.within]
     match query:
-        case And(parts) | Or(parts):
-            for part in parts:
-                yield from subqueries(part)
+        case And(parts) | Or(parts) | Figures(parts):
+            inner += parts
         case Without(source, removed):
-            yield from subqueries(source)
-            yield from subqueries(removed)
-        case Follow() | Top() | Count() | Aggregate() | Ask():
-            yield from subqueries(query.source)
+            inner += [source, removed]
+        case Than(_, reference):
+            inner.append(reference)
+        case Follow() | Top() | Having() | Count() | Aggregate() | Ask() | Tabulate():
+            inner.append(query.source)
+    for part in inner:
+        yield from subqueries(part)

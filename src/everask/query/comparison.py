@@ -7,7 +7,7 @@ from collections.abc import Iterable, Set
 from everask.query.terms import Term
 
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})(\.[0-9]+)?(e[-+]?[0-9]{1,2})?")  # 007 is a code
-_TRUTH = {"yes": "true", "no": "false"}
+_TRUTH = {"yes": "true", "no": "false", "是": "true", "否": "false"}
 
 
 def answer_key(text: str) -> str:

@@ -1,12 +1,14 @@
 """A pattern is a query with holes where a question's names and numbers go."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from everask.query import algebra as q
 
 HOLE = "?"
 """What the IRI of a hole begins with; a number may follow, to tie it to a place in a template."""
+TERM_HOLE = HOLE + "t0"
 
 
 def is_hole(iri: str) -> bool:
@@ -39,8 +41,28 @@ def abstract(
             case q.Without(source, removed):
                 kept = visit(source)
                 return kept if removed in used else q.Without(kept, visit(removed))
-            case q.Top(source, path, _, by):
-                return q.Top(visit(source), tuple(map(renamed, path)), True, by)
+            case q.Top(source, measure):
+                source, function = (
+                    visit(source),
+                    "maximum" if measure.function == "minimum" else measure.function,
+                )
+                return q.Top(
+                    source, q.Measure(tuple(map(renamed, measure.path)), function, measure.dates), True
+                )
+            case q.Having(source, measure):
+                return q.Having(visit(source), replace(measure, within=None), q.Compare(()))
+            case q.Tabulate(source, columns):
+                return q.Tabulate(
+                    visit(source), tuple(column and replace(column, within=None) for column in columns)
+                )
+            case q.Figures(parts):
+                return q.Figures(tuple(map(visit, parts)))
+            case q.Or(parts):
+                return q.Or(tuple(map(visit, parts)))
+            case q.Than():
+                return q.Than(">", q.Entity(HOLE + "e0"))
+            case q.Containing():
+                return q.Containing("...")
             case q.Aggregate(function, source, step):
                 return q.Aggregate(function, visit(source), renamed(step))
             case q.Count(source) | q.Ask(source):

@@ -32,7 +32,7 @@ class Fact(NamedTuple):
 
 class Table(NamedTuple):
     columns: list[str]
-    rows: list[tuple[Term, ...]]
+    rows: list[tuple[Term | None, ...]]
 
 
 def magnitude(text: str) -> float | None:

@@ -8,7 +8,7 @@ from everask.language.language import Language
 from everask.query import algebra as q
 from everask.query.terms import number_text
 
-Source = q.Selection | q.Anything | q.Compare
+Source = q.Selection | q.Test
 
 
 class Namer(Protocol):
@@ -53,23 +53,59 @@ class Wording:
                 return self._say("holds", subject=self.phrase(subject), x=self.phrase(rest, "one"))
             case q.Ask(source):
                 return self._say("exists", x=self.phrase(source))
+            case q.Figures(parts):
+                return self._words["comma"].join(map(self.query, parts))
+            case q.Tabulate(source, _, order, descending):
+                text = self._say(
+                    "table",
+                    columns=self._words["comma"].join(self.columns(query)),
+                    x=self._inner(source, "every"),
+                )
+                return (
+                    self._say(
+                        "descending" if descending else "ascending", x=text, p=self._measure(order, True)
+                    )
+                    if order
+                    else text
+                )
         return self.phrase(query, "every")
+
+    def columns(self, query: q.Query) -> list[str]:
+        if isinstance(query, q.Tabulate):
+            return [self._measure(column) if column else self._words["members"] for column in query.columns]
+        return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
+
+    def _measure(self, measure: q.Measure, ranks: bool = False) -> str:
+        """Where it `ranks`, a highest or lowest value is just the value."""
+        first, *rest = measure.path
+        text = " ".join(
+            self._namer.label(step.property).text
+            for step in (rest if first.inverse and rest else measure.path)
+        )
+        if first.inverse:
+            things = self._namer.kind(first) or self._say(
+                "counted", clause=self._step("inverse", first, None)
+            )
+            text = self._say("measure_of", p=text, x=things) if rest else things
+        function = "value" if ranks and measure.function in ("maximum", "minimum") else measure.function
+        text = self._say(f"measure_{function}", p=text)
+        return self._say("within", p=text, x=self.phrase(measure.within)) if measure.within else text
 
     def _is_name(self, source: Source) -> bool:
         if isinstance(source, q.Or):
             return all(map(self._is_name, source.parts))
-        return not isinstance(source, q.Anything | q.Compare) and self._namer.name(source) is not None
+        return not isinstance(source, q.Test) and self._namer.name(source) is not None
 
     def _inner(self, source: Source, article: str = "any") -> str:
         """In brackets where a reader could not tell where it ends."""
         text = self.phrase(source, article)
-        plain = self._is_name(source) or isinstance(source, q.Class | q.Anything | q.Compare)
+        plain = self._is_name(source) or isinstance(source, q.Class | q.Test)
         chained = isinstance(source, q.Follow) and text.startswith(self._words["forward_noun"].split("{")[0])
         return text if plain or chained else f"({text})"
 
     def phrase(self, source: Source, article: str = "any") -> str:
         """`article` names the template for an unnamed member: every, any or one."""
-        if not isinstance(source, q.Anything | q.Compare) and (name := self._namer.name(source)) is not None:
+        if not isinstance(source, q.Test) and (name := self._namer.name(source)) is not None:
             return name
         match source:
             case q.Entity() | q.Value():
@@ -95,12 +131,25 @@ class Wording:
                 return self._words["or"].join(dict.fromkeys(map(self._inner, parts)))
             case q.Without(kept, removed):
                 return self._say("without", x=self.phrase(kept, article), removed=self._inner(removed))
-            case q.Top(members, path, largest, by):
-                measure = " ".join(self._namer.label(step.property).text for step in path)
-                if by == "count" and path[-1].inverse:
-                    measure = self._say("counted", clause=self._step("inverse", path[-1], None))
+            case q.Than(sign, reference, dates):
+                limit = (
+                    self.query(reference) if isinstance(reference, q.Aggregate) else self._inner(reference)
+                )
+                return self._say(f"{'date' if dates else 'number'} {sign}", x=limit)
+            case q.Containing(text):
+                return self._say("containing", x=text)
+            case q.Having(members, measure, test):
                 return self._say(
-                    f"{'largest' if largest else 'smallest'}_{by}", p=measure, x=self._inner(members, "every")
+                    "having",
+                    x=self._inner(members, article),
+                    p=self._measure(measure),
+                    bounds=self.phrase(test),
+                )
+            case q.Top(members, measure, largest, size):
+                which = self._say("the_one" if size == 1 else "the_few", n=str(size))
+                template = ("largest" if largest else "smallest") + "_date" * measure.dates
+                return self._say(
+                    template, which=which, p=self._measure(measure, True), x=self._inner(members, "every")
                 )
         assert_never(source)
 

@@ -32,8 +32,15 @@ class Answer(Group):
         f["echo"] = state.named or (
             len(state.nodes) == 1 and any(state.nodes[0] in m.nodes for m in state.mentions)
         )
+        f["echo_of_name"] = len(state.nodes) == 1 and any(
+            self._spells(int(state.nodes[0]), m) for m in state.mentions
+        )
+        f["choice"] = state.named and bool(question.cues["alternative"])
         f["empty"] = not len(state.nodes) or result is None
         f["empty_join"] = f["empty"] and state.joins > 0
+        if isinstance(proposal.query, q.Tabulate | q.Figures):
+            f["echo"] = 0
+            return
         kind = self._kind(proposal)
         is_time, is_number = kind in (Kind.YEAR, Kind.DATE), kind == Kind.NUMBER
         wants_number = asks in ("count", "amount", "measure")
@@ -65,6 +72,12 @@ class Answer(Group):
                 self._vocabulary.is_a(arrival, "place" if asks == "person" else "person")[0] == 1
             )
         self._focus(f, proposal, alignment, arrival)
+
+    def _spells(self, node: int, mention: Mention) -> bool:
+        return (
+            node not in mention.nodes
+            and self._store.text(node).lower() == self._question.quote(mention.span).lower()
+        )
 
     def _gap(self, f: Features, subject: Mention, step: int, at: int | None) -> None:
         """A fact is likelier to be missing if the subject's peers have it, and the subject has nothing like it."""

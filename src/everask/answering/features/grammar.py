@@ -12,7 +12,7 @@ class Grammar(Group):
             at, anchor = positions[index], part.anchor
             if proposal.state.negation is not None and at is not None:
                 f["negation_misplaced"] += alignment.called[index] * (
-                    part.negated != (at > proposal.state.negation)
+                    part.negated != (at in self._question.scope(proposal.state.negation))
                 )
             if anchor is None:
                 continue

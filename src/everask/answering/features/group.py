@@ -16,6 +16,7 @@ Features = defaultdict[str, float]
 class Group:
     def __init__(self, graph: Graph, matches: Matches, mentions: list[Mention], gist: Strengths) -> None:
         self._schema, self._matches, self._mentions = graph.schema, matches, mentions
+        self._store = graph.store
         self._question, self._vocabulary = matches.question, matches.vocabulary
         self._gist, self._best_gist = gist, float(gist.max(initial=0))
 

@@ -2,10 +2,10 @@
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
-from everask.answering.linking import mask_of
 from everask.answering.matching import Matches
 from everask.answering.states import Proposal, Use
 from everask.graph.store import Kind
+from everask.language.question import mask_of
 from everask.query import algebra as q
 
 
@@ -18,10 +18,26 @@ def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignmen
     }
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
+    spans["columns"] = [
+        range(item[-1], item.stop)
+        for item in question.columns[1:]
+        if not isinstance(proposal.query, q.Tabulate | q.Figures)
+    ]
+    spans["ordering"] = [
+        range(at, at + 1)
+        for at in range(len(question.words))
+        if question.ordering and question.ordering.mask >> at & 1
+    ][:1]
     return {
         name: left
         for name, found in spans.items()
-        if (left := [s for s in found if not mask_of(s) & used and alignment.strict[s[-1]] < 0.95])
+        if (
+            left := [
+                s
+                for s in found
+                if not mask_of(s) & used and (alignment.strict[s[-1]] < 0.95 or name == "columns")
+            ]
+        )
     }
 
 
@@ -52,10 +68,31 @@ class Operations(Group):
                     quantity.period for quantity in question.quantities if quantity.span == part.anchor
                 )
                 f["compare_misfit"] += dated != (self._schema.properties[part.trait // 2].kind != Kind.NUMBER)
-            elif part.use == Use.ORDER and state.ranked:
-                word, by = state.ranked
-                f["order_misfit"] = word.about_time != (by == "date")
-                f["order_by_count"], f["order_count_described"] = by == "count", (by == "count") * described
+            elif (
+                part.use == Use.ORDER
+                and state.ranked
+                and part.anchor
+                and state.ranked.word.position in part.anchor
+            ):
+                word, measure = state.ranked
+                by_count = measure.function == "count"
+                f["order_misfit"] = word.about_time != measure.dates
+                f["order_by_count"], f["order_count_described"] = by_count, by_count * described
+                f["order_by_total"] = measure.function in ("sum", "average")
+                f["order_within"] = measure.within is not None
                 f["order_word_fits"] = self._matches.named[part.trait, word.position]
                 f["order_word_in_label"] = self._matches.best[word.position] > 0.9
-                f["order_ties"] = part is proposal.parts[-1] and len(state.nodes) > 1
+                f["order_ties"] = state.just_ranked and len(state.nodes) > word.size
+                f["order_value_asked"] = (
+                    question.texts[word.position] in question.language.cues["extreme"]
+                    and not state.just_ranked
+                )
+        if isinstance(query, q.Tabulate | q.Figures):
+            f["table"], f["grouped"] = 1, bool(question.group)
+            f["table_of_one"] = len(state.nodes) == 1
+        if question.group and isinstance(query, q.Tabulate):
+            arrival = self._matches.named[state.chain[-1]] if state.chain else None
+            fits = (
+                max(row[at] for row in (arrival, state.classes) if row is not None) for at in question.group
+            )
+            f["group_key_unmet"] = 1 - max(fits, default=0) if state.classes is not None else 1

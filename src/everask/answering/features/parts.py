@@ -4,9 +4,9 @@ import math
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
-from everask.answering.linking import mask_of
 from everask.answering.states import Part, Proposal, Use, predecessor
 from everask.graph import rdf
+from everask.language.question import mask_of
 
 
 class Parts(Group):
@@ -17,6 +17,8 @@ class Parts(Group):
             called, described = alignment.called[index], alignment.described[index]
             f["gist_mean"] += self._gist[part.trait] / len(parts)
             f["called"] += called
+            if part.use == Use.TERM:
+                continue
             if part.use == Use.FREE:
                 f["free_hops"] += 1
                 f["echo_hop"] += index > 0 and parts[index - 1].use == Use.ORDER
@@ -37,7 +39,7 @@ class Parts(Group):
         f["type_said"] = f["type_hop"] and max(state.described, default=0)
         f["alike_unused"] = bool(self._question.alike_in) and not f["returns"]
         f["hint_first"] = self._matches.hinted(self._question.asks)[1][parts[0].trait] * (len(parts) > 1)
-        f["gist_behind"] = self._best_gist - max(self._gist[part.trait] for part in parts)
+        f["gist_behind"] = self._best_gist - max((self._gist[part.trait] for part in parts), default=0)
 
     def _hop(
         self, f: Features, parts: tuple[Part, ...], index: int, alignment: Alignment, sameness: bool

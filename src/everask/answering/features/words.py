@@ -7,7 +7,7 @@ import numpy as np
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
-from everask.answering.states import Proposal, Use
+from everask.answering.states import Proposal
 
 
 class Words(Group):
@@ -19,7 +19,11 @@ class Words(Group):
 
     def loosely(self, proposal: Proposal) -> list[float]:
         """How well each word describes something on the way, judged by what else is said of it."""
-        rows = [self._likeness(part.trait // 2) for part in proposal.parts if part.use != Use.CLASS]
+        rows = [
+            self._likeness(part.trait // 2)
+            for part in proposal.parts
+            if part.trait < self._schema.first_class
+        ]
         return [max(column) for column in zip([0.0] * len(self._question.words), *rows, strict=True)]
 
     def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:

@@ -3,47 +3,69 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from everask.answering.linking import Mention, Spelling
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
 from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.lexicon import Lexicon
 from everask.answering.memory.model import Model, Sketch
 from everask.answering.memory.similarity import Form, FormIndex
-from everask.answering.memory.templates import TemplateBank
+from everask.answering.memory.templates import TemplateBank, pattern_of
+from everask.answering.memory.terms import Terms
 from everask.answering.ranker import Floats
-from everask.language.language import Language
+from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.language.language import chinese, english
+from everask.language.question import Question
 from everask.language.tokens import fold
 from everask.models.encoder import Vectors
+from everask.query import algebra as q
 
 
 def question_key(text: str) -> str:
     """Without case, accents, spacing and closing punctuation; symbols inside may tell names apart."""
-    return " ".join(re.sub(r"[\s?.!]+$", "", fold(text).replace("’", "'")).split())
+    return " ".join(re.sub(r"[\s?.!。]+$", "", fold(text).replace("’", "'")).split())
 
 
 class Memory:
-    def __init__(
-        self, language: Language, vector: Callable[[str], Vectors], model: Model, digests: Iterable[Digest]
-    ) -> None:
+    def __init__(self, vector: Callable[[str], Vectors], model: Model, digests: Iterable[Digest]) -> None:
+        empty = english().empty | chinese().empty
+
         def keywords(form: Form) -> list[str]:
-            return [word for word in form if word not in language.empty and word not in (NAME, NUMBER)]
+            return [word for word in form if word not in empty and word not in (NAME, NUMBER)]
 
         self.model = model
         self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
+        self.terms = Terms()
+        self.meanings, self.conditions = self.lexicon.meanings, self.terms.conditions
         self.digests: dict[int, Digest] = {}
         self.by_question: defaultdict[str, list[Digest]] = defaultdict(list)
         for digest in digests:
             self.add(digest)
+
+    def nicknames(self, question: Question, graph: Graph) -> Iterator[Mention]:
+        for span, definition in self.terms.defined(question):
+            name = pattern_of(definition.query)
+            if isinstance(name, q.Entity | q.Value) and (nodes := tuple(graph.store.find(name).tolist())):
+                role = Role.NAME if isinstance(name, q.Entity) else Role.VALUE
+                yield Mention(
+                    span, nodes, role, Spelling.SAME, 1, rearranged=False, ordinary=False, verbatim=True
+                )
 
     def fits(self, digest: Digest) -> list[tuple[Fit, float]]:
         return list(digest.weighted(self.model.shares.get(digest.lesson)))
 
     def add(self, digest: Digest) -> None:
         self.digests[digest.lesson] = digest
+        if digest.definition:
+            self.terms.definitions[digest.definition.phrase] = digest.definition
+            return
         self.by_question[digest.key].append(digest)
+        for gap in digest.gaps:
+            self.terms.add(gap)
         fits = self.fits(digest)
         for fit, share in fits:
             self.bank.add(fit.form, fit.pattern, share)
@@ -61,10 +83,10 @@ class Memory:
         """The features in `model.RECALLED`, for each reading. The lesson `own` is left out."""
         counted = {fit.pattern: max(share, 0) for fit, share in self.fits(own)} if own else {}
         on_last_step: defaultdict[tuple[Form, str], float] = defaultdict(float)
-        for form, pattern, steps in set(sketches):
+        for form, pattern, steps in {sketch[:3] for sketch in sketches}:
             on_last_step[form, steps[-1]] += around(form).votes.get(pattern, 0)
         rows = []
-        for form, pattern, steps in sketches:
+        for form, pattern, steps, _ in sketches:
             near = around(form)
             tables = (near.same_form, near.same_keywords, near.votes, near.closest)
             count = max(self.bank.counts.get(pattern, 0) - counted.get(pattern, 0), 0)

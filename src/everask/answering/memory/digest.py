@@ -7,6 +7,7 @@ from typing import NamedTuple
 from everask.answering.memory.lexicon import Entry
 from everask.answering.memory.similarity import Form
 from everask.answering.memory.templates import Node, Template
+from everask.answering.memory.terms import Definition, Gap
 
 
 class Fit(NamedTuple):
@@ -30,6 +31,8 @@ class Digest(NamedTuple):
     """How well the best fit gives the lesson's answer."""
     problem: str | None = None
     """Why no query was found."""
+    gaps: tuple[Gap, ...] = ()
+    definition: Definition | None = None
 
     def weighted(self, shares: Sequence[float] | None) -> Iterator[tuple[Fit, float]]:
         return zip(
@@ -43,7 +46,7 @@ class Digest(NamedTuple):
 
     @staticmethod
     def from_json(text: str) -> "Digest":
-        lesson, key, rows, f1, problem = json.loads(text)
+        lesson, key, rows, f1, problem, gaps, definition = json.loads(text)
         fits = tuple(
             Fit(
                 query,
@@ -55,4 +58,12 @@ class Digest(NamedTuple):
             )
             for query, form, pattern, share, entries, template in rows
         )
-        return Digest(lesson, key, fits, f1, problem)
+        return Digest(
+            lesson,
+            key,
+            fits,
+            f1,
+            problem,
+            tuple(Gap(*gap) for gap in gaps),
+            definition and Definition(*definition),
+        )

@@ -17,7 +17,7 @@ from everask.answering.ranker import Floats
 
 Keys = NDArray[np.uint64]
 
-# Each feature with the weight that it starts from. The first group is fixed when a reading is made.
+# Each feature with the weight that it starts from. These are fixed when a reading is made.
 OWN = {
     "shipped": 1.0,
     "constant": 0,
@@ -28,16 +28,6 @@ OWN = {
     "unsearched": -0.3,
     "subject_dropped": -3,
     "subject_kept": -3,
-    **dict.fromkeys(
-        ("left", "placeable", "called", "first_unsaid", "later_unsaid", "gist_last", "focus_unmet"), 0
-    ),
-    **dict.fromkeys(
-        ("name_doubt", "name_behind", "name_unused", "name_ordinary", "name_alias", "no_name"), 0
-    ),
-    **dict.fromkeys(
-        ("empty", "missing", "size", "hops", "links", "joins", "inverse_hops", "echo", "count"), 0
-    ),
-    **dict.fromkeys(("unplaced_quantity", "unplaced_superlative", "off_link_monotone", "order_broken"), 0),
 }
 RECALLED = {
     "same_form": 7.0,
@@ -48,9 +38,13 @@ RECALLED = {
     "rejected": -5,
     "pattern_count": 0.1,
 }
-PRIOR = np.array([*OWN.values(), *RECALLED.values()], np.float32)
+PRIOR = np.array([*RECALLED.values(), *OWN.values()], np.float32)
+"""The shipped ranker's own features follow these, starting from 0."""
 SUPPORT_PRIOR = np.array([0, 1, 0, 0, 1, 1.5, 0.5], np.float32)
 """For `support`: a confirmed wording raises confidence, and excuses what the shipped ranker doubts in it."""
+
+
+_NAME_VALUE = 0.25
 
 
 class Sketch(NamedTuple):
@@ -60,6 +54,8 @@ class Sketch(NamedTuple):
     pattern: str
     steps: tuple[str, ...]
     """Its classes and steps as text, the last hop last."""
+    names: str
+    """The things that it starts from."""
 
 
 @lru_cache(100_000)
@@ -80,14 +76,13 @@ def _part_keys(pattern: str, steps: tuple[str, ...]) -> Keys:
 
 
 def crossed(sketches: Sequence[Sketch]) -> tuple[NDArray[np.int64], Keys, Floats]:
-    """Word-by-predicate features: for each, its row, its key and its value."""
+    """Word-by-predicate features, and which things are asked about: for each, its row, its key and its value."""
     keys = [np.multiply.outer(_phrase_keys(s.form), _part_keys(s.pattern, s.steps)).ravel() for s in sketches]
+    about_names = [np.array([_hash(s.names), _hash(s.names + s.pattern)], np.uint64) for s in sketches]
     sizes = np.array([len(row) for row in keys])
-    return (
-        np.repeat(np.arange(len(keys)), sizes),
-        np.concatenate(keys),
-        np.repeat(sizes**-0.5, sizes).astype(np.float32),
-    )
+    rows = np.concatenate([np.repeat(np.arange(len(keys)), sizes), np.repeat(np.arange(len(keys)), 2)])
+    values = np.concatenate([np.repeat(sizes**-0.5, sizes), np.full(2 * len(keys), _NAME_VALUE)])
+    return rows, np.concatenate(keys + about_names), values.astype(np.float32)
 
 
 def support(shipped_odds: float, share: float, doubt: float, recalled: Floats) -> list[float]:
@@ -109,7 +104,9 @@ class Model:
     def probabilities(self, dense: Floats, sketches: Sequence[Sketch]) -> Floats:
         rows, keys, values = crossed(sketches)
         at = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        scores = dense @ self.dense + np.bincount(rows, values * self.sparse[at] * (self.keys[at] == keys))
+        scores = dense[:, : len(self.dense)] @ self.dense + np.bincount(
+            rows, values * self.sparse[at] * (self.keys[at] == keys)
+        )
         odds = np.exp(scores - (top := scores.max(initial=0)))
         shares: Floats = odds / (odds.sum() + np.exp(-top))
         return shares

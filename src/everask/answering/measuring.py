@@ -1,0 +1,191 @@
+"""The figures by which a set's members can be ranked, tested or tabulated, and the moves that do so."""
+
+from collections.abc import Container, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from everask.answering.matching import Matches
+from everask.answering.moves import Move, top_only
+from everask.answering.states import Part, Ranking, State, Use
+from everask.answering.vocabulary import Strengths
+from everask.graph.graph import Graph
+from everask.graph.store import Kind
+from everask.language.quantities import Quantity
+from everask.language.question import Superlative, mask_of
+from everask.query import algebra as q
+
+_TOTALS_PER_STEP = 2
+
+
+class Option(NamedTuple):
+    """A figure of each member: its own value, the count of what a step leads to, or their total."""
+
+    path: tuple[int, ...]
+    kind: str
+    strengths: Strengths
+    """A row for each part that it adds: how strongly each word calls for that."""
+
+
+class Measurer:
+    def __init__(self, graph: Graph, matches: Matches, leanings: Strengths) -> None:
+        self._graph, self._schema, self._leanings = graph, graph.schema, leanings
+        self._matches, self._question = matches, matches.question
+        self._along = cache(lambda step: list(self._options_along(step)))
+
+    def options(self, state: State) -> list[Option]:
+        return [
+            option
+            for step in sorted(state.traits)
+            if step < self._schema.first_class
+            for option in self._along(step)
+        ]
+
+    def _options_along(self, step: int) -> Iterator[Option]:
+        schema, named, is_figure = self._schema, self._matches.named, self._matches.vocabulary.is_figure
+        if is_figure(step):
+            yield Option((step,), "value", named[[step]])
+        for figure in filter(is_figure, schema.held(step)):
+            yield Option((step, figure), "value", np.maximum(named[[step]], named[[figure]]))
+        if schema.branches(step) and not is_figure(step):
+            things = np.maximum(named[step] * (0.7 if step % 2 else 1), self._matches.ends[step])
+            yield Option((step,), "count", things[None])
+            beyond = [t for t in np.flatnonzero(schema.likely((step ^ 1,)) > 0.3).tolist() if is_figure(t)]
+            numbers = [
+                t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and named[t].max() > 0.2
+            ]
+            for number in sorted(numbers, key=lambda t: -named[t].max())[:_TOTALS_PER_STEP]:
+                yield Option((step, number), "total", np.stack([named[number], things]))
+
+    def measure(self, state: State, option: Option, function: q.Function) -> q.Measure:
+        """After a hop from some things, a measure that goes back counts those things alone."""
+        parent, path = state.parent, option.path
+        goes_back = (
+            parent
+            and state.chain[-1:] == (path[0] ^ 1,)
+            and (parent.covered or parent.joins or parent.parts[0].use == Use.FLAG)
+        )
+        dates = option.kind == "value" and self._schema.properties[path[-1] // 2].kind != Kind.NUMBER
+        steps = tuple(self._graph.store.steps[step] for step in path)
+        return q.Measure(
+            steps,
+            "count" if option.kind == "count" else function,
+            dates,
+            parent.query if parent and goes_back else None,
+        )
+
+    def part(self, state: State, option: Option, use: Use, anchor: range | None) -> Part:
+        """The one step of the path that a word should call for."""
+        if option.kind == "value":
+            return Part(
+                max(option.path, key=lambda step: (self._matches.named[step] * state.open).max()), use, anchor
+            )
+        ends = self._matches.ends[option.path[0]]
+        if option.kind == "count" and state.parent is not None and state.chain[-1:] == (option.path[0] ^ 1,):
+            ends = np.maximum(ends, state.parent.described)
+        return Part(option.path[-1], use, anchor, ends=ends)
+
+    def _gains(self, state: State, option: Option) -> Strengths:
+        gains: Strengths = top_only(np.maximum(option.strengths * state.open - state.explained, 0)).max(
+            axis=0
+        )
+        return gains
+
+    def _waiting(self, state: State) -> list[Superlative]:
+        unusable = state.just_ranked or (state.named and len(state.mentions) < 2)
+        return (
+            []
+            if unusable
+            else [
+                w for w in self._question.superlatives if not (state.covered | state.placed) >> w.position & 1
+            ]
+        )
+
+    def moves(self, state: State) -> Iterator[Move]:
+        words = self._waiting(state)
+        numbers = [n for n in self._question.quantities if n.number and not mask_of(n.span) & state.covered]
+        numbers = (
+            [] if state.named or state.just_ranked else [n for n in numbers if n.sign != "=" or not n.period]
+        )
+        for option in self.options(state) if words or numbers else ():
+            gains = self._gains(state, option)
+            score = (
+                state.score
+                + float(gains.sum())
+                + self._leanings[option.path[-1]]
+                - 0.25 * (option.kind == "total")
+            )
+            for word in words:
+                if option.kind == "value" or word.counts or (option.kind == "total" and not word.about_time):
+                    is_date = (
+                        option.kind == "value"
+                        and self._schema.properties[option.path[-1] // 2].kind != Kind.NUMBER
+                    )
+                    credit = 0.7 + 0.3 * (word.about_time == is_date)
+                    yield Move(score + credit, partial(self._rank, state, option, word, gains, credit))
+            for number in numbers if option.kind != "value" else ():
+                counted = (
+                    number.span.stop < len(gains)
+                    and option.strengths[0, number.span.stop : number.span.stop + 2].max() > 0.4
+                )
+                if counted or (option.kind == "total" and number.sign != "="):
+                    yield Move(score + 0.8, partial(self._test, state, option, number, gains))
+
+    def ranked_by(self, state: State, first: int, length: int, functions: Container[str]) -> list[State]:
+        """The rankings along one given step."""
+        options = [
+            option for option in self._along(first) if first in state.traits and len(option.path) == length
+        ]
+        ranked = (
+            self._rank(state, option, word, 0 * state.open, 1)
+            for option in options
+            for word in self._waiting(state)
+        )
+        return [found for found in ranked if found.ranked and found.ranked.measure.function in functions]
+
+    def _total(self, state: State) -> tuple[q.Function, int]:
+        """Whether to sum or to average, and the words that say so."""
+        cues = self._question.cues
+        function: q.Function = "average" if cues["average"] else "sum"
+        return function, sum(map(mask_of, cues[function][:1]))
+
+    def _rank(
+        self, state: State, option: Option, word: Superlative, gains: Strengths, credit: float
+    ) -> State:
+        function, cue = self._total(state) if option.kind == "total" else ("maximum", 0)
+        measure = self.measure(state, option, function)
+        largest = word.latest_date if measure.dates else word.largest_number
+        if measure.function == "maximum" and not largest:
+            measure = replace(measure, function="minimum")
+        span = range(word.position, word.position + 1)
+        return replace(
+            state,
+            query=q.Top(state.query, measure, largest, word.size),
+            explained=state.explained + gains,
+            credit=state.credit + credit,
+            placed=state.placed | mask_of(span) | word.mask | cue,
+            parts=(*state.parts, self.part(state, option, Use.ORDER, span)),
+            ranked=Ranking(word, measure),
+            sides=None,
+            named=False,
+        )
+
+    def _test(self, state: State, option: Option, number: Quantity, gains: Strengths) -> State:
+        function, cue = self._total(state)
+        open_ = state.open.copy()
+        open_[number.span.start : number.span.stop] = 0
+        return replace(
+            state,
+            query=q.Having(
+                state.query, self.measure(state, option, function), q.Compare(number.bounds(False) or ())
+            ),
+            explained=np.minimum(state.explained + gains, open_),
+            open=open_,
+            credit=state.credit + 0.8,
+            covered=state.covered | mask_of(number.span),
+            placed=state.placed | cue * (option.kind == "total"),
+            parts=(*state.parts, self.part(state, option, Use.HAVING, number.span)),
+            sides=None,
+        )

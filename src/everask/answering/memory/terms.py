@@ -1,0 +1,86 @@
+"""Words that stand for a whole condition: stated by a user, or a threshold that lessons imply."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from everask.answering.memory.templates import pattern_of
+from everask.answering.states import Defined
+from everask.graph.graph import Graph
+from everask.language.question import Question
+from everask.query import algebra as q
+
+
+class Definition(NamedTuple):
+    phrase: str
+    """Base forms, joined by spaces."""
+    query: str
+    iri: str
+    """The class of its members, or a property that they all have; empty for a nickname."""
+    inverse: bool
+
+
+class Gap(NamedTuple):
+    """In one lesson, the word picked out the members on one side of the gap between two values."""
+
+    phrase: str
+    iri: str
+    above: bool
+    low: float
+    high: float
+
+
+def _round_between(low: float, high: float) -> float:
+    """The roundest number from `low` up to, but not including, `high`."""
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 13))
+    return next((number for number in rounded if low <= number < high), low)
+
+
+class Terms:
+    def __init__(self) -> None:
+        self.definitions: dict[str, Definition] = {}
+        self._gaps: defaultdict[str, defaultdict[tuple[str, bool], list[Gap]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+
+    def add(self, gap: Gap) -> None:
+        self._gaps[gap.phrase][gap.iri, gap.above].append(gap)
+
+    def thresholds(self, phrase: str | None = None) -> Iterator[tuple[str, q.Follow]]:
+        """For each property, the threshold that most lessons agree on."""
+        for word in list(self._gaps) if phrase is None else [phrase] if phrase in self._gaps else []:
+            for gaps in self._gaps[word].values():
+                agreeing = max(
+                    ([g for g in gaps if g.low <= gap.low < g.high] for gap in gaps[-50:]), key=len
+                )
+                yield (
+                    word,
+                    threshold(
+                        agreeing[0]._replace(
+                            low=max(g.low for g in agreeing), high=min(g.high for g in agreeing)
+                        )
+                    ),
+                )
+
+    def defined(self, question: Question) -> Iterator[tuple[range, Definition]]:
+        for phrase, definition in self.definitions.items():
+            words = phrase.split()
+            starts = (
+                at for at in range(len(question.lemmas)) if question.lemmas[at : at + len(words)] == words
+            )
+            yield from ((range(at, at + len(words)), definition) for at in starts)
+
+    def conditions(self, question: Question, graph: Graph) -> Iterator[Defined]:
+        for span, definition in self.defined(question):
+            query, traits = pattern_of(definition.query), graph.traits_of(definition.iri)
+            if traits and isinstance(query, q.Selection) and graph.supports(query):
+                yield Defined(span, query, traits[definition.inverse])
+        for at, lemma in enumerate(question.lemmas):
+            for _, query in self.thresholds(lemma):
+                if query.step in graph.store.step_ids:
+                    yield Defined(range(at, at + 1), query, graph.store.step_ids[query.step] ^ 1)
+
+
+def threshold(gap: Gap) -> q.Follow:
+    limit = _round_between(gap.low, gap.high)
+    return q.Follow(q.Step(gap.iri, inverse=True), q.Compare(((">" if gap.above else "<=", limit),)))

@@ -1,0 +1,83 @@
+"""Numbers and dates in a Chinese question."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from everask.language.language import Language
+from everask.language.quantities import Quantity, compared, period_of, recent_period, relative_date
+
+_DIGIT = "0-9零〇一二两三四五六七八九"
+_IN_DIGITS = r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?[十百千万亿]*"
+_IN_CHARACTERS = "[一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]*"
+_MONTH_AND_DAY = rf"(?:([{_DIGIT}十]{{1,2}})月份?(?:([{_DIGIT}十]{{1,3}})[日号])?)?"
+_DATE = rf"([{_DIGIT}]{{4}})(?:年{_MONTH_AND_DAY}|[-/]([0-9]{{1,2}})(?:[-/]([0-9]{{1,2}}))?)"
+FIGURE = re.compile(f"{_DATE}|{_IN_DIGITS}|{_IN_CHARACTERS}")
+
+
+def _value(text: str) -> float | None:
+    from cn2an import cn2an  # slow to import
+
+    try:
+        return (
+            float(text.replace(",", ""))
+            if text.isascii()
+            else float(cn2an(text.replace(",", "").replace("〇", "零"), "smart"))
+        )
+    except (ValueError, KeyError):
+        return None
+
+
+def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    found, span = FIGURE.fullmatch(words[at]), range(at, at + 1)
+    if not found:
+        return relative_date(words, at, language)
+    if found[1]:
+        parts = [_value(part) for part in found.groups() if part]
+        return None if None in parts else Quantity(span, None, period_of(*(int(part or 0) for part in parts)))
+    value = _value(words[at])
+    if value is None:
+        return None
+    after = [*(word for word in words[at + 1 : at + 3] if word != "个"), ""][0]
+    unit = after if after in language.units else ""
+    if (
+        at
+        and words[at - 1] in language.numbers["recent"]
+        and (recent := recent_period(value, unit, language))
+    ):
+        return Quantity(range(at - 1, words.index(unit, at) + 1), None, recent)
+    is_year = re.fullmatch("[0-9]{4}", words[at]) and not unit
+    return Quantity(span, (value, value), (value, value + 1) if is_year else None, unit=unit)
+
+
+def find_quantities(words: Sequence[str], language: Language) -> Iterator[Quantity]:
+    at = 0
+    while at < len(words):
+        first = _plain(words, at, language)
+        if first is None:
+            at += 1
+            continue
+        link = first.span.stop + (first.unit in words[first.span.stop : first.span.stop + 1])
+        last = (
+            _plain(words, link + 1, language)
+            if link + 1 < len(words) and words[link] in language.numbers["range_link"]
+            else None
+        )
+        if (
+            last
+            and first.period
+            and not last.period
+            and last.number
+            and words[last.span.stop : last.span.stop + 1] == ["月"]
+        ):
+            last = Quantity(
+                range(link + 1, link + 3), None, period_of(int(first.period[0]), int(last.number[0]))
+            )
+        if last:
+            number = first.number and last.number and (first.number[0], last.number[1])
+            period = first.period and last.period and (first.period[0], last.period[1])
+            quantity = Quantity(range(at, last.span.stop), number, period, unit=last.unit or first.unit)
+        else:
+            quantity = compared(first, words, language)
+        if words[at] != "一" or quantity.sign != "=":  # on its own, 一 is an article
+            yield quantity
+        at = quantity.span.stop

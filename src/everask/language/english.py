@@ -1,0 +1,246 @@
+"""The grammar of an English question."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from everask.language.quantities import Quantity, find_quantities
+from everask.language.question import LIGHT, Question, Speller, Superlative, Word
+from everask.language.tokens import POSSESSIVE, Token, tokens
+
+_LONGEST_LIST = 16
+
+
+class EnglishQuestion(Question):
+    def _read_words(self, speller: Speller) -> list[Word]:
+        found = [part for token in tokens(self.text) for part in self._unprefixed(token, speller)]
+        words = [self._word(token.text, token.start, token.end, speller) for token in found]
+        plain = [word for word in words if word.weight == 0]
+        if sum(word.capitalised for word in plain) > 0.7 * len(plain) > 1:  # All Capitals say nothing
+            for word in words:
+                word.capitalised = False
+        return words
+
+    def _find_quantities(self) -> Iterator[Quantity]:
+        return find_quantities(
+            self.text, [Token(word.typed, word.start, word.end) for word in self.words], self.language
+        )
+
+    def _is_yes_no(self) -> bool:
+        language, first = self.language, "".join(self.texts[self.start : self.start + 1])
+        opens_with_verb = first in language.auxiliaries and not (
+            self.asking and self._after_break(self.asking[0])
+        )
+        then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
+        choices = [span for span in self.cues["alternative"] if self.texts[span.start :] != ["or", "not"]]
+        offers_choice = bool(choices) and not self.cues["existence"]
+        return (opens_with_verb or first in language.cues["whether"]) and not (then_lists or offers_choice)
+
+    def _find_superlatives(self) -> Iterator[Superlative]:
+        ends, lexicon = self.language.superlatives, self.language.lexicon
+        chooses = bool(self.cues["alternative"]) and not self.cues["than"]
+        for at, text in enumerate(self.texts):
+            generic = (
+                text in ends["largest"]
+                or text in ends["smallest"]
+                or (chooses and text in ("more", "less", "fewer"))
+            )
+            inflected = text.endswith(("st", "er") if chooses else "st") and lexicon.bases(text)[:1] not in (
+                (),
+                (text,),
+            )
+            if generic or inflected or text in ("first", "last"):
+                modifies = text in ("most", "least", "more", "less") and at + 1 < len(self.texts)
+                bases = [base.removesuffix("ly") for base in lexicon.bases(self.texts[at + modifies])] + [
+                    text
+                ]
+                turned = text in ends["smallest"] or text in ("less", "fewer")
+                yield self._superlative(at, [*bases, *lexicon.bases(text)], turned, counts=generic)
+
+    def _comparative(self, cue: range) -> int | None:
+        """In "seat more people than", the word before than is not the one that compares."""
+        lexicon = self.language.lexicon
+        earlier = range(cue.start - 1, max(cue.start - 6, -1), -1)
+        graded = (
+            at for at in earlier if self.texts[at].endswith("er") and "a" in lexicon.classes(self.texts[at])
+        )
+        return next((at for at in earlier if self.texts[at] in ("more", "less", "fewer")), next(graded, None))
+
+    def _listing(self, names: Collection[int]) -> range:
+        """From the question word to the preposition or clause that says of what."""
+        language, start = self.language, self.asking.stop if self.asks in ("thing", "kind") else self.start
+        for at in range(start, min(start + _LONGEST_LIST, len(self.words))):
+            text, ahead = self.texts[at], range(at + 1, min(at + 3, len(self.words)))
+            goes_on = text == "of" and (
+                self.texts[at - 1] in language.cues["tally"]
+                or any(self.texts[p] == "and" or self._after_break(p) for p in ahead)
+            )
+            begun = any(self.words[p].weight for p in range(start, at))
+            ends = (
+                text in language.prepositions | language.relatives | language.auxiliaries | {"each"}
+                and not goes_on
+            )
+            if at in names or (begun and ends) or any(at == span.start for span in self.cues["ordering"]):
+                return range(start, at)
+        return range(start, min(start + _LONGEST_LIST, len(self.words)))
+
+    def scope(self, negation: int) -> range:
+        return range(negation + 1, len(self.words))
+
+    def _unprefixed(self, token: Token, speller: Speller) -> list[Token]:
+        """Unassigned is "not assigned", unless the data has the word itself."""
+        lexicon = self.language.lexicon
+        base = (*lexicon.bases(token.text), token.text)[0].removesuffix("ren")
+        if base in self.language.expansions and not (speller.knows(token.text) or speller.knows(base)):
+            return [token._replace(text=word) for word in self.language.expansions[base].split()]
+        for prefix, meaning in self.language.prefixes.items():
+            rest, cut = token.text.removeprefix(prefix), token.start + len(prefix)
+            negatable = rest != token.text and len(rest) > 3 and not speller.knows(token.text)
+            if negatable and (
+                lexicon.is_past(rest) or (speller.knows(rest) and lexicon.classes(rest)[:1] == "a")
+            ):
+                return [Token(meaning, token.start, cut), Token(rest, cut, token.end)]
+        return [token]
+
+    def _word(self, typed: str, start: int, end: int, speller: Speller) -> Word:
+        language = self.language
+        known = typed in language.function or typed in language.light or bool(language.lexicon.bases(typed))
+        capitalised = self.text[start].isupper() and bool(re.search(r"[^.?!\s]\s*$", self.text[:start]))
+        respelled = None if known or capitalised or not typed.isalpha() else speller.respell(typed)
+        text = respelled or typed
+        weight = 0 if text in language.function else LIGHT if text in language.light else 1
+        return Word(text, typed, start, end, weight, known or bool(respelled), capitalised and text != "i")
+
+    def is_plural(self, position: int) -> bool:
+        text = self.texts[position]
+        return text.endswith("s") and self.language.lexicon.bases(text)[:1] != (text,)
+
+    def _find_ask(self) -> tuple[str, range]:
+        """The question word; in the middle of a clause, who and which only begin a relative one."""
+        found = []
+        for at in range(self.start, len(self.words)):
+            length, kind = max(
+                (phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items()
+            )
+            if not length or self.words[at].capitalised:
+                continue
+            after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
+            relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
+            names_a_number = (
+                self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
+            )
+            if not relative and not names_a_number:
+                found.append((kind, range(at, at + length)))
+        if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
+            return found[1]  # what is the number of
+        if (
+            found
+            and found[0][0] == "thing"
+            and self.language.cues["kind"].length_at(self.texts, found[0][1].stop)
+        ):
+            return "kind", found[0][1]
+        return found[0] if found else ("", range(0))
+
+    def _tag_verbs(self, names: Collection[int]) -> None:
+        language, awaits_verb = self.language, False
+        for at, word in enumerate(self.words):
+            before = self.texts[at - 1] if at else ""
+            after = self.texts[at + 1] if at + 1 < len(self.words) else ""
+            classes = language.lexicon.classes(word.text)
+            awaits_verb |= word.text in language.do
+            if (
+                word.weight == 0
+                or word.capitalised
+                or at in names
+                or before in language.determiners - language.relatives
+            ):
+                continue
+            if language.lexicon.is_past(word.text):
+                word.verb = True
+            elif "v" in classes and after != "of" and before not in language.prepositions | language.do:
+                ends_clause = not after or after in language.function
+                follows_subject = before in ("who", "that", "whoever") or (
+                    at > 0 and self.words[at - 1].weight > 0
+                )
+                inflected = word.text.endswith(("s", "ing"))
+                between_names = at - 1 in names and (at + 1 in names or self.yes_no)
+                word.verb = (
+                    (awaits_verb and not inflected and (ends_clause or classes[0] == "v" or between_names))
+                    or before in ("who", "that", "whoever")
+                    or (follows_subject and classes[0] == "v")
+                    or (word.text.endswith("ing") and between_names)
+                    or (word.text.endswith("s") and at + 1 in names and self.words[at - 1].weight > 0 < at)
+                )
+                awaits_verb &= not word.verb
+
+    def _focus(self, names: Collection[int]) -> list[int]:
+        if self.yes_no:
+            return []
+        at = self.asking.stop if self.asking else self.start
+        if self.asks == "time" and len(self.asking) > 1:
+            return [at - 1]
+        if self.asks == "kind":
+            return [at]
+        if (
+            self.asks == "count"
+            and not (at < len(self.words) and self.words[at].weight)
+            and self.asking[0] > self.start
+        ):
+            return [at - 2] if len(self.asking) == 1 else []  # the ticket count
+        language, run = self.language, list[int]()
+        passable = (
+            language.determiners
+            | {"of", "all"}
+            | (language.be if self.asks not in ("time", "place") else set())
+        )
+        for position in range(at, len(self.words)):
+            word = self.words[position]
+            if word.text == POSSESSIVE and run:
+                run = []  # in Ivy's age, the age is asked for
+            elif position in names and run and run[-1] not in names:
+                break
+            elif word.weight > 0 and not (word.verb and run):
+                run.append(position)
+            elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):
+                run = []  # the name of, what kind of
+            elif run or word.text not in passable:
+                break
+        return run
+
+    def nesting(self, name: range) -> list[int]:
+        left = [at for at in reversed(range(name.start)) if self.words[at].weight > 0]
+        right = [at for at in range(name.stop, len(self.words)) if self.words[at].weight > 0]
+        clause = self.texts[left[0] + 1 : name.start] if left else []
+        is_subject = not clause or clause[-1] in self.language.relatives | self.language.auxiliaries
+        tight: list[int] = []
+        for at in range(name.stop, len(self.words)):
+            word = self.words[at]
+            if word.weight > 0 and word.verb and not is_subject and (tight or at + 1 == len(self.words)):
+                break
+            if word.weight > 0:
+                tight.append(at)
+            elif word.text != POSSESSIVE and not is_subject:
+                break
+        fronted = [
+            at for at in left if at in self.focus and self.asking and at - len(self.focus) < self.asking.stop
+        ]
+        main_verbs = [at for at in left if self.words[at].verb and self._is_late_verb(at, name)]
+        inner = [at for at in left if at not in fronted and at not in main_verbs]
+        return tight + inner + [at for at in right if at not in tight] + main_verbs + fronted
+
+    def _is_late_verb(self, at: int, name: range) -> bool:
+        """The verb in "when did the shops close whose owner is X"."""
+        return at + 1 < name.start and self.texts[at + 1] in self.language.relatives
+
+    def acts(self, position: int, party: range) -> int:
+        language, word = self.language, self.words[position]
+        party_follows = party.start > position
+        between = (
+            self.texts[position + 1 : party.start] if party_follows else self.texts[party.stop : position]
+        )
+        if word.verb:
+            passive = "by" in self.texts[position + 1 : position + 3] and language.lexicon.is_past(word.text)
+            return 1 if party_follows == passive else -1
+        if party_follows:
+            return 0 if not between else 1 if between[0] in language.be else -1
+        is_predicate = self.texts[position + 1 : position + 2] in (["of"], ["for"], ["to"])
+        return -1 if POSSESSIVE in between or not (between or is_predicate) else 1
