@@ -111,11 +111,14 @@ class Doubts:
         ignored += [span.start for span in inexpressible if not covered >> span.start & 1]
         ignored += question.asking if self._verdicts[0].reading.features["place_denied"] else []
         ignored += self._dropped_conditions() + self._guessed_past()
-        for mention in self._analysis.mentions:
-            clear = (
-                mention.coverage == 1 and not mention.ordinary and not mention.mask & proposal.state.covered
+        loosely = self._analysis.featurizer.words.loosely(proposal)
+        for mention in (m for m in self._analysis.mentions if m.coverage == 1 and not m.mask & covered):
+            is_value = mention.role == Role.VALUE and all(
+                question.words[at].weight == 1 and loosely[at] < 0.9 for at in mention.span
             )
-            if clear and max(alignment.explained[at] for at in mention.span) < 0.6:
+            if (is_value or not mention.ordinary) and max(
+                alignment.explained[at] for at in mention.span
+            ) < 0.6:
                 ignored += mention.span
         ignored = [at for at in ignored if self._question.lemmas[at] not in self._verdicts[0].excused]
         return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None

@@ -50,7 +50,10 @@ class Finisher:
             for span in question.cues[function][:1]
             if not mask_of(span) & state.placed
         ]
-        if question.asks in ("count", "amount") and not functions and len(state.nodes) > 1:
+        may_add = question.asks in ("count", "amount") or (
+            question.asks in ("", "thing") and len(state.nodes) > 1 and self._names_figure(state)
+        )
+        if may_add and not functions and len(state.nodes) > 1:
             functions.append(("sum", range(0)))
         for function, span in functions:
             gains = [
@@ -61,6 +64,15 @@ class Finisher:
                 query = q.Aggregate(function, state.query, self._graph.store.steps[step])
                 part = Part(step, Use.MEASURE, span or None)
                 yield Offer(state.score + gain - 0.2 + 0.5 * bool(span), query, state, (part,), mask_of(span))
+
+    def _names_figure(self, state: State) -> bool:
+        """As in "revenue from Leeds", which means its total."""
+        named, focus = self._matches.named, self._question.focus
+        return (
+            bool(focus)
+            and not self._question.superlatives
+            and any(named[step, focus].max() > 0.45 for step in self._numbers(state))
+        )
 
     def _numbers(self, state: State) -> list[int]:
         figures = filter(self._matches.vocabulary.is_figure, sorted(state.traits))

@@ -119,7 +119,7 @@ class _Linker:
                 )
                 if names and (self._is_marked(span) or not self._function.issuperset(typed[start:stop])):
                     yield from self._mentions(span, names, Spelling.SAME, 1, rearranged=False)
-            for place in question.language.lexicon.places(word.text):
+            for place in question.language.lexicon.other_names(word.text):
                 names = self._names.spelled(words(place))
                 yield from self._mentions(
                     range(start, start + 1), names, Spelling.DERIVED, 1, rearranged=False
@@ -138,6 +138,7 @@ class _Linker:
         if len(stem := lexicon.stem(word.text)) > 3:
             kin = self._names.beginning(stem.rstrip("ie"))
             forms = {other: Spelling.DERIVED for other in kin if lexicon.stem(other) == stem}
+        forms |= dict.fromkeys(lexicon.irregular_forms.get(word.text, ()), Spelling.DERIVED)  # win, for Won
         if lexicon.is_past(word.text):
             forms |= {base.removesuffix("e") + "ing": Spelling.DERIVED for base in bases}
         forms |= {
@@ -203,17 +204,29 @@ class _Linker:
             and not self._is_marked(span)
         ):
             return
-        if has_han(found[0].text) and (
-            (places != list(range(places[0], places[-1] + 1)) and len(places) < 3)
-            or (len(places) == 1 and missed and places[0])
-        ):
-            return  # a lone character stands for a name only as a surname
+        if has_han(found[0].text) and missed and not self._may_shorten(span, places):
+            return
         yield from self._mentions(span, [name], spelling, coverage, strangers or places != sorted(places))
+
+    def _may_shorten(self, span: range, places: list[int]) -> bool:
+        """A Chinese name is shortened to a run of its characters, or to a surname before a title."""
+        question = self._question
+        if len(places) > 1:
+            return len(places) > 2 or places[1] == places[0] + 1
+        titled = any(
+            question.language.lexicon.category(text) == "person"
+            for text in question.texts[span.stop : span.stop + 1]
+        )
+        return not places[0] and (titled or not question.words[span.start].known)
 
     def _union(self, found: list[Mention], names: Nodes) -> Iterator[Mention]:
         """Oil may stand for both oil on canvas and oil on board."""
         partial = [mention for mention in found if mention.role == Role.VALUE]
-        if len(partial) > 1 and len(names) <= _VALUES_IN_UNION:
+        if (
+            len(partial) > 1
+            and len(names) <= _VALUES_IN_UNION
+            and all(mention.coverage < 1 for mention in partial)
+        ):
             bearers = (b for name in names.tolist() for b in self._names.bearers(name, _BEARERS_PER_NAME))
             nodes = sorted({bearer.node for bearer in bearers if bearer.role == Role.VALUE})
             best = max(partial, key=lambda mention: mention.fit)
@@ -233,6 +246,21 @@ class _Linker:
                 yield Mention(
                     span, (bearer.node,), bearer.role, spelling, coverage, rearranged, ordinary, verbatim
                 )
+        things = [
+            b.node
+            for name in names
+            for b in self._names.bearers(name, _BEARERS_PER_NAME)
+            if b.role == Role.NAME
+        ]
+        if (
+            coverage == 1
+            and len(things) > 1
+            and any(cue.stop == span.start for cue in self._question.cues["naming"])
+        ):
+            nodes = [node for node in sorted(set(things)) if self._graph.store.kinds[node] == Kind.IRI]
+            yield from (
+                [Mention(span, tuple(nodes), Role.VALUE, spelling, 1, False, ordinary, True)] if nodes else ()
+            )
         for verbatim, nodes in values.items():
             yield Mention(
                 span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim

@@ -10,6 +10,8 @@ import numpy as np
 from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.language.question import Question
 
+_FEW_CLASSES = 40
+
 
 class Meaning(NamedTuple):
     """What lessons say that some of the question's words mean."""
@@ -41,6 +43,10 @@ class Matches:
         self._said[vocabulary.light_words] = np.maximum(self._said[vocabulary.light_words], 0.8)
         self.named: Strengths = vocabulary.by_trait(self.by_word, self._said)
         """How strongly the word names the trait."""
+        for step in vocabulary.key_steps:  # an order's number is the order
+            owner = vocabulary.end_classes[step ^ 1]
+            self.named[owner] = np.maximum(self.named[owner], 0.9 * self.named[step])
+        self._add_people()
         classes = self.named[len(vocabulary.end_classes) :]
         # A word that is one class's own name is not a loose word for another.
         classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(
@@ -61,6 +67,13 @@ class Matches:
         self.nesting = cache(lambda anchor: {at: rank for rank, at in enumerate(question.nesting(anchor))})
         self.calls = cache(self._calls)
         self.coverage = cache(self._coverage)
+
+    def _add_people(self) -> None:
+        """Where there are few classes, "people" may be any class of them."""
+        classes = range(len(self.vocabulary.end_classes), len(self.named))
+        for span in self.question.cues["people"] if len(classes) <= _FEW_CLASSES else ():
+            for trait in (trait for trait in classes if self.vocabulary.is_a(trait, "person")[0] == 1):
+                self.named[trait, span.start] = max(self.named[trait, span.start], 0.7)
 
     def _labels_pair(self, first: int, second: int) -> bool:
         """Whether the two words are, together, one name in the schema."""

@@ -33,6 +33,8 @@ class Measurer:
     def __init__(self, graph: Graph, matches: Matches, leanings: Strengths) -> None:
         self._graph, self._schema, self._leanings = graph, graph.schema, leanings
         self._matches, self._question = matches, matches.question
+        self._plain = np.ones_like(matches.weights)
+        self._plain[[word.position for word in self._question.superlatives]] = 0
         self._along = cache(lambda step: list(self._options_along(step)))
 
     def options(self, state: State) -> list[Option]:
@@ -53,9 +55,13 @@ class Measurer:
             things = np.maximum(named[step] * (0.7 if step % 2 else 1), self._matches.ends[step])
             yield Option((step,), "count", things[None])
             beyond = [t for t in np.flatnonzero(schema.likely((step ^ 1,)) > 0.3).tolist() if is_figure(t)]
-            numbers = [
-                t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and named[t].max() > 0.2
-            ]
+            own = schema.likely((step,))
+            numbers = [t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and not own[t]]
+            if any(
+                is_figure(t) and schema.properties[t // 2].kind == Kind.NUMBER
+                for t in np.flatnonzero(own).tolist()
+            ):
+                numbers = [t for t in numbers if (named[t] * self._plain).max() > 0.3]
             for number in sorted(numbers, key=lambda t: -named[t].max())[:_TOTALS_PER_STEP]:
                 yield Option((step, number), "total", np.stack([named[number], things]))
 
@@ -130,8 +136,10 @@ class Measurer:
                     number.span.stop < len(gains)
                     and option.strengths[0, number.span.stop : number.span.stop + 2].max() > 0.4
                 )
-                if counted or (option.kind == "total" and number.sign != "="):
-                    yield Move(score + 0.8, partial(self._test, state, option, number, gains))
+                if counted or (
+                    number.sign != "=" and (option.kind == "total" or not (number.unit or number.period))
+                ):
+                    yield Move(score + 0.5 + 0.3 * counted, partial(self._test, state, option, number, gains))
 
     def ranked_by(self, state: State, first: int, length: int, functions: Container[str]) -> list[State]:
         """The rankings along one given step."""

@@ -15,7 +15,7 @@ from everask.answering.course import Course
 from everask.answering.matching import Matches
 from everask.answering.states import Part, State, Use
 from everask.answering.vocabulary import Strengths
-from everask.graph import arrays
+from everask.graph import arrays, rdf
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
 from everask.graph.names import Role
@@ -50,6 +50,7 @@ class Moves:
         self._called = np.flatnonzero(
             np.maximum(matches.named[: len(matches.ends)], matches.ends).max(axis=1) > 0.45
         )
+        self._typing = graph.traits_of(rdf.TYPE)
         self._sameness = bool(question.cues["sameness"])
         operators = (question.superlatives, question.cues["sum"], question.cues["average"])
         sums_up = question.yes_no or question.asks == "count" or any(operators)
@@ -78,7 +79,8 @@ class Moves:
         spent = state.hops >= 2 and (self._best * state.open - state.explained).max() < 0.2
         if spent and not self._sameness and not self._course:
             return  # no word is left that could call for another
-        steps = [trait for trait in state.traits if trait < schema.first_class]
+        steps = [t for t in state.traits if t < schema.first_class and t not in matches.vocabulary.key_steps]
+        steps = steps if state.named else [step for step in steps if step not in self._typing]
         turned_back = state.chain and (
             state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered
         )

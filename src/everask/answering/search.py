@@ -14,7 +14,7 @@ from everask.graph.schema import Schema
 from everask.query import algebra as q
 
 _HOPS_BY_ROUND = (32, 18, 10, 5)
-_JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 10, 10, 6, 12, 32, 48
+_JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 10, 6, 12, 32, 48
 _CROWDING, _PER_PART = 0.08, 0.2
 
 
@@ -56,9 +56,10 @@ class Search:
             grown += joined
             if self._question.superlatives or self._question.quantities:
                 unranked = self._best([*seeds, *grown], 2 * _FRONTIER)
-                grown += self._take(
+                ranked = self._take(
                     _RANKINGS, (move for state in unranked for move in self._measurer.moves(state))
                 )
+                grown += ranked + self._settle(self._extremes(ranked))
             fresh = self._best([state for state in grown if state.traits and state not in links], _FRONTIER)
         contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
@@ -94,7 +95,9 @@ class Search:
         chosen = self._best([s for s in states if s.named], _NAMES) + self._best(
             [s for s in states if not s.named], 2 * _FRONTIER
         )
-        return self._take(_JOINS, (move for state in chosen for move in self._moves.joins(state, conditions)))
+        return self._take(
+            _JOINS * longest, (move for state in chosen for move in self._moves.joins(state, conditions))
+        )
 
     def _take(self, size: int, moves: Iterable[Move]) -> list[State]:
         wanted, states = size * self._width, list[State]()
@@ -109,6 +112,16 @@ class Search:
                 states.append(state)
                 if len(states) == wanted:
                     break
+        return self._settle(states)
+
+    def _extremes(self, ranked: list[State]) -> list[State]:
+        """The highest price itself, beside what has it."""
+        tops = [
+            state for state in self._best(ranked, 4) if state.just_ranked and state.parts[-1].ends is None
+        ]
+        return [value for state in tops for value in self._moves.hop(state, state.parts[-1].trait)]
+
+    def _settle(self, states: list[State]) -> list[State]:
         states = self._pool.settle(states)
         self._states += states
         return states

@@ -8,7 +8,7 @@ import numpy as np
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
 from everask.answering.states import Defined, Part, State, Use
-from everask.graph import arrays
+from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
@@ -81,8 +81,10 @@ class Seeds:
 
     def _classes(self) -> Iterator[State]:
         schema = self._graph.schema
+        question = self._question  # in "who has been here longest", no word says of what
+        floor = 0 if question.superlatives or question.cues["negation"] or question.asks == "count" else 0.12
         return map(
-            self.of_class, self._strongest(range(schema.first_class, schema.trait_count), _CLASSES, 0.12)
+            self.of_class, self._strongest(range(schema.first_class, schema.trait_count), _CLASSES, floor)
         )
 
     def of_class(self, trait: int) -> State:
@@ -91,7 +93,8 @@ class Seeds:
     def _properties(self) -> Iterator[State]:
         schema = self._graph.schema
         for step in self._strongest(range(0, schema.first_class, 2), _PROPERTIES, 0.22):
-            if schema.properties[step // 2].askable:
+            info = schema.properties[step // 2]
+            if info.askable and info.iri != rdf.TYPE and step not in self._matches.vocabulary.key_steps:
                 yield from self.flagged(step ^ 1) or (self.reached(step), self.reached(step ^ 1))
 
     def reached(self, step: int) -> State:
@@ -133,7 +136,7 @@ class Seeds:
         info = self._graph.schema.properties[step // 2]
         dates = info.kind != Kind.NUMBER
         labels, language = self._matches.vocabulary.labels, self._question.language
-        converted = quantity.in_unit_of(labels(step)[0].content, language) if quantity.unit else quantity
+        converted = quantity.in_unit_of([word for label in labels(step) for word in label.content], language)
         bounds = converted and converted.bounds(dates)
         if not bounds or not info.askable or info.kind not in _FIGURES:
             return []

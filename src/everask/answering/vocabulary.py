@@ -78,6 +78,22 @@ def _sample_values(graph: Graph, step: int) -> str:
     return ", ".join(label for label in labels if not has_han(label) or label in glossary())
 
 
+def _spells_name(graph: Graph, step: int) -> bool:
+    """Whether a property only repeats the name that its subjects are shown by, as a row's key does."""
+    subjects = arrays.sample(graph.store.sources(step), 5)
+    if (
+        not graph.schema.properties[step // 2].askable
+        or graph.schema.usual_class(step) is None
+        or graph.schema.branches(step)
+    ):
+        return False
+    values = graph.store.edges(subjects, step)[1].tolist()
+    return all(
+        words(graph.labels.term(s).label) == words(graph.store.text(v))
+        for s, v in zip(subjects.tolist(), values, strict=True)
+    )
+
+
 def vector_of(text: str) -> Vectors:
     """The encoder knows English, so Chinese goes through its glosses."""
     return shared_encoder().encode(glossary().in_english(text) if has_han(text) else text)
@@ -117,6 +133,9 @@ def write_vocabulary(folder: Path, graph: Graph, language: Language, progress: P
         folder,
         **stacked,
         company_vectors=company / np.maximum(np.linalg.norm(company, axis=1, keepdims=True), 1e-6),
+        key_steps=np.array(
+            [step for step in range(0, schema.first_class, 2) if _spells_name(graph, step)], np.int64
+        ),
         end_classes=np.array([-1 if trait is None else trait for trait in end_classes]),
         group_words=np.array([ids[word] for _, group in groups for word in group]),
         group_factors=np.array([factor for factor, _ in groups], np.float32),
@@ -192,6 +211,7 @@ class Vocabulary:
             for name in ("group_words", "group_factors", "group_starts", "slot_starts")
         )
         self._group_sizes = np.diff(self._group_starts).astype(np.float32)
+        self.key_steps = frozenset(arrays.load(folder, "key_steps").tolist())
         self.slot_of = _slot_of(graph)
         self.light_words = [index for word, index in self.word_ids.items() if word in language.light]
         self._spellings = [word for word in self.word_ids if word.isalpha()]
@@ -227,9 +247,13 @@ class Vocabulary:
             and step % 2 == 0
             and Kind.NUMBER <= schema.properties[step // 2].kind <= Kind.DATE
         )
-        return leads_to_figures and not (
-            schema.properties[step // 2].objects == schema.properties[step // 2].count
-            and self.is_identifier(step)
+        return (
+            leads_to_figures
+            and step not in self.key_steps
+            and not (
+                schema.properties[step // 2].objects == schema.properties[step // 2].count
+                and self.is_identifier(step)
+            )
         )
 
     def in_schema(self, word: str) -> bool:

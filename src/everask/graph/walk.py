@@ -173,9 +173,8 @@ class Walk:
             case q.Containing(text):
                 self._pay(len(nodes) * 10)  # reading a text costs as much as several facts
                 nodes = nodes[self._store.kinds[nodes] > Kind.BLANK]
-                return nodes[
-                    np.array([text in self._store.text(node).lower() for node in nodes.tolist()], bool)
-                ]
+                holding = [node for node in nodes.tolist() if text in self._store.text(node).lower()]
+                return np.array(holding, np.int32)
         return nodes
 
     def _magnitudes(self, nodes: NDArray[np.int32], dates: bool) -> NDArray[np.float64]:

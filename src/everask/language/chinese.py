@@ -31,6 +31,7 @@ class ChineseQuestion(Question):
         known = speller.in_schema(piece) or (len(piece) > 1 and speller.is_name(piece))
         # 最高, 不在 and 的话 would hide a word of grammar.
         hides = piece[0] in self.language.cues["prefix"] or OF in (piece[0], piece[-1])
+        hides |= len(piece) > 2 and not known and speller.is_name(piece[:-1])  # a name, and what it is
         return max(glossary().worth(piece) * (not hides), (size + 0.4 - 1.5 * hides) * known)
 
     def _read_words(self, speller: Speller) -> list[Word]:
@@ -83,7 +84,7 @@ class ChineseQuestion(Question):
     def _is_how(self, span: range) -> bool:
         following = self.texts[span.stop : span.stop + 1]
         return self.texts[span.start - 1] != MOST and any(
-            self.language.lexicon.classes(text) == "a" or (len(text) == 1 and self.words[span.stop].weight)
+            self._is_adjective(text) or (len(text) == 1 and self.words[span.stop].weight)
             for text in following
         )
 
@@ -113,10 +114,13 @@ class ChineseQuestion(Question):
         )
         for at, text in enumerate(self.texts):
             following = "".join(self.texts[at + 1 : at + 2])
-            if text == MOST or (text == "更" and chooses):
-                counts = following in ends["graded"] or self.language.lexicon.classes(following) != "a"
+            if text == MOST or (text == "更" and chooses and not self.cues["than"]):
+                counts = following in ends["graded"] or not self._is_adjective(following)
                 found = self._superlative(
-                    at, [following], turned=False, counts=counts or following in ends["largest"]
+                    at,
+                    [self._of_age(at, following)],
+                    turned=False,
+                    counts=counts or following in ends["largest"],
                 )
                 if following in ends["graded"] or following in ends["largest"]:
                     self.words[at + 1].weight = LIGHT
@@ -125,20 +129,30 @@ class ChineseQuestion(Question):
                 yield self._superlative(at, [], turned=False, counts=True)
             elif (
                 chooses
-                and at == self.asking.stop == len(self.texts) - 1
-                and self.language.lexicon.classes(text) == "a"
+                and at >= self.asking.stop
+                and not {MOST, "更"} & set(self.texts)
+                and self._ends(at)
+                and self._is_adjective(text)
             ):
                 yield self._superlative(at, [text], turned=False, counts=text in ends["graded"])
 
+    def _is_adjective(self, text: str) -> bool:
+        return self.language.lexicon.classes(text) == "a" or any(
+            text in found for found in self.language.superlatives.values()
+        )
+
+    def _ends(self, at: int) -> bool:
+        return all(text in self.language.cues["particle"] for text in self.texts[at + 1 :])
+
+    def _of_age(self, at: int, adjective: str) -> str:
+        """The greatest age is the earliest date."""
+        if not at or self.texts[at - 1] not in self.language.cues["age"]:
+            return adjective
+        return "年轻" if adjective in self.language.superlatives["low"] else "年长"
+
     def _comparative(self, cue: range) -> int | None:
         later = range(cue.stop + 1, len(self.words))
-        ends, classes = self.language.superlatives, self.language.lexicon.classes
-        graded = (
-            at
-            for at in later
-            if classes(self.texts[at]) == "a" or any(self.texts[at] in found for found in ends.values())
-        )
-        return next(graded, None)
+        return next((at for at in later if self._is_adjective(self.texts[at])), None)
 
     def _tag_verbs(self, names: Collection[int]) -> None:
         for at, word in enumerate(self.words):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from everask.language.language import Language
-from everask.language.quantities import Quantity, compared, period_of, recent_period, relative_date
+from everask.language.quantities import Quantity, compared, half_year, period_of, recent_period, relative_date
 
 _DIGIT = "0-9零〇一二两三四五六七八九"
 _IN_DIGITS = r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?[十百千万亿]*"
@@ -32,6 +32,11 @@ def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None
     if not found:
         return relative_date(words, at, language)
     if found[1]:
+        following = "".join(words[at + 1 : at + 2])
+        if following in language.numbers["halves"] and (year := _value(found[1])):
+            return Quantity(
+                range(at, at + 2), None, half_year(int(year), language.numbers["halves"].index(following))
+            )
         parts = [_value(part) for part in found.groups() if part]
         return None if None in parts else Quantity(span, None, period_of(*(int(part or 0) for part in parts)))
     value = _value(words[at])

@@ -4,7 +4,7 @@ import gzip
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
@@ -123,10 +123,21 @@ class Lexicon:
             entry and "v" in entry.classes and not word.endswith(("s", "ing", "est", "people", "men"))
         )
 
-    def places(self, word: str) -> list[str]:
-        """The names of the place that an adjective such as French refers to."""
+    def other_names(self, word: str) -> list[str]:
+        """What else the data may call it: the place for an adjective such as French, English for Chinese."""
+        if is_han(word):
+            nickname = [word[0]] if len(word) == 2 and word[1] in (word[0], *"子儿") else []
+            return nickname + [gloss for gloss, _ in glossary().meanings(word)[:2] if len(word) > 1]
         entries = (self.entry(base) for base in self.bases(word))
         return [place for entry in entries if entry and entry.places for place in entry.places.split(";")]
+
+    @cached_property
+    def irregular_forms(self) -> dict[str, list[str]]:
+        forms: dict[str, list[str]] = {}
+        for word, row in self._rows.items():
+            if row[0] != "\t":
+                forms.setdefault(row.partition("\t")[0], []).append(word)
+        return forms
 
     def contrasts(self, base: str) -> set[str]:
         return self._contrasts.get(base, set())

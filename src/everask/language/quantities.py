@@ -35,6 +35,9 @@ class Quantity:
 
     def in_unit_of(self, label: Sequence[str], language: Language) -> "Quantity | None":
         """Converted to the unit that a property's label names, if any; None if it cannot be."""
+        scale = max((language.scales.get(word, 1) for word in label), default=1)
+        if self.number and self.number[0] >= scale > 1:  # "budget (million)"
+            return replace(self, number=(self.number[0] / scale, self.number[1] / scale))
         stored = next((language.units[word] for word in reversed(label) if word in language.units), None)
         if not (self.unit and stored and self.number):
             return self
@@ -61,6 +64,10 @@ def period_of(year: int, month: int = 0, day: int = 0) -> tuple[float, float]:
     following = (year, month, day + 1) if day else (year, month + 1, 0) if month else (year + 1, 0, 0)
     start, end = (float("{}.{:02}{:02}".format(*date)) for date in ((year, month, day), following))
     return start, end
+
+
+def half_year(year: int, half: int) -> tuple[float, float]:
+    return period_of(year, 6 * half + 1)[0], period_of(year, 6 * half + 6)[1]
 
 
 def relative_period(unit: str, offset: int, length: int = 1) -> tuple[float, float]:
@@ -128,6 +135,18 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
         count = _plain(text, tokens, at + 1, language)
         if count and count.number and (recent := recent_period(count.number[0], count.unit, language)):
             return Quantity(range(at, count.span.stop + 1), None, recent)
+    ahead = [word for word in words[at : at + 4] if word not in language.prepositions]
+    if (
+        len(ahead) > 2
+        and words[at] in language.numbers["halves"]
+        and ahead[1] in language.numbers["half"]
+        and re.fullmatch(r"[0-9]{4}", ahead[2])
+    ):
+        return Quantity(
+            range(at, words.index(ahead[2], at) + 1),
+            None,
+            half_year(int(ahead[2]), language.numbers["halves"].index(words[at])),
+        )
     if re.fullmatch(r"q[1-4] \d{4}", " ".join(words[at : at + 2])):
         year, last = int(words[at + 1]), 3 * int(words[at][1])
         return Quantity(range(at, at + 2), None, (period_of(year, last - 2)[0], period_of(year, last)[1]))
@@ -188,21 +207,23 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
     return quantity
 
 
-def _month_sharing_year(words: Sequence[str], at: int, language: Language) -> Quantity | None:
-    """The first of "between March and May 2024"."""
-    month = _month(words[at], language) if at and words[at - 1] in language.numbers["range"] else 0
-    later = _spelled_date(words, at + 2, language) if month else None
-    return (
-        Quantity(range(at, at + 1), None, period_of(int(later.period[0]), month))
-        if later and later.period
-        else None
-    )
+def _date_sharing_end(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    """The first date of "between March and May 2024", or of "from 1 to 10 May 2025"."""
+    links = [p for p in range(at + 1, min(at + 4, len(words))) if words[p] in language.numbers["range_link"]]
+    if not (at and words[at - 1] in language.numbers["range"] and links):
+        return None
+    later, own = _spelled_date(words, links[0] + 1, language), words[at : links[0]]
+    if later is None or _spelled_date(own, 0, language):
+        return None
+    rest = [word for word in words[later.span.start : later.span.stop] if not _DAY.fullmatch(word)]
+    whole = _spelled_date([*own, rest[-1]], 0, language) or _spelled_date([*own, *rest], 0, language)
+    return replace(whole, span=range(at, links[0])) if whole else None
 
 
 def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> Iterator[Quantity]:
     words, at = [token.text for token in tokens], 0
     while at < len(tokens):
-        first = _plain(text, tokens, at, language) or _month_sharing_year(words, at, language)
+        first = _date_sharing_end(words, at, language) or _plain(text, tokens, at, language)
         if first is None:
             at += 1
             continue

@@ -155,6 +155,11 @@ class Question(ABC):
         self.alike_in = [at for span in self.cues["alike"] for at in self._run_after(span, names)]
         self.contrasts = list(self._contrasts(names))
         self.columns = self._items(self._listing(names))
+        for cue in self.cues["besides"][:1] if len(self.columns) < 2 and self.focus else ():
+            self.columns = [
+                range(self.focus[0], self.focus[-1] + 1),
+                *self._items(range(cue.stop, len(self.words))),
+            ]
         self.ordering = self._ordering(names)
         sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
         groupings = self.cues["grouping"] + (
@@ -259,7 +264,16 @@ class Question(ABC):
                 min(abs(word.position - quantity.span.start) for word in found + tops)
                 <= self.language.size_reach
             )
-            if 1 < size <= 100 and size % 1 == 0 and (near or quantity.span.start == self.asking.stop):
+            if (
+                1 < size <= 100
+                and size % 1 == 0
+                and (
+                    near
+                    or not quantity.span.start
+                    or self.texts[quantity.span.start - 1] in self.language.articles
+                    or quantity.span.start == self.asking.stop
+                )
+            ):
                 self.quantities.remove(quantity)
                 return [
                     found[0]._replace(size=int(size), mask=found[0].mask | mask_of(quantity.span)),
@@ -296,7 +310,7 @@ class Question(ABC):
         """Words that stand for an operation are accounted for by it, not by a property."""
         spans = [
             span
-            for name in ("sum", "average", "sameness", "ordering", "descending", "mentioning")
+            for name in ("sum", "average", "sameness", "ordering", "descending", "mentioning", "besides")
             for span in self.cues[name]
         ]
         spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]

@@ -61,6 +61,7 @@ class Operations(Group):
             f["count_of_one"] = proposal.result == 1
         elif isinstance(query, q.Aggregate):
             f["sum_unasked"] = proposal.parts[-1].anchor is None
+            f["sum_of_plain_question"] = f["sum_unasked"] and question.asks not in ("count", "amount")
             f["aggregate_of_one"] = len(state.nodes) == 1
         for part, described in zip(proposal.parts, alignment.described, strict=True):
             if part.use == Use.COMPARE:

@@ -34,4 +34,5 @@ def _reference_label(header: Header, join: Join) -> str:
     if len(parts) > len(theirs) and parts[-len(theirs) :] == theirs and not header.mentions(noun):
         parts = parts[: -len(theirs)]
     is_abbreviated = len(parts) == 1 and header.is_id and parts[0].isascii() and header.mentions(noun)
-    return noun if not parts or (is_abbreviated and " " not in noun) else " ".join(parts)
+    is_fragment = len("".join(parts)) == 1 and not parts[0].isascii()  # what 工号 leaves
+    return noun if not parts or is_fragment or (is_abbreviated and " " not in noun) else " ".join(parts)
