@@ -81,7 +81,11 @@ def check(reference, reply):
     """Blank nodes have no id that two engines share, so only their number is compared."""
     for candidate in reply.candidates:
         found = reference.query(candidate.sparql)
-        cells = [str(found.askAnswer)] if found.type == "ASK" else [row[0] for row in found]
+        cells = (
+            [str(found.askAnswer)]
+            if found.type == "ASK"
+            else {cell for row in found for cell in row} - {None}
+        )
         expected = {answer_key(str(cell)) for cell in cells if not isinstance(cell, rdflib.BNode)}
         shown = [answer.value for answer in candidate.answers]
         assert {answer_key(value) for value in shown if not value.startswith("_:")} == expected, (
