@@ -75,7 +75,7 @@ def test_evaluate_scores_and_sorts_misses_by_cause(everask, harbour, tmp_path):
 def test_the_demo_answers_admits_what_it_cannot_and_learns(everask):
     *answered, unknown, missed, _, learned = map(json.loads, everask("demo", "--json").splitlines())
     firsts = [reply["candidates"][0]["answers"][0]["label"] for reply in (*answered, missed, learned)]
-    assert firsts[:5] == ["Lima", "Belgium", "Japanese Yen", "14", "no"]
+    assert firsts[:6] == ["Lima", "Belgium", "Japanese Yen", "14", "no", "巴西"]
     assert all(reply["confident"] for reply in (*answered, learned))
     assert not unknown["confident"]
     assert not missed["confident"]

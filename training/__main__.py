@@ -37,6 +37,11 @@ def report(samples: list[Sample], outcomes: list[Outcome], ranker: Ranker) -> No
         print(f"{name:24} {len(rows):5}", *(f"{100 * figure:5.1f}" for figure in figures))
 
 
+def _same_graph(first: str, second: str) -> bool:
+    """A set's Chinese translation is named with _zh after it."""
+    return first.removesuffix("_zh") == second.removesuffix("_zh")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("sets", nargs="*", type=Path, help="folders that hold graph.* and train.jsonl")
@@ -59,9 +64,11 @@ def main() -> None:
         ranker.save(args.output)
         report(samples, outcomes, ranker)
         for folder in args.sets if args.leave_out else ():
+            if folder.name.endswith("_zh"):
+                continue
             print(f"Fitting without {folder.name}", flush=True)
             args.leave_out.mkdir(parents=True, exist_ok=True)
-            fit([s for s in samples if s.graph != folder.name], pool)[0].save(
+            fit([s for s in samples if not _same_graph(s.graph, folder.name)], pool)[0].save(
                 args.leave_out / f"{folder.name}.npz"
             )
 

@@ -87,6 +87,7 @@ def collect(folder: Path, limit: int) -> list[Sample]:
 
         solved = add(read_items(folder, whole, limit))
         made = add(islice(generation.yes_no(solved, whole, rng), len(solved) // 5))
+        add(generation.beyond_reach(solved))
         add(islice(generation.both_ways(whole, rng), 16))
         add(generation.swapped([s for s in solved + made if s.item.answers in (["true"], ["false"])], whole))
 

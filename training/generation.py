@@ -68,6 +68,29 @@ def swapped(solved: list[Solved], answerer: Answerer) -> Iterator[Item]:
             yield Item(question, "made_swapped", [str(holds).lower()], item.properties)
 
 
+def beyond_reach(solved: list[Solved]) -> Iterator[Item]:
+    """Move a lower bound past every value, so that the answer is "none" or 0."""
+    for item, proposal in solved:
+        parts, numbers = (
+            list(q.subqueries(proposal.query)),
+            re.findall(r"(?<![\d.,-])[0-9]+(?![\d.,-])", item.question),
+        )
+        tests = [
+            part
+            for part in parts
+            if isinstance(part, q.Compare) and [sign[0] for sign, _ in part.bounds] == [">"]
+        ]
+        plain = all(
+            isinstance(part, q.Follow | q.And | q.Count | q.Class | q.Entity | q.Value | q.Compare)
+            for part in parts
+        )
+        if len(tests) == len(numbers) == 1 and plain:
+            question = item.question.replace(numbers[0], "2090" if tests[0].dates else f"{numbers[0]}000")
+            yield Item(
+                question, "made_none", ["0"] * isinstance(proposal.query, q.Count), properties_of(proposal)
+            )
+
+
 def both_ways(answerer: Answerer, rng: random.Random) -> Iterator[Item]:
     """Questions from a property's own label, about things that have it in both directions."""
     graph, lexicon = answerer.graph, answerer.language.lexicon

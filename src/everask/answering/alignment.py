@@ -56,7 +56,7 @@ class Aligner:
             for strength, at in calls[index][:3]:
                 beside = own is not None and abs(at - own) <= reach
                 explained[at] = max(
-                    explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.75)
+                    explained[at], strength * min(1, strength / 0.6) * (0.95 if beside else 0.7)
                 )
         for at in range(size):
             if proposal.placed >> at & 1:

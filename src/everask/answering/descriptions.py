@@ -19,6 +19,8 @@ def descriptions(analysis: Analysis) -> list[q.Tabulate]:
     best = analysis.mentions[0]
     if best.role == Role.VALUE or best.spelling in (Spelling.INFLECTED, Spelling.DERIVED):
         return []
+    if best.role == Role.ALIAS and any(map(str.isdigit, question.quote(best.span))):
+        return []  # given a code, the name is what is wanted
     cues = {at for span in question.cues["describing"] for at in span}
     others = (
         at for at in range(question.start, len(question.words)) if at not in best.span and at not in cues

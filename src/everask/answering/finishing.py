@@ -67,11 +67,10 @@ class Finisher:
 
     def _names_figure(self, state: State) -> bool:
         """As in "revenue from Leeds", which means its total."""
-        named, focus = self._matches.named, self._question.focus
-        return (
-            bool(focus)
-            and not self._question.superlatives
-            and any(named[step, focus].max() > 0.45 for step in self._numbers(state))
+        named, question = self._matches.named, self._question
+        words, bar = (question.focus, 0.45) if question.focus else (list(range(len(question.words))), 0.7)
+        return not question.superlatives and any(
+            named[step, words].max() > bar for step in self._numbers(state)
         )
 
     def _numbers(self, state: State) -> list[int]:
@@ -101,7 +100,7 @@ class Finisher:
         options = [self._columns(state, item, items[-1], alone=len(items) == 1) for item in items]
         if not all(options):
             return
-        for last in options[-1][:2]:
+        for last in options[-1][: 1 if options[-1][0].column is None and options[-1][0].fit > 0.8 else 2]:
             chosen = [*(found[0] for found in options[:-1]), last]
             parts, placed = (
                 tuple(p for c in chosen for p in c.parts),
@@ -148,6 +147,7 @@ class Finisher:
             if word.position in item and word.counts and not state.placed >> word.position & 1:
                 return "maximum" if word.largest_number else "minimum", 1 << word.position
         asks_here = question.asks in ("count", "amount") and (alone or question.asking.start in item)
+        asks_here |= alone and bool(question.cues["rate"])
         return "count" if asks_here and question.group else "value", 0
 
     def _columns(
@@ -176,7 +176,7 @@ class Finisher:
             )
             itself[list(names)] = 0.9
             mask = sum(1 << at for at in names)
-            found.append(_Column(fit(itself) + 0.02 if words else 1, None, placed=mask))
+            found.append(_Column(fit(itself) + 0.1 if words else 1, None, placed=mask))
             for step in (trait for trait in sorted(state.traits) if trait < self._schema.first_class):
                 strength = fit(
                     np.maximum(named[step] * (0.6 if step % 2 else 1), 0.9 * self._matches.ends[step])

@@ -47,6 +47,7 @@ class Matches:
             owner = vocabulary.end_classes[step ^ 1]
             self.named[owner] = np.maximum(self.named[owner], 0.9 * self.named[step])
         self._add_people()
+        self._damp()
         classes = self.named[len(vocabulary.end_classes) :]
         # A word that is one class's own name is not a loose word for another.
         classes *= np.where((classes.max(axis=0, initial=0) > 0.95) & (classes < 0.9), 0.4, 1).astype(
@@ -67,6 +68,23 @@ class Matches:
         self.nesting = cache(lambda anchor: {at: rank for rank, at in enumerate(question.nesting(anchor))})
         self.calls = cache(self._calls)
         self.coverage = cache(self._coverage)
+
+    def _damp(self) -> None:
+        """A staff member is not a staff id, and a singer's name is not a song name."""
+        question, vocabulary = self.question, self.vocabulary
+        if not question.cues["identifier"]:
+            self.named[vocabulary.identifiers] *= 0.5
+        for at in (
+            span.start
+            for span in question.cues["itself"]
+            if not self._labels_pair(span.start - 1, span.start)
+        ):
+            self.named[:, at] *= (
+                np.where(self.named[:, at] < 0.99, 0.5, 1)
+                if question.texts[at + 1 : at + 2] != ["of"]
+                else 0.4
+            )
+        self.named[vocabulary.typing] *= 0.75
 
     def _add_people(self) -> None:
         """Where there are few classes, "people" may be any class of them."""

@@ -35,6 +35,13 @@ class Measurer:
         self._matches, self._question = matches, matches.question
         self._plain = np.ones_like(matches.weights)
         self._plain[[word.position for word in self._question.superlatives]] = 0
+        columns = self._question.columns * (len(self._question.columns) > 1)
+        tabulated = [
+            w
+            for w in self._question.superlatives
+            if w.counts and (self._question.group or any(w.position in c for c in columns))
+        ]
+        self._ranking = [word for word in self._question.superlatives if word not in tabulated]
         self._along = cache(lambda step: list(self._options_along(step)))
 
     def options(self, state: State) -> list[Option]:
@@ -100,14 +107,9 @@ class Measurer:
         return gains
 
     def _waiting(self, state: State) -> list[Superlative]:
-        unusable = state.just_ranked or (state.named and len(state.mentions) < 2)
-        return (
-            []
-            if unusable
-            else [
-                w for w in self._question.superlatives if not (state.covered | state.placed) >> w.position & 1
-            ]
-        )
+        if state.just_ranked or (state.named and len(state.mentions) < 2):
+            return []
+        return [word for word in self._ranking if not (state.covered | state.placed) >> word.position & 1]
 
     def moves(self, state: State) -> Iterator[Move]:
         words = self._waiting(state)

@@ -15,10 +15,11 @@ from everask.answering.course import Course
 from everask.answering.matching import Matches
 from everask.answering.states import Part, State, Use
 from everask.answering.vocabulary import Strengths
-from everask.graph import arrays, rdf
+from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
 from everask.graph.names import Role
+from everask.graph.store import Kind
 from everask.language.question import mask_of
 from everask.query import algebra as q
 
@@ -50,7 +51,6 @@ class Moves:
         self._called = np.flatnonzero(
             np.maximum(matches.named[: len(matches.ends)], matches.ends).max(axis=1) > 0.45
         )
-        self._typing = graph.traits_of(rdf.TYPE)
         self._sameness = bool(question.cues["sameness"])
         operators = (question.superlatives, question.cues["sum"], question.cues["average"])
         sums_up = question.yes_no or question.asks == "count" or any(operators)
@@ -80,7 +80,7 @@ class Moves:
         if spent and not self._sameness and not self._course:
             return  # no word is left that could call for another
         steps = [t for t in state.traits if t < schema.first_class and t not in matches.vocabulary.key_steps]
-        steps = steps if state.named else [step for step in steps if step not in self._typing]
+        steps = steps if state.named else [step for step in steps if step not in matches.vocabulary.typing]
         turned_back = state.chain and (
             state.chain[-2:] == (state.chain[-1] ^ 1, state.chain[-1]) or not state.covered
         )
@@ -88,6 +88,8 @@ class Moves:
             steps = [step for step in steps if step != state.chain[-1] ^ 1]  # that would lead nowhere new
         if len(state.parts) == 1 and state.parts[0].use in (Use.COMPARE, Use.FLAG):
             steps = [step for step in steps if step != state.end]
+        if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
+            steps = [step for step in steps if step == state.chain[-1] ^ 1]
         present = len(steps)
         if state.named and state.root and state.root.quality > 0.6:
             absent = self._called[self._usual(state)[self._called] > 0].tolist()
@@ -119,6 +121,11 @@ class Moves:
                 yield Move(
                     state.score + score, partial(self._hop, state, steps[index], gains[index], present)
                 )
+
+    def _may_bridge(self, step: int) -> bool:
+        """Whether its values can link it to another property. That two figures are equal is chance."""
+        info = self._schema.properties[step // 2]
+        return info.kind <= Kind.BLANK or (info.kind == Kind.TEXT and info.objects > 3)
 
     def _turn(self, state: State) -> Strengths:
         """Less for a word that has to wait for words bound more tightly to the name."""
@@ -201,7 +208,11 @@ class Moves:
 
     def joins(self, state: State, conditions: list[State]) -> Iterator[Move]:
         """The members that meet a further condition or, after a word of negation, do not."""
-        if state.joins >= MOST_JOINS or state.just_ranked or not (state.traits or state.missing):
+        if (
+            state.joins >= MOST_JOINS
+            or state.just_ranked
+            or not (state.traits or state.missing or self._question.cues["alternative"])
+        ):
             return
         usual, claims = self._usual(state), state.named and self._question.yes_no
         fitting = [

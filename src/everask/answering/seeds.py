@@ -30,7 +30,8 @@ class Seeds:
     def all(self, mentions: list[Mention], terms: Iterable[Defined]) -> list[State]:
         named = [self._named(mention) for mention in mentions]
         conditions = [*self._comparisons(), *self._contrasts(named), *self._texts(), *map(self._term, terms)]
-        return [*named, *self._pairs(named), *self._classes(), *self._properties(), *conditions]
+        unnamed = {state.query: state for state in (*self._classes(), *self._properties())}
+        return [*named, *self._pairs(named), *unnamed.values(), *conditions]
 
     def _over(self, query: q.Selection, span: range, credit: float) -> State:
         weights = self._matches.weights.copy()
@@ -95,7 +96,15 @@ class Seeds:
         for step in self._strongest(range(0, schema.first_class, 2), _PROPERTIES, 0.22):
             info = schema.properties[step // 2]
             if info.askable and info.iri != rdf.TYPE and step not in self._matches.vocabulary.key_steps:
-                yield from self.flagged(step ^ 1) or (self.reached(step), self.reached(step ^ 1))
+                owners = schema.usual_class(step)
+                # If a whole class has it, having it says nothing, and the word is better left for another part.
+                whole = (
+                    owners is not None
+                    and schema.class_info(owners).count == info.subjects
+                    and info.kind > Kind.BLANK
+                )
+                holders = self.of_class(owners) if owners and whole else self.reached(step ^ 1)
+                yield from self.flagged(step ^ 1) or (self.reached(step), holders)
 
     def reached(self, step: int) -> State:
         """Whatever has a property, or is one."""

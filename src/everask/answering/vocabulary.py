@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from everask.graph import arrays
+from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.names import typos_allowed
 from everask.graph.schema import ClassInfo, PropertyInfo
@@ -78,6 +78,11 @@ def _sample_values(graph: Graph, step: int) -> str:
     return ", ".join(label for label in labels if not has_han(label) or label in glossary())
 
 
+def _identifies(label: Label, language: Language) -> bool:
+    """Whether it ends in a word such as id."""
+    return any("".join(label.content[-1:]) in each.cues["identifier"] for each in (language, chinese()))
+
+
 def _spells_name(graph: Graph, step: int) -> bool:
     """Whether a property only repeats the name that its subjects are shown by, as a row's key does."""
     subjects = arrays.sample(graph.store.sources(step), 5)
@@ -135,6 +140,9 @@ def write_vocabulary(folder: Path, graph: Graph, language: Language, progress: P
         company_vectors=company / np.maximum(np.linalg.norm(company, axis=1, keepdims=True), 1e-6),
         key_steps=np.array(
             [step for step in range(0, schema.first_class, 2) if _spells_name(graph, step)], np.int64
+        ),
+        identifiers=np.array(
+            [s for s in range(schema.first_class) if _identifies(labels[s // 2], language)], np.int64
         ),
         end_classes=np.array([-1 if trait is None else trait for trait in end_classes]),
         group_words=np.array([ids[word] for _, group in groups for word in group]),
@@ -212,6 +220,9 @@ class Vocabulary:
         )
         self._group_sizes = np.diff(self._group_starts).astype(np.float32)
         self.key_steps = frozenset(arrays.load(folder, "key_steps").tolist())
+        ids = arrays.load(folder, "identifiers").tolist()
+        self.identifiers = [step for step in ids if graph.schema.properties[step // 2].kind == Kind.NUMBER]
+        self.typing = graph.traits_of(rdf.TYPE)
         self.slot_of = _slot_of(graph)
         self.light_words = [index for word, index in self.word_ids.items() if word in language.light]
         self._spellings = [word for word in self.word_ids if word.isalpha()]
@@ -234,11 +245,6 @@ class Vocabulary:
         """Whether the schema or a name has this very word."""
         return word in self.word_ids or len(self._graph.names.containing(word)) > 0
 
-    def is_identifier(self, step: int) -> bool:
-        """Whether the label says that its numbers only tell things apart."""
-        last = "".join(self.labels(step)[0].content[-1:])
-        return any(last in language.cues["identifier"] for language in (self.language, chinese()))
-
     def _is_figure(self, step: int) -> bool:
         """Whether it leads to numbers or dates that can be ranked and compared."""
         schema = self._graph.schema
@@ -252,7 +258,7 @@ class Vocabulary:
             and step not in self.key_steps
             and not (
                 schema.properties[step // 2].objects == schema.properties[step // 2].count
-                and self.is_identifier(step)
+                and _identifies(self.labels(step)[0], self.language)
             )
         )
 

@@ -14,6 +14,7 @@ QUESTIONS = (
     "What currency do they use in the country that Osaka is in?",
     "How many countries are in South America?",
     "Does Spain border Italy?",
+    "南美洲人口最多的国家是哪个？",
     "Who is the president of Kenya?",
 )
 LESSON = ("How do I reach Peru from abroad?", "+51", "How can I reach Norway from abroad?")

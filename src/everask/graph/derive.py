@@ -47,7 +47,7 @@ def write_schema(folder: Path, store: Store, labels: Labels) -> NDArray[np.bool_
         member_starts=np.cumsum([0, *map(len, members.values())]),
     )
     stored = {
-        "things": int((things & ~mediators).sum()),
+        "things": int(things.sum()),
         "classes": [asdict(info) for info in classes],
         "properties": [asdict(info) for info in properties],
     }

@@ -216,6 +216,13 @@ class ChineseQuestion(Question):
             return -1 if passive else 1
         return 1 if between and self.texts[between.start] == IS else -1
 
+    def operand(self, superlative: Superlative) -> int | None:
+        at = superlative.position
+        beside = (at - 1, at + 3) if at and not self.words[at - 1].verb else (at + 3, at + 2)
+        return next((p for p in beside if p < len(self.words) and self.words[p].weight == 1), None)
+
     def scope(self, negation: int) -> range:
+        if self.texts[negation] in self.language.cues["excepting"]:
+            return range(negation)
         ends = (at for at in range(negation + 2, len(self.words)) if self.texts[at] == OF)
         return range(negation + 1, next(ends, len(self.words)))

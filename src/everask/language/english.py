@@ -83,6 +83,10 @@ class EnglishQuestion(Question):
                 return range(start, at)
         return range(start, min(start + _LONGEST_LIST, len(self.words)))
 
+    def operand(self, superlative: Superlative) -> int | None:
+        following = range(superlative.position + 1, min(superlative.position + 4, len(self.words)))
+        return next((at for at in following if self.words[at].weight == 1), None)
+
     def scope(self, negation: int) -> range:
         return range(negation + 1, len(self.words))
 

@@ -14,6 +14,7 @@ Bounds = tuple[tuple[Sign, float], ...]
 _OPPOSITE: dict[Sign, Sign] = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
 _ISO_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]([0-3]?\d))?(?![\w/-])")
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,18})(\.\d+)?([a-z]*)(?!\w|[-/.:,]\d)", re.IGNORECASE)
+_DAY_SECONDS = 86_400
 _DAY = re.compile(r"([0-3]?\d)(st|nd|rd|th)?")
 
 
@@ -87,7 +88,10 @@ def relative_period(unit: str, offset: int, length: int = 1) -> tuple[float, flo
 
 def recent_period(count: float, unit: str, language: Language) -> tuple[float, float] | None:
     """The last so many days or months, up to and including today."""
-    days = round(count * language.units.get(unit, {}).get("time", 0) / 86400)
+    seconds = language.units.get(unit, {}).get("time", 0)
+    days = (
+        round(count * seconds / _DAY_SECONDS) if seconds >= _DAY_SECONDS else 0
+    )  # past 4000 hours is a meter
     return relative_period("day", -days, days + 1) if 0 < days < 100_000 else None
 
 

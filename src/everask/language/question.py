@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
@@ -79,6 +80,9 @@ class Question(ABC):
         self.words = self._read_words(speller)
         self.texts = [word.text for word in self.words]
         self.lemmas = [(*language.lexicon.bases(text), text)[0] for text in self.texts]
+        starts = Counter(word.start for word in self.words)
+        self.expanded = [at for at, word in enumerate(self.words) if word.weight and starts[word.start] > 1]
+        """Words that one typed word stands for, as grandchild does for two."""
         self.start = self._skip_opening()
         self.asks, self.asking = self._find_ask()
         self.quantities = list(self._find_quantities())
@@ -145,6 +149,10 @@ class Question(ABC):
     def scope(self, negation: int) -> range:
         """The words that a word of negation applies to."""
 
+    @abstractmethod
+    def operand(self, superlative: Superlative) -> int | None:
+        """The word beside a superlative that may say what is measured."""
+
     def is_plural(self, position: int) -> bool:
         return False
 
@@ -162,6 +170,7 @@ class Question(ABC):
             ]
         self.ordering = self._ordering(names)
         sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
+        sums_up = sums_up or self.cues["rate"]  # orders per status
         groupings = self.cues["grouping"] + (
             self.cues["loose_grouping"] if sums_up and not self.ordering else []
         )

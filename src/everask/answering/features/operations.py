@@ -23,6 +23,7 @@ def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignmen
         for item in question.columns[1:]
         if not isinstance(proposal.query, q.Tabulate | q.Figures)
     ]
+    spans["expansion"] = [range(at, at + 1) for at in question.expanded if alignment.strict[at] < 0.3]
     spans["ordering"] = [
         range(at, at + 1)
         for at in range(len(question.words))
@@ -82,6 +83,14 @@ class Operations(Group):
                 f["order_by_total"] = measure.function in ("sum", "average")
                 f["order_within"] = measure.within is not None
                 f["order_word_fits"] = self._matches.named[part.trait, word.position]
+                if (operand := question.operand(word)) is not None and not state.covered >> operand & 1:
+                    ends = 0 if part.ends is None else part.ends[operand]
+                    fit = max(self._matches.named[part.trait, operand], ends)
+                    f["order_operand_unmet"] = max(
+                        0,
+                        self._matches.best[operand] - max(fit, state.described[operand] * (not word.counts)),
+                    )
+                    f["order_operand_given"] = fit
                 f["order_word_in_label"] = self._matches.best[word.position] > 0.9
                 f["order_ties"] = state.just_ranked and len(state.nodes) > word.size
                 f["order_value_asked"] = (
