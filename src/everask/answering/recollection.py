@@ -23,7 +23,7 @@ from everask.query import algebra as q
 from everask.query import codec
 from everask.query.patterns import HOLE, TERM_HOLE, abstract
 
-_PATTERNS, _MOST_FORMS = 12, 4
+_PATTERNS, _MOST_FORMS = 16, 4
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,10 @@ from everask.answering.analysis import Reading
 from everask.answering.memory.model import Model, support
 from everask.answering.ranker import Ranker, expit, matrix
 from everask.answering.recollection import Recollection
+from everask.graph.arrays import intersect
 from everask.graph.walk import Result, Rows
+
+_CONTENDERS = 6
 
 
 @dataclass
@@ -58,6 +61,26 @@ def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> li
     return sorted(pools.values(), key=lambda pool: -pool[1])
 
 
+def _safest_first(pools: list[tuple[int, float]], readings: list[Reading]) -> list[tuple[int, float]]:
+    """Among answers that overlap, the one with the greatest expected F1 need not be the likeliest."""
+    results = [readings[index].proposal.result for index, _ in pools[:_CONTENDERS]]
+    sets = {
+        at: nodes
+        for at, nodes in enumerate(results)
+        if isinstance(nodes, np.ndarray) and 0 < len(nodes) < 2_000
+    }
+
+    def expected(at: int) -> float:
+        others = (other for other in sets if other != at and at in sets)
+        overlaps = (
+            (2 * len(intersect(sets[at], sets[o])) / (len(sets[at]) + len(sets[o])), o) for o in others
+        )
+        return pools[at][1] + sum(f1 * pools[other][1] for f1, other in overlaps)
+
+    first = max(range(len(results)), key=expected) if pools[0][1] < 0.5 else 0
+    return [pools[first], *pools[:first], *pools[first + 1 :]]
+
+
 def judge(
     readings: list[Reading], ranker: Ranker, learned: tuple[Recollection, Model] | None = None
 ) -> list[Verdict]:
@@ -71,6 +94,7 @@ def judge(
     else:
         probabilities = ranker.probabilities(matrix([reading.features for reading in readings], ranker.names))
     pools = pooled([answer_identity(reading.proposal.result) for reading in readings], probabilities.tolist())
+    pools = _safest_first(pools, readings)
     verdicts = [Verdict(readings[index], share) for index, share in pools]
     best, first = verdicts[0], pools[0][0]
     doubt = ranker.doubt(best.reading.features)

@@ -22,8 +22,8 @@ from everask.progress import Progress
 _HELD_OUT_EVERY, _ROWS, _TUNING_LESSONS = 5, 24, 150
 _MIXTURES = [Mixture(*pair) for pair in product((0.2, 0.4, 0.6, 0.8), (0.3, 0.6, 0.9))]
 _DENSE_PULL, _SHIPPED_PULL, _SPARSE_PULL, _CALIBRATION_PULL = 0.3, 1.0, 0.06, 2.0
-_SLIPS = 0.02
-"""The chance given to any click, however absurd, so that a wrong one cannot dominate."""
+_SLIPS = 0.2
+"""Added to the chance of every click, however absurd, so that wrong ones cannot dominate."""
 
 
 class Rows(NamedTuple):

@@ -9,7 +9,7 @@ from everask.answering.memory.similarity import Form, FormIndex, Mixture
 from everask.language.question import Question
 
 NAME, NUMBER = "<name>", "<number>"
-NEIGHBOURS = 10
+NEIGHBOURS = 20
 _SHARPNESS, _UNRELATED = 0.07, 0.6
 Votes = defaultdict[str, float]
 

@@ -16,7 +16,7 @@ from everask.models.encoder import Vectors
 
 Form = tuple[str, ...]
 Floats = NDArray[np.floating]
-_MOST_WORDS, _SHORTLIST = 10, 40
+_MOST_WORDS, _SHORTLIST = 10, 60
 
 
 class Mixture(NamedTuple):
