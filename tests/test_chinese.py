@@ -57,7 +57,7 @@ def test_answers_readings_and_reasons_are_in_the_questions_language(world):
     reply = world.ask("秘鲁的首都是哪里？")
     assert (labels(reply), reply.confident, reply.candidates[0].reading) == ({"利马"}, True, "秘鲁的首都")
     assert labels(world.ask("What is the capital of Peru?")) == {"Lima"}
-    assert world.ask("哥布林国的首都是哪里？").reason.startswith("我不认识")
+    assert world.ask("哥布林国的首都是哪里？").reason == '我没能理解"哥布林"。'
 
 
 def test_over_an_english_schema(harbour):

@@ -16,7 +16,8 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED, _VAGUE, _CLAIMED = 0.3, 0.4, 0.5
+_UNEXPLAINED, _CLAIMED = 0.3, 0.5
+_LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15}
 
 
 class Doubts:
@@ -128,8 +129,8 @@ class Doubts:
         proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         loosely, dropped = self._analysis.featurizer.words.loosely(proposal), []
         for at, word in enumerate(self._question.words):
-            narrows = self._question.function_of(at, proposal.state.covered) in ("modifier", "complement")
-            bar = _CLAIMED if self._question.yes_no and word.verb else _VAGUE * narrows
+            function = self._question.function_of(at, proposal.state.covered)
+            bar = _CLAIMED if self._question.yes_no and word.verb else _LEAST_FIT.get(function, 0)
             if word.weight == 1 and max(alignment.explained[at], loosely[at]) < bar:
                 dropped.append(at)
         return dropped
@@ -141,6 +142,8 @@ class Doubts:
         if all(max(alignment.called[i], alignment.described[i]) >= _UNEXPLAINED for i in hops[-1:]):
             return []
         loosely = self._analysis.featurizer.words.loosely(proposal)
+        for at in self._question.focus[-1:]:
+            loosely[at] = 0  # a stepmother is like a mother, and is not one
         fits = (max(pair) for pair in zip(alignment.explained, loosely, strict=True))
         return [
             at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < _UNEXPLAINED

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from everask.graph import arrays, rdf
 from everask.graph.arrays import NO_NODES, Nodes
-from everask.progress import Progress
+from everask.progress import Progress, silent
 from everask.query.algebra import Entity, Step, Value
 from everask.query.terms import NUMBER, magnitude
 
@@ -42,7 +42,7 @@ def _classify(term: str) -> tuple[Kind, float]:
     return Kind.YEAR if literal.datatype == rdf.XSD + "gYear" else Kind.NUMBER, value
 
 
-def write_store(folder: Path, triples: Iterable[tuple[str, str, str]], progress: Progress) -> None:
+def write_store(folder: Path, triples: Iterable[tuple[str, str, str]], progress: Progress = silent) -> None:
     seen: defaultdict[str, int] = defaultdict(count().__next__)
     flat = array("i")
     for subject, predicate, value in triples:
