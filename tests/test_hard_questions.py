@@ -69,6 +69,19 @@ def test_the_sparql_shown_gives_the_answers_shown(bakery):
     assert sum(check(reference, bakery.ask(question)) for question, _ in QUESTIONS + TABLES) > 80
 
 
+def test_a_kind_that_is_a_value_is_never_dropped_and_comparatives_point_the_right_way(load):
+    pets = [("Rex", "dog", 34), ("Tib", "cat", 4), ("Kiwi", "parrot", 1)]
+    workspace = load(
+        "\n".join(f':{n} a :Pet ; :species "{s}" ; :weight {w} .' for n, s, w in pets) + ":Odo a :Pet ."
+    )
+    heavy_cats = workspace.ask("cats that weigh more than 30")
+    assert not (heavy_cats.confident and labels(heavy_cats))
+    assert labels(workspace.ask("Which pets are lighter than 5?")) == {"Tib", "Kiwi"}
+    assert labels(workspace.ask("Which pets are lighter than Tib?")) == {"Kiwi"}
+    assert not workspace.ask("Is Odo heavier than 3?").confident
+    assert not workspace.ask("What other pets does she have?").confident
+
+
 def test_the_top_few_come_in_order(bakery):
     assert [a.label for a in bakery.ask("the 3 orders with the largest amount").candidates[0].answers] == [
         "B-103",

@@ -96,6 +96,8 @@ def test_a_partly_wrong_list_still_teaches(office):
     members = PEOPLE[::3]
     (outcome,) = office.teach([Example("Who flies with Falcon?", [*members[:8], "Nobody Atall", PEOPLE[1]])])
     assert outcome.reading == "every employee whose team is Falcon"
+    assert not outcome.exact
+    assert not office.ask("Who flies with Falcon?").confident
 
 
 def test_templates_generalise_over_properties_and_compose(office, tree_kind):
@@ -146,6 +148,7 @@ def test_sparql_teaches_but_cannot_write_reach_out_or_hang(office, monkeypatch):
     monkeypatch.setattr("everask.graph.user_sparql.SECONDS", 2)
     good = 'PREFIX service: <http://example.org/> SELECT ?x { ?p rdfs:label "Ana Moss" ; service:locker ?x }'
     queries = {
+        "SELECT ?x { ?x <urn:mistyped> ?y }": "no rows",
         "DELETE WHERE { ?s ?p ?o }": "not a valid SELECT",
         "SELECT * { SERVICE <urn:nowhere> { ?s ?p ?o } }": "SERVICE",
         "PREFIX : <urn:> SELECT * { FILTER(1<2)sErViCe:x{ ?s ?p ?o } }": "valid",

@@ -20,6 +20,7 @@ from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.errors import EveraskError
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph
+from everask.graph.names import Role
 from everask.language.detection import read_question
 from everask.language.question import Question
 from everask.language.tokens import has_han, words
@@ -81,6 +82,8 @@ class Analysis:
         names = {at for mention in self.clear for at in mention.span}
         question.parse(names)
         self.matches = Matches(question, vocabulary, learned.meanings(question, graph))
+        values = [m for m in self.mentions if m.role == Role.VALUE and m.coverage == 1 and m.fit > 0.8]
+        self.matches.prefer_values([at for mention in values for at in mention.span])
         self.matches.settle_operators()
         self.terms = list(learned.conditions(question, graph))
         # Names would drown the words that ask.

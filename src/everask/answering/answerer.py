@@ -74,7 +74,7 @@ class Answerer:
             [] if recollection.lessons or (verdicts and verdicts[0].taught) else descriptions(analysis)
         )
         if leading:
-            reason = None if leading[0].confidence > SURE else language.doubts["partly_taught"]
+            reason = None if leading[0].confidence > _SETTLED else language.doubts["partly_taught"]
         elif described:
             chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
             leading = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]

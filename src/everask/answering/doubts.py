@@ -17,7 +17,7 @@ from everask.query.wording import Wording
 SURE = 0.75
 """The confidence from which a reply may be confident."""
 _UNEXPLAINED, _CLAIMED = 0.3, 0.5
-_LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15}
+_LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
 
 class Doubts:
@@ -153,6 +153,10 @@ class Doubts:
         """An absent value is a gap in the data, whereas an empty list of things is an answer."""
         proposal = self._verdicts[0].reading.proposal
         state, last = proposal.state, proposal.parts[-1]
+        if isinstance(proposal.query, q.Ask) and last.use == Use.COMPARE and state.named and state.sides:
+            subject, step = state.sides[0], self._analysis.graph.store.steps[last.trait ^ 1]
+            if last.trait ^ 1 not in subject.traits:
+                return self._texts["lacks"].format(x=self._wording.phrase(q.Follow(step, subject.query)))
         looks_up = last.use in (Use.HOP, Use.MEASURE) and last.trait % 2 == 0
         if (
             (not len(state.nodes) or proposal.result is None)

@@ -17,19 +17,17 @@ def dangling(analysis: Analysis) -> range | None:
     things = [mention.span.start for mention in analysis.clear if mention.role != Role.VALUE]
     for kind in ("pronoun", "possessive_pronoun", "plural_pronoun"):
         for span in question.cues[kind]:
-            nouns = [
-                at
-                for at in range(span.start)
-                if question.words[at].weight == 1 and not question.words[at].verb
-            ]
-            if kind == "pronoun":  # in "did Kim direct it", Kim is not it
-                bound = any(at < span.start and not question.yes_no for at in things) or (
-                    nouns and not things and nouns != question.focus
-                )
-            else:  # "what do they speak in Peru" means people at large
-                bound = (things and (kind == "plural_pronoun" or min(things) < span.start)) or (
-                    nouns and (kind != "plural_pronoun" or nouns != question.focus)
-                )
+            earlier = range(
+                max(question.focus, default=-1) + 1 if kind != "possessive_pronoun" else 0, span.start
+            )
+            bound = any(
+                question.words[at].weight == 1 and not question.words[at].verb and at not in named
+                for at in earlier
+            )
+            if kind == "plural_pronoun":  # "what do they speak in Peru" means people at large
+                bound |= bool(things)
+            else:  # in "did Kim direct it", Kim is not it
+                bound |= any(at < span.start for at in things) and not (question.yes_no and kind == "pronoun")
             if not bound and span.start not in named:
                 return span
     return None

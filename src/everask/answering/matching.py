@@ -100,6 +100,11 @@ class Matches:
         both = np.flatnonzero(np.minimum(self.named[:, first], self.named[:, second]) > 0.9).tolist()
         return any(len(self.vocabulary.labels(trait)[0].content) > 1 for trait in both)
 
+    def prefer_values(self, positions: list[int]) -> None:
+        """Where the data has the value cat, cats is not a loose word for the class of pets."""
+        for rows in (self.named[len(self.ends) :], self.ends, self.company, self.values):
+            rows[:, positions] *= rows[:, positions] > 0.9
+
     def settle_operators(self) -> None:
         """Drop what only looked like an operation: first in "first name", and "and" between other things."""
         question = self.question

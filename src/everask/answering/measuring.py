@@ -62,6 +62,8 @@ class Measurer:
             things = np.maximum(named[step] * (0.7 if step % 2 else 1), self._matches.ends[step])
             yield Option((step,), "count", things[None])
             beyond = [t for t in np.flatnonzero(schema.likely((step ^ 1,)) > 0.3).tolist() if is_figure(t)]
+            if step % 2 == 0 and schema.mediated[step] < 0.5:
+                return  # totals are over the rows that point to a thing
             own = schema.likely((step,))
             numbers = [t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and not own[t]]
             if any(
@@ -117,7 +119,9 @@ class Measurer:
         numbers = (
             [] if state.named or state.just_ranked else [n for n in numbers if n.sign != "=" or not n.period]
         )
-        for option in self.options(state) if words or numbers else ():
+        options = self.options(state) if words or numbers else []
+        has_figures = sum(option.kind == "value" for option in options) > 1
+        for option in options:
             gains = self._gains(state, option)
             score = (
                 state.score
@@ -126,6 +130,8 @@ class Measurer:
                 - 0.25 * (option.kind == "total")
             )
             for word in words:
+                if option.kind == "count" and has_figures and not self._is_about_number(word):
+                    continue
                 if option.kind == "value" or word.counts or (option.kind == "total" and not word.about_time):
                     is_date = (
                         option.kind == "value"
@@ -142,6 +148,14 @@ class Measurer:
                     number.sign != "=" and (option.kind == "total" or not (number.unit or number.period))
                 ):
                     yield Move(score + 0.5 + 0.3 * counted, partial(self._test, state, option, number, gains))
+
+    def _is_about_number(self, word: Superlative) -> bool:
+        """The most rivers, as opposed to the largest river."""
+        question = self._question
+        beside = question.texts[word.position : word.position + 2]
+        return bool(question.cues["tally"]) or any(
+            text in question.language.cues["numerous"] for text in beside
+        )
 
     def ranked_by(self, state: State, first: int, length: int, functions: Container[str]) -> list[State]:
         """The rankings along one given step."""
@@ -176,7 +190,7 @@ class Measurer:
             explained=state.explained + gains,
             credit=state.credit + credit,
             placed=state.placed | mask_of(span) | word.mask | cue,
-            parts=(*state.parts, self.part(state, option, Use.ORDER, span)),
+            parts=(*state.parts, self.part(state, option, Use.ORDER, span)._replace(over=state.classes)),
             ranked=Ranking(word, measure),
             sides=None,
             named=False,

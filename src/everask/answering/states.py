@@ -46,6 +46,8 @@ class Part(NamedTuple):
     ends: Strengths | None = None
     """How strongly each word names a class of what it leads to."""
     negated: bool = False
+    over: Strengths | None = None
+    """For a ranking, how strongly each word names a class of what is ranked."""
 
 
 def predecessor(parts: tuple[Part, ...], index: int) -> int | None:

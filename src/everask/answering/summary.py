@@ -9,6 +9,7 @@ import numpy as np
 from everask.answering.answerer import Answerer
 from everask.graph import arrays, rdf
 from everask.graph.store import Kind
+from everask.language.detection import language_of
 from everask.query import algebra as q
 
 _QUESTIONS, _TRIES = 5, 40
@@ -38,10 +39,11 @@ def summarise(answerer: Answerer) -> Summary:
             named[text] = named.get(text, 0) + count
         return dict(sorted(named.items(), key=lambda item: -item[1]))
 
-    steps = [2 * index for index, info in enumerate(schema.properties) if info.askable]
+    steps = [
+        2 * index for index, info in enumerate(schema.properties) if info.askable and info.iri != rdf.TYPE
+    ]
     properties = sizes([(step, schema.properties[step // 2].count) for step in steps])
     steps = [step for step in steps if not schema.properties[step // 2].identifies or len(steps) < 4]
-    steps = [step for step in steps if schema.properties[step // 2].iri != rdf.TYPE]
     steps.sort(key=lambda step: -schema.properties[step // 2].count)
     kinds = zip_longest(
         _counts(answerer), _look_ups(answerer, steps[::2]), _look_ups(answerer, steps[1::2], True)
@@ -70,11 +72,12 @@ def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
 
 
 def _counts(answerer: Answerer) -> Iterator[Trial]:
-    schema, language = answerer.graph.schema, answerer.language
+    schema = answerer.graph.schema
     for info in sorted(schema.classes, key=lambda info: -info.count):
         if not _is_readable(answerer, int(schema.members(schema.class_traits[info.iri])[0])):
             continue
         noun = answerer.vocabulary.labels(schema.class_traits[info.iri])[0].text
+        language = language_of(noun)
         yield language.suggestions["count"].format(x=language.plural(noun)), q.Count(q.Class(info.iri))
         return
 
@@ -88,7 +91,7 @@ def _is_readable(answerer: Answerer, node: int) -> bool:
 
 
 def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> Iterator[Trial]:
-    graph, language = answerer.graph, answerer.language
+    graph = answerer.graph
     for step in steps:
         label, kind = answerer.vocabulary.labels(step)[0], graph.schema.properties[step // 2].kind
         subjects = graph.schema.usual_class(step)
@@ -97,7 +100,7 @@ def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> 
         if max(graph.schema.mediated[step], graph.schema.mediated[step ^ 1]) > 0.5:
             continue
         node = max(arrays.sample(graph.store.sources(way), 200).tolist(), key=graph.schema.degree)
-        form = label.template
+        form, language = label.template, language_of(label.text)
         things = language.plural(answerer.vocabulary.labels(subjects)[0].text) if subjects else ""
         template = language.suggestions[f"{'inverse' if inverse else 'forward'}_{form}"]
         if _is_readable(answerer, node):

@@ -360,6 +360,12 @@ class Vocabulary:
             strengths[index] = min(
                 max(strengths[index], spelled) + 0.15 * min(strengths[index], spelled), max(spelled, 0.95)
             )
+            if (
+                word[0] != other[0]
+                and word[0] in chinese().cues["period"]
+                and other[0] in chinese().cues["period"]
+            ):
+                strengths[index] = _CONTRAST  # yearly pay is not monthly pay
         return Recall(strengths, frozenset(converse))
 
     def _spelled_alike(self, word: str, bases: tuple[str, ...]) -> Iterator[tuple[list[int], float]]:

@@ -53,14 +53,23 @@ def teach(
         outcomes = workspace.teach(examples, user, progress)
         workspace.retrain(progress)
     unexplained = [outcome for outcome in outcomes if outcome.problem]
+    partial = [outcome for outcome in outcomes if not outcome.exact]
     if as_json:
-        say_json({"taught": len(outcomes), "unexplained": [outcome.as_json() for outcome in unexplained]})
+        say_json(
+            {
+                "taught": len(outcomes),
+                "inexact": [outcome.as_json() for outcome in partial],
+                "unexplained": [outcome.as_json() for outcome in unexplained],
+            }
+        )
         return
     say(f"Learned from {len(outcomes) - len(unexplained):,} of {len(outcomes):,} examples.", bold=True)
-    for outcome in unexplained if everything else unexplained[:_LISTED]:
-        say(f"  {outcome.lesson.id}. {outcome.lesson.question}: {outcome.problem}")
-    if len(unexplained) > _LISTED and not everything:
-        say(f"  and {len(unexplained) - _LISTED:,} more (everask history --all shows them)")
+    listed = unexplained + partial
+    for outcome in listed if everything else listed[:_LISTED]:
+        problem = outcome.problem or f"only partly fits {outcome.reading}"
+        say(f"  Lesson {outcome.lesson.id}, {outcome.lesson.question}: {problem}")
+    if len(listed) > _LISTED and not everything:
+        say(f"  and {len(listed) - _LISTED:,} more (everask history --all shows them)")
 
 
 @app.command()

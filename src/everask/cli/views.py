@@ -154,6 +154,8 @@ def show_receipt(receipt: Receipt, detail: Detail) -> Reply | None:
         say(f'Lesson {lesson.id}: "{lesson.question}" asks for {outcome.reading}.', colour="green")
     else:
         say(f"Lesson {lesson.id} is kept, but teaches nothing yet: {outcome.problem}.", colour="yellow")
+    if not outcome.exact:
+        say("That is the closest query, and it does not give exactly your answer.", colour="yellow")
     for phrase in outcome.phrases:
         say(f"  {phrase}")
     return again

@@ -127,7 +127,7 @@ class Schema:
         )
         return (
             figures
-            if len(onward) <= 4 + 3 * (self.mediated[step] > 0.5) and not any(t % 2 for t in onward)
+            if len(onward) <= 3 + 4 * (self.mediated[step] > 0.5) and not any(t % 2 for t in onward)
             else ()
         )
 

@@ -48,20 +48,28 @@ class EnglishQuestion(Question):
                 (),
                 (text,),
             )
+            inflected |= (
+                text.endswith("est")
+                and len(text) > 6
+                and not lexicon.frequency(text)
+                and bool(lexicon.graded(text))
+            )
             if generic or inflected or text in ("first", "last"):
                 modifies = text in ("most", "least", "more", "less") and at + 1 < len(self.texts)
                 bases = [base.removesuffix("ly") for base in lexicon.bases(self.texts[at + modifies])] + [
                     text
                 ]
                 turned = text in ends["smallest"] or text in ("less", "fewer")
-                yield self._superlative(at, [*bases, *lexicon.bases(text)], turned, counts=generic)
+                yield self._superlative(
+                    at, [*bases, *lexicon.bases(text), *lexicon.graded(text)], turned, counts=generic
+                )
 
     def _comparative(self, cue: range) -> int | None:
         """In "seat more people than", the word before than is not the one that compares."""
         lexicon = self.language.lexicon
         earlier = range(cue.start - 1, max(cue.start - 6, -1), -1)
         graded = (
-            at for at in earlier if self.texts[at].endswith("er") and "a" in lexicon.classes(self.texts[at])
+            at for at in earlier if lexicon.graded(self.texts[at]) or self.texts[at] in ("better", "worse")
         )
         return next((at for at in earlier if self.texts[at] in ("more", "less", "fewer")), next(graded, None))
 

@@ -103,6 +103,12 @@ class Lexicon:
                     break
         return (*bases, word) if (entry and entry.classes) or word in self._meanings else tuple(bases)
 
+    def graded(self, word: str) -> list[str]:
+        """The adjectives that this may be the comparative or superlative of, even where it is a noun too."""
+        stem = re.sub("(er|est)$", "", word)
+        forms = (stem, stem + "e", stem[:-1], stem[:-1] + "y") if stem != word else ()
+        return [form for form in forms if (entry := self.entry(form)) and "a" in entry.classes][:1]
+
     def classes(self, word: str) -> str:
         """The parts of speech of the word's likeliest base."""
         entries = [entry for base in self.bases(word) if (entry := self.entry(base))]

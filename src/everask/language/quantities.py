@@ -203,7 +203,7 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
         if length := phrases.length_at(words, after):
             return replace(quantity, span=range(quantity.span.start, after + length), sign=cast(Sign, sign))
     if start > 1 and words[start - 1] in language.numbers["than"]:
-        bases, ends = language.lexicon.bases(words[start - 2]), language.superlatives
+        bases, ends = [*language.lexicon.graded(words[start - 2]), words[start - 2]], language.superlatives
         less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)
         less ^= start > 2 and words[start - 3] == "less"
         age = any(base in ends["older"] or base in ends["newer"] for base in bases)

@@ -239,10 +239,13 @@ class Question(ABC):
             is_age = False
             if not said and (at := self._comparative(cue)) is not None:
                 graded = [*self.lemmas[at : at + 1 + (self.texts[at] in ends["graded"])], self.texts[at]]
+                graded += self.language.lexicon.graded(self.texts[at])
                 low = any(base in ends[name] for base in graded for name in ("low", "earlier", "newer"))
                 sign = "<" if low != (self.texts[at] in ends["lesser"]) else ">"
                 is_age = any(base in ends[name] for base in graded for name in ("older", "newer"))
-                self.words[at].weight *= LIGHT if self.texts[at] in ends["graded"] else 1
+                self.words[at].weight *= (
+                    LIGHT if self.texts[at] in ends["graded"] or self.texts[at] in ends["largest"] else 1
+                )
             if sign:
                 span = range(cue.start, average.stop) if average else cue
                 self.cues["average"] = [other for other in self.cues["average"] if other != average]

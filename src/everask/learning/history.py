@@ -28,6 +28,8 @@ class Outcome:
     problem: str | None
     phrases: list[str]
     """The new meanings that it gave to words."""
+    exact: bool = True
+    """False where the reading gives only part of the lesson's answer, or more."""
 
     def as_json(self) -> dict[str, Any]:
         lesson = self.lesson
@@ -35,7 +37,12 @@ class Outcome:
             name: getattr(lesson, name)
             for name in ("id", "given", "user", "kind", "question", "answers", "sparql")
         }
-        return given | {"reading": self.reading, "problem": self.problem, "phrases": self.phrases}
+        return given | {
+            "reading": self.reading,
+            "problem": self.problem,
+            "phrases": self.phrases,
+            "exact": self.exact,
+        }
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,7 @@ class Historian:
         phrases = [
             f'"{entry.phrase}" means {self._meaning(entry)}' for entry in fit.entries if self._is_news(entry)
         ]
-        return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases)
+        return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases, digest.f1 > 0.99)
 
     def history(self, lessons: list[Lesson]) -> History:
         memory = self._answerer.memory

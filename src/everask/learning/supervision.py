@@ -135,7 +135,11 @@ class Supervisor:
             return Target.of_result(result, graph, language)
         if lesson.sparql:
             try:
-                answers = self._sparql.answers(lesson.sparql) or answers or []
+                answers = self._sparql.answers(lesson.sparql) or answers
+                if answers is None:
+                    raise EveraskError(
+                        "its SPARQL gives no rows; check its IRIs, or give an empty list of answers"
+                    )
             except EveraskError:
                 if answers is None:
                     raise

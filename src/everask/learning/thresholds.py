@@ -6,18 +6,20 @@ import numpy as np
 
 from everask.answering.analysis import Analysis, Reading
 from everask.answering.memory.terms import Gap
+from everask.answering.states import Use
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.store import Kind
 from everask.query import algebra as q
 
-_READINGS = 12
+_READINGS = 8
 
 
 def gaps(analysis: Analysis, readings: list[Reading], answer: Nodes) -> Iterator[Gap]:
     """Where a reading gives the answer and more, and leaves an adjective over, a figure that parts the two."""
     question, graph = analysis.question, analysis.graph
-    for reading in sorted(readings, key=lambda reading: -reading.proposal.state.score)[:_READINGS]:
+    plain = [reading for reading in readings if all(part.use != Use.TERM for part in reading.proposal.parts)]
+    for reading in sorted(plain, key=lambda reading: -reading.proposal.state.score)[:_READINGS]:
         state, members = reading.proposal.state, reading.proposal.result
         if not isinstance(members, np.ndarray) or not 0 < (
             wanted := arrays.among(members, answer)

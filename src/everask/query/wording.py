@@ -72,7 +72,13 @@ class Wording:
 
     def columns(self, query: q.Query) -> list[str]:
         if isinstance(query, q.Tabulate):
-            return [self._measure(column) if column else self._words["members"] for column in query.columns]
+            is_group = isinstance(query.source, q.Follow) and not query.source.step.inverse
+            members = (
+                self._namer.label(q.steps_of(query.source)[0].property).text
+                if is_group
+                else self._words["members"]
+            )
+            return [self._measure(column) if column else members for column in query.columns]
         return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
 
     def _measure(self, measure: q.Measure, ranks: bool = False) -> str:

@@ -3,7 +3,7 @@
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.matching import Matches
-from everask.answering.states import Proposal, Use
+from everask.answering.states import Part, Proposal, Use
 from everask.graph.store import Kind
 from everask.language.question import mask_of
 from everask.query import algebra as q
@@ -65,6 +65,8 @@ class Operations(Group):
             f["sum_of_plain_question"] = f["sum_unasked"] and question.asks not in ("count", "amount")
             f["aggregate_of_one"] = len(state.nodes) == 1
         for part, described in zip(proposal.parts, alignment.described, strict=True):
+            if part.use == Use.ORDER:
+                self._operand(f, part, state.covered)
             if part.use == Use.COMPARE:
                 dated = any(
                     quantity.period for quantity in question.quantities if quantity.span == part.anchor
@@ -83,14 +85,6 @@ class Operations(Group):
                 f["order_by_total"] = measure.function in ("sum", "average")
                 f["order_within"] = measure.within is not None
                 f["order_word_fits"] = self._matches.named[part.trait, word.position]
-                if (operand := question.operand(word)) is not None and not state.covered >> operand & 1:
-                    ends = 0 if part.ends is None else part.ends[operand]
-                    fit = max(self._matches.named[part.trait, operand], ends)
-                    f["order_operand_unmet"] = max(
-                        0,
-                        self._matches.best[operand] - max(fit, state.described[operand] * (not word.counts)),
-                    )
-                    f["order_operand_given"] = fit
                 f["order_word_in_label"] = self._matches.best[word.position] > 0.9
                 f["order_ties"] = state.just_ranked and len(state.nodes) > word.size
                 f["order_value_asked"] = (
@@ -106,3 +100,15 @@ class Operations(Group):
                 max(row[at] for row in (arrival, state.classes) if row is not None) for at in question.group
             )
             f["group_key_unmet"] = 1 - max(fits, default=0) if state.classes is not None else 1
+
+    def _operand(self, f: Features, part: Part, covered: int) -> None:
+        """The word beside a superlative names either the measure or what is ranked."""
+        word = next(
+            word for word in self._question.superlatives if part.anchor and word.position in part.anchor
+        )
+        at = self._question.operand(word)
+        if at is not None and not covered >> at & 1:
+            measure, ranked = (0 if row is None else row[at] for row in (part.ends, part.over))
+            fit = max(self._matches.named[part.trait, at], measure)
+            f["order_operand_unmet"] += max(0, self._matches.best[at] - max(fit, ranked))
+            f["order_operand_given"] += fit
