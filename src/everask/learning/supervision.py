@@ -11,7 +11,7 @@ from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.terms import Definition, Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
-from everask.answering.states import Defined
+from everask.answering.states import Defined, Use
 from everask.answering.steering import Target
 from everask.answering.verdicts import answer_identity
 from everask.errors import EveraskError
@@ -85,7 +85,9 @@ class Supervisor:
         else:
             target = self._target(lesson)
             best = max((target.f1(reading.proposal.result) for reading in readings), default=0)
-            gaps = list(thresholds.gaps(analysis, readings, target.nodes))
+            exact = (r.proposal.parts for r in readings if target.f1(r.proposal.result) >= 0.99)
+            if all(any(part.use == Use.TERM for part in parts) for parts in exact):
+                gaps = list(thresholds.gaps(analysis, readings, target.nodes))
             for gap in gaps if best < 0.99 else ():
                 at, step = (
                     analysis.question.lemmas.index(gap.phrase),

@@ -18,6 +18,7 @@ _READINGS = 8
 def gaps(analysis: Analysis, readings: list[Reading], answer: Nodes) -> Iterator[Gap]:
     """Where a reading gives the answer and more, and leaves an adjective over, a figure that parts the two."""
     question, graph = analysis.question, analysis.graph
+    graded = {at for word in question.superlatives for at in (word.position, word.position + 1)}
     plain = [reading for reading in readings if all(part.use != Use.TERM for part in reading.proposal.parts)]
     for reading in sorted(plain, key=lambda reading: -reading.proposal.state.score)[:_READINGS]:
         state, members = reading.proposal.state, reading.proposal.result
@@ -36,6 +37,7 @@ def gaps(analysis: Analysis, readings: list[Reading], answer: Nodes) -> Iterator
             for at in adjectives
             if state.classes is not None and state.classes[at + 1 : at + 3].max() > 0.6
         ]
+        adjectives = [at for at in adjectives if at not in graded]
         for step in filter(analysis.matches.vocabulary.is_figure, sorted(state.traits)) if adjectives else ():
             figures = graph.walk().figures(members, q.Measure((graph.store.steps[step],), "maximum"))
             inside, outside = figures[wanted], figures[~wanted & ~np.isnan(figures)]
