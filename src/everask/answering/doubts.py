@@ -16,7 +16,7 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED, _CLAIMED = 0.3, 0.5
+_UNEXPLAINED, _CLAIMED, _MISPLACED = 0.3, 0.5, 0.6
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
 
@@ -110,7 +110,7 @@ class Doubts:
         question, covered = self._question, proposal.state.covered
         inexpressible = question.cues["exclusive"] + (question.cues["universal"] if question.yes_no else [])
         ignored += [span.start for span in inexpressible if not covered >> span.start & 1]
-        ignored += question.asking if self._verdicts[0].reading.features["place_denied"] else []
+        ignored += self._misread()
         ignored += self._dropped_conditions() + self._guessed_past()
         loosely = self._analysis.featurizer.words.loosely(proposal)
         for mention in (m for m in self._analysis.mentions if m.coverage == 1 and not m.mask & covered):
@@ -123,6 +123,21 @@ class Doubts:
                 ignored += mention.span
         ignored = [at for at in ignored if self._question.lemmas[at] not in self._verdicts[0].excused]
         return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
+
+    def _misread(self) -> list[int]:
+        """The words that say what kind of answer is wanted, or what is ranked, where the reading has another."""
+        question, features = self._question, self._verdicts[0].reading.features
+        wrong_kind = features["place_denied"] or (question.asks == "count" and features["number_denied"])
+        misread = [*question.asking] if wrong_kind else []
+        misread += question.focus[-1:] if features["focus_elsewhere"] > _MISPLACED else []
+        misranked = features["order_operand_unmet"] > _MISPLACED
+        return misread + [
+            at
+            for word in question.superlatives
+            if misranked
+            for at in (word.position, question.operand(word))
+            if at is not None
+        ]
 
     def _dropped_conditions(self) -> list[int]:
         """Words that narrow the question, like the last in "rooms with a piano", and that nothing fits."""
