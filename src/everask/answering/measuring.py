@@ -120,6 +120,11 @@ class Measurer:
             [] if state.named or state.just_ranked else [n for n in numbers if n.sign != "=" or not n.period]
         )
         options = self.options(state) if words or numbers else []
+        if state.hops and not (
+            state.covered or state.ranked or state.joins or state.parts[0].use == Use.FLAG
+        ):
+            # In "the state with the largest city" the cities are ranked, and not the states that have one.
+            options = [option for option in options if option.path[0] == state.chain[-1] ^ 1]
         has_figures = sum(option.kind == "value" for option in options) > 1
         for option in options:
             gains = self._gains(state, option)

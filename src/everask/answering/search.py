@@ -42,9 +42,9 @@ class Search:
         moves = self._moves
         fresh, self._states = seeds, list(seeds)
         for number, hops in enumerate(_HOPS_BY_ROUND):
-            grown = self._take(hops, (move for state in fresh if state.covered for move in moves.hops(state)))
+            grown = self._take(hops, (move for state in fresh if state.grounds for move in moves.hops(state)))
             grown += self._take(
-                hops // 4, (move for state in fresh if not state.covered for move in moves.hops(state))
+                hops // 4, (move for state in fresh if not state.grounds for move in moves.hops(state))
             )
             links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
             grown += self._take(hops * 3 // 4, (move for state in links for move in moves.hops(state)))
@@ -76,9 +76,9 @@ class Search:
         ranked = []
         for state in sorted(states, key=lambda state: -state.score):
             ranked.append(
-                (state.score - _CROWDING * taken[state.covered] - _CROWDING * 4 * (not state.covered), state)
+                (state.score - _CROWDING * taken[state.grounds] - _CROWDING * 4 * (not state.grounds), state)
             )
-            taken[state.covered] += 1
+            taken[state.grounds] += 1
         return [state for _, state in nlargest(size * self._width, ranked, key=lambda pair: pair[0])]
 
     def _join(self, states: list[State]) -> list[State]:

@@ -119,6 +119,11 @@ class State:
     score: float = 0
 
     @property
+    def grounds(self) -> int:
+        """A bit for each word that narrows it to particular things: a name, a number or a superlative."""
+        return self.covered | (self.placed if self.ranked else 0)
+
+    @property
     def just_ranked(self) -> bool:
         return self.ranked is not None and isinstance(self.query, Top)
 
