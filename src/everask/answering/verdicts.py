@@ -27,7 +27,7 @@ class Verdict:
     """Words that similar questions had when users confirmed this reading of them."""
 
     taught: bool = False
-    """Whether lessons with the same words back it."""
+    """Whether there are lessons with the same words."""
 
     @property
     def source(self) -> str:
@@ -101,7 +101,9 @@ def judge(
     odds = ranker.confidence_odds(best.share, pools[1][1] if len(pools) > 1 else 0, doubt)
     if learned:
         odds = float(model.calibration @ support(odds, best.share, doubt, features[first]))
-        best.taught = bool(features[first, :2].max() > 0.1)
+        best.taught = any(
+            recollection.around(form).same_form for form in {sketch.form for sketch in sketches}
+        )
         best.excused = frozenset(
             recollection.around(sketches[first].form).words.get(sketches[first].pattern, ())
         )

@@ -21,7 +21,7 @@ from everask.progress import Progress
 
 _HELD_OUT_EVERY, _ROWS, _TUNING_LESSONS = 5, 24, 150
 _MIXTURES = [Mixture(*pair) for pair in product((0.2, 0.4, 0.6, 0.8), (0.3, 0.6, 0.9))]
-_DENSE_PULL, _SHIPPED_PULL, _SPARSE_PULL, _CALIBRATION_PULL = 0.3, 1.0, 0.06, 2.0
+_DENSE_PULL, _SHIPPED_PULL, _SPARSE_PULL, _CALIBRATION_PULL = 0.3, 0.3, 0.06, 2.0
 _SLIPS = 0.2
 """Added to the chance of every click, however absurd, so that wrong ones cannot dominate."""
 
@@ -132,7 +132,7 @@ def _fit(lessons: Sequence[Rows]) -> Model:
         slope = chances * (right[owner] - earned) / (right + _SLIPS)[owner]
         return float(pulls @ change**2 - np.log(right + _SLIPS).sum()), inputs.T @ slope + 2 * pulls * change
 
-    options = {"maxiter": 60, "maxcor": 6}
+    options = {"maxiter": 120, "maxcor": 6}
     change = optimize.minimize(
         loss, np.zeros(len(pulls)), jac=True, method="L-BFGS-B", options=options
     ).x.astype(np.float32)
