@@ -138,7 +138,8 @@ def test_symbols_tell_names_apart(load):
 )
 def test_a_figure_is_converted_to_the_unit_in_the_label(load, condition, expected):
     workspace = load(
-        ':w rdfs:label "weight (kg)" . :Raja a :Animal ; :w 4000 . :Simba a :Animal ; :w 190 . :Rio a :Animal ; :w 1.2 .'
+        ':w rdfs:label "weight (kg)" . :Raja a :Animal ; :w 4000 .'
+        " :Simba a :Animal ; :w 190 . :Rio a :Animal ; :w 1.2 ."
     )
     assert labels(workspace.ask(f"Which animals weigh {condition}?")) == expected
     assert not workspace.ask("Which animals weigh over 3 metres?").confident

@@ -27,7 +27,8 @@ PEOPLE = [
     for last in ("Moss", "Pike", "Reed", "Vale", "Wren")
 ]
 OFFICE = "\n".join(
-    f':p{i} a :Employee ; rdfs:label "{name}" ; :mentor :p{(i + 7) % 30} ; :manager :p{i // 6 * 6 + 1 if i % 6 != 1 else 0} ;'
+    f':p{i} a :Employee ; rdfs:label "{name}" ; :mentor :p{(i + 7) % 30} ;'
+    f" :manager :p{i // 6 * 6 + 1 if i % 6 != 1 else 0} ;"
     f' :desk "D{100 + i}" ; :locker "L{200 + i}" ; :team :t{i % 3} .'
     for i, name in enumerate(PEOPLE)
 ) + (

@@ -88,7 +88,8 @@ def _header_row(top: list[list[str]], table: Table) -> int:
         if 2 * figures >= len(cells):
             raise EveraskError(
                 f'{table.origin}, row {index + 1}: "{", ".join(cells[:4])}" looks like data, not column names. '
-                f"Add a header row, or put this in the mapping (the workspace's mapping.toml, or a file given with --mapping; 0 if there is no header):\n"
+                f"Add a header row, or put this in the mapping (the workspace's mapping.toml, or a file "
+                "given with --mapping; 0 if there is no header):\n"
                 f"{table.entry.heading}\nheader_row = {index + 1}"
             )
         return index + 1

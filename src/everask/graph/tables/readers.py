@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from everask.errors import EveraskError
-from everask.text_files import ENCODINGS
 from everask.graph.tables.model import Reference
+from everask.text_files import ENCODINGS
 
 MAX_BYTES = 500 * 2**20
 MAX_CELLS = 30_000_000

@@ -158,7 +158,8 @@ def _from_elsewhere(
     raise EveraskError(
         f'{table.place(column, value)}: "{value}" may be {readings[0]} or {readings[1]}, and '
         f"{'the column is written both ways' if is_mixed else 'nothing else in the data says which'}. "
-        f"Put this in the mapping (under the heading, if it is there already):\n{column.entry.heading}\n"
+        "Put this in the workspace's mapping.toml (under the heading, if it is there already), "
+        f"or in a file given with --mapping:\n{column.entry.heading}\n"
         f'{convention.setting} = "{convention.options[0]}"  # or "{convention.options[1]}"'
     )
 
