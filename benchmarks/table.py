@@ -1,4 +1,4 @@
-"""Time a million-row CSV, joined to a small one, from the files to the last triple."""
+"""Time a million-row CSV, joined to a small one, from the files to a workspace."""
 
 import datetime
 import random
@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from everask.graph.tables import load_tables
+from everask import Workspace
 
 SIZE = 1_000_000
 CUSTOMERS = 5_000
@@ -25,10 +25,7 @@ with tempfile.TemporaryDirectory() as folder:
                 f"{';'.join(draw.sample(['gift', 'bulk', 'rush', 'cold'], 2))},Town {i % 900},Leave at door {i}\n"
             )
     start = time.perf_counter()
-    tables = load_tables([orders, customers])
-    loaded = time.perf_counter()
-    count = sum(1 for _ in tables.triples())
-    print(*tables.describe(), sep="\n")
-    print(f"{orders.stat().st_size / 2**20:.0f} MB read and inferred in {loaded - start:.1f} s")
-    print(f"{count:,} triples in {time.perf_counter() - loaded:.1f} s")
+    with Workspace.create(Path(folder, "workspace"), [orders, customers]) as workspace:
+        size, count = orders.stat().st_size / 2**20, workspace.answerer.graph.store.triples
+        print(f"{size:.0f} MB, {count:,} triples, loaded in {time.perf_counter() - start:.0f} s")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
