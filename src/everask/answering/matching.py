@@ -167,7 +167,7 @@ class Matches:
         return self.question.acts(at, party) * (1 if leaves_actor else -1)
 
     def _names_object(self, trait: int, at: int) -> bool:
-        """Whether the word is the club, and not the plays, of "plays in club"."""
+        """Whether the word is the zone, and not the lies, of "lies in zone"."""
         ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]
         return len(ids) > 1 and bool(self.by_word[at, ids[-1]] > self.by_word[at, ids[0]])
 
