@@ -1,0 +1,45 @@
+"""Vectors for many sentences at once, by any sentence-transformers model with mean pooling."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everask.models.hub import model_files
+from everask.models.runtime import LAST_LAYER, Runtime, Tokens, thread_count
+from everask.progress import Progress, silent
+
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_MOST_TOKENS, _TOKENS_A_BATCH = 128, 512
+
+
+def _batches(tokens: Sequence[Tokens]) -> Iterator[list[int]]:
+    """Texts of one length go together, so nothing is padded."""
+    by_length: dict[int, list[int]] = {}
+    for row, (ids, _) in enumerate(tokens):
+        by_length.setdefault(len(ids), []).append(row)
+    for length, rows in by_length.items():
+        size = max(1, _TOKENS_A_BATCH // length)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+class SentenceEncoder:
+    def __init__(self, name: str = ENGLISH, progress: Progress = silent) -> None:
+        """`name` is a hub name or a folder."""
+        files = model_files(name, progress)
+        self.name, self.size = name, int(files.config["hidden_size"])
+        self._runtime = Runtime(files.tokenizer, files.network, _MOST_TOKENS, thread_count())
+        self._states = LAST_LAYER if LAST_LAYER in self._runtime.outputs else self._runtime.outputs[0]
+
+    def encode(self, texts: Sequence[str], progress: Progress = silent) -> NDArray[np.float32]:
+        """A unit row for each text, from its first 128 tokens."""
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        tokens = [self._runtime.tokens(text) for text in rows]
+        vectors, done = np.zeros((len(rows), self.size), np.float32), 0
+        for batch in _batches(tokens):
+            vectors[batch] = self._runtime.run([tokens[row] for row in batch], [self._states])[0].mean(axis=1)
+            done += len(batch)
+            progress("Encoding texts", done / len(rows))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors[[rows[text] for text in texts]]
