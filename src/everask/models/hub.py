@@ -38,7 +38,8 @@ def download(name: str, files: Sequence[str], folder: Path, optional: bool = Fal
         for file in files:
             hf_hub_download(name, file, local_dir=folder)
     except Exception as error:  # the hub's client raises several unrelated types
-        if optional and getattr(getattr(error, "response", None), "status_code", None) in (403, 404):
+        responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
+        if optional and any(getattr(response, "status_code", 0) in (403, 404) for response in responses):
             return False
         raise EveraskError(
             f"Could not download the model {name} ({str(error).strip().splitlines()[0]}). Check its name and "
@@ -90,7 +91,7 @@ def _prepared(name: str, source: Path, cache: Path, config: dict[str, Any], prog
     if found := next((path for path in ready if path.exists()), None):
         return found
     progress(f"Preparing the model {name}, once", None)
-    if has(QUANTIZED):
+    if not (source / WEIGHTS).exists() and has(QUANTIZED):
         return source / QUANTIZED
     if config.get("model_type") in ARCHITECTURES:
         with TemporaryDirectory(dir=cache) as scratch:  # the source weights are large, and not needed again
