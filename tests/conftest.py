@@ -1,8 +1,13 @@
+import contextlib
 import itertools
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import httpx
 import pytest
 
 from everask import Workspace
@@ -53,3 +58,77 @@ def everask(tmp_path, monkeypatch):
         return done.stderr if status else done.stdout
 
     return run
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts the real server on a free loopback port, and gives a client for it."""
+    with contextlib.ExitStack() as stack:
+
+        def start(folder, *options):
+            process, address = stack.enter_context(running_server("serve", "-w", folder, *options))
+            client = stack.enter_context(httpx.Client(base_url=address, timeout=60, trust_env=False))
+            client.process = process
+            return client
+
+        yield start
+
+
+@contextlib.contextmanager
+def running_server(*arguments):
+    command = [sys.executable, "-m", "everask", *map(str, arguments), "--port", "0"]
+    environment = os.environ | {"EVERASK_USER": "ana", "EVERASK_PARSER": "chain"}
+    with tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment
+        ) as process:
+            try:
+                yield process, process.stdout.readline().split()[-1]
+            finally:
+                process.kill()
+        errors.seek(0)
+        assert "Traceback" not in (written := errors.read()), written
+
+
+@pytest.fixture
+def folder(tmp_path, harbour):
+    """A workspace on the harbour graph in which nothing has been asked."""
+    return shutil.copytree(harbour.path, tmp_path / "harbour", ignore=shutil.ignore_patterns("journal.*"))
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        # Without one on the PATH, it is Playwright's own: playwright install chromium
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def browse(chromium):
+    """Opens a page, and fails the test on a script error or a request to any other site."""
+    contexts, faults = [], []
+
+    def open_page(client, path="", **options):
+        address = str(client.base_url)
+        contexts.append(chromium.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.on("request", lambda request: address not in request.url and faults.append(request.url))
+        page.goto(address + path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def ask_on(page, question):
+    page.locator(".question input").fill(question)
+    with page.expect_response("**/api/ask"):
+        page.keyboard.press("Enter")
+    page.wait_for_selector("body:not([aria-busy])")

@@ -1,6 +1,8 @@
 """The journal's tables and their migrations."""
 
 import sqlite3
+import tarfile
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -40,3 +42,19 @@ def test_all_that_is_learned_is_rebuilt_from_the_lessons_alone(tmp_path):
     with Workspace.open(tmp_path / "w") as workspace:
         assert workspace.history() == before
         assert labels(workspace.ask("Who skippers Grey Goose?")) == {"Inês Carvalho"}
+
+
+def test_a_workspace_stored_with_the_first_journal_opens_whole(tmp_path):
+    with tarfile.open(Path(__file__).with_name("stored") / "journal1.tar.xz") as stored:
+        stored.extractall(tmp_path, filter="data")
+    with Workspace.open(tmp_path) as workspace:
+        lessons = [(o.lesson.kind, o.lesson.user, o.reading) for o in workspace.history().lessons]
+        assert lessons == [
+            ("typed", "ana", "the call sign of Petrel"),
+            ("picked", "ana", "the owner of Petrel"),
+            ("defined", "ana", 'every boat whose colour is "blue"'),
+        ]
+        assert [(day.asked, day.confident, day.confirmed) for day in workspace.teacher.activity()] == [
+            (3, 1, 1)
+        ]
+        assert labels(workspace.ask("How do I hail Sea Lark?")) == {"KX-4410"}

@@ -1,9 +1,10 @@
 """Ask your own data in plain words."""
 
+from everask.answering.conditions import Edit
 from everask.answering.reply import Candidate, Reply
 from everask.errors import EveraskError
 from everask.examples import Example
 from everask.query.terms import Term
 from everask.workspace import Workspace
 
-__all__ = ["Candidate", "EveraskError", "Example", "Reply", "Term", "Workspace"]
+__all__ = ["Candidate", "Edit", "EveraskError", "Example", "Reply", "Term", "Workspace"]

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from uuid import uuid4
@@ -58,9 +59,13 @@ def read_mapping(workspace: Path, given: Path | None) -> str | None:
         ) from error
 
 
+def loaded_at(workspace: Path) -> datetime:
+    return datetime.fromtimestamp((workspace / _MANIFEST).stat().st_mtime, UTC)
+
+
 def changed_source(workspace: Path) -> str | None:
     """A source that was saved after it was loaded."""
-    loaded = (workspace / _MANIFEST).stat().st_mtime
+    loaded = loaded_at(workspace).timestamp()
     paths = (Path(source) for source in [*read_manifest(workspace).sources, str(workspace / MAPPING)])
     files = (
         file for path in paths for file in (islice(path.glob("[!.]*"), 200) if path.is_dir() else [path])

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from everask.answering.answerer import Answerer
+from everask.answering.conditions import Edit
 from everask.answering.reply import Reply
 from everask.answering.summary import Summary, summarise
 from everask.answering.vocabulary import write_vocabulary
@@ -37,8 +38,8 @@ class Workspace:
             raise EveraskError(
                 f"The index in {path} cannot be read ({error}). Rebuild it with: everask init"
             ) from error
-        self._journal = Journal(journal or path / JOURNAL)
-        self._teacher: Teacher | None = Teacher(self.answerer, self._journal)
+        self.journal = Journal(journal or path / JOURNAL)
+        self._teacher: Teacher | None = Teacher(self.answerer, self.journal)
 
     @classmethod
     def create(
@@ -82,9 +83,19 @@ class Workspace:
         """The same data with a journal of its own, which is thrown away afterwards."""
         with TemporaryDirectory() as folder:
             if lessons:
-                self._journal.copy_to(Path(folder, JOURNAL))
+                self.journal.copy_to(Path(folder, JOURNAL))
             with type(self)(self.path, Path(folder, JOURNAL)) as copy:
                 yield copy
+
+    @property
+    def name(self) -> str:
+        """The folder's, or its parent's if that is hidden, as `.everask` is."""
+        folder = self.path.resolve()
+        return folder.parent.name if folder.name.startswith(".") else folder.name
+
+    def is_current(self) -> bool:
+        """False once any process has loaded new data; open the workspace again to see it."""
+        return read_manifest(self.path).folder(self.path) == self.answerer.graph.folder
 
     @property
     def teacher(self) -> Teacher:
@@ -106,12 +117,14 @@ class Workspace:
         choice: int | None = None,
         answers: Sequence[str] | None = None,
         user: str | None = None,
+        edit: Edit | None = None,
     ) -> Receipt:
         """Pick a reply's candidate by index, or give the answers; with neither, say that none is right.
 
-        `reply` is a reply's id, or None for the user's last.
+        `reply` is a reply's id, or None for the user's last. `edit` drops or changes one of the
+        chosen candidate's conditions.
         """
-        return self.teacher.feedback(reply, choice, answers, user)
+        return self.teacher.feedback(self.teacher.lesson_from(reply, choice, answers, user, edit))
 
     def teach(
         self, examples: Iterable[Example], user: str | None = None, progress: Progress = silent
@@ -128,7 +141,9 @@ class Workspace:
 
     def forget(self, lesson: int | None = None, user: str | None = None, progress: Progress = silent) -> int:
         """Undo one lesson, or all of one user's. Returns how many."""
-        return self.teacher.forget(lesson, user, progress)
+        count = self.teacher.forget(lesson, user)
+        self.teacher.learner.retrain(progress, afresh=True)
+        return count
 
     def export(self, progress: Progress = silent) -> list[Example]:
         """The lessons in force, in a form that `teach` takes."""
@@ -143,7 +158,7 @@ class Workspace:
         """Waits for retraining that is under way."""
         if self._teacher:
             self._teacher.learner.wait()
-            self._journal.close()
+            self.journal.close()
             self._teacher = None
 
     def __enter__(self) -> Self:

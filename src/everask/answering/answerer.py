@@ -1,14 +1,15 @@
 """From a question to a reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from everask.answering import followups
-from everask.answering.analysis import Analysis
+from everask.answering.analysis import Analysis, Reading
 from everask.answering.descriptions import descriptions
 from everask.answering.doubts import SURE, Doubts
+from everask.answering.marks import marks
 from everask.answering.memory import Memory
 from everask.answering.memory.model import Model
 from everask.answering.naming import GraphNamer
@@ -18,6 +19,8 @@ from everask.answering.reply import Candidate, Reply
 from everask.answering.verdicts import answer_identity, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
 from everask.graph.graph import Graph
+from everask.graph.names import Role
+from everask.graph.walk import Result
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
@@ -27,6 +30,11 @@ from everask.query.wording import Wording
 MOST_CANDIDATES = 5
 _SETTLED = 0.9
 """Above this confidence, confirming a reply would teach little."""
+
+
+def _reading_of(query: q.Query, readings: list[Reading]) -> Reading | None:
+    alike = (reading for reading in readings if reading.proposal.query == query)
+    return max(alike, key=lambda reading: sum(reading.alignment.explained), default=None)
 
 
 class Answerer:
@@ -41,10 +49,17 @@ class Answerer:
     def recollect(self, analysis: Analysis) -> Recollection:
         return Recollection(analysis, self.memory, self.options)
 
+    def namer(self, language: Language, things: Iterable[int] = ()) -> GraphNamer:
+        """Namesakes among `things` are told apart."""
+        return GraphNamer(self.graph, self.vocabulary, things, language)
+
+    def wording(self, language: Language) -> Wording:
+        return Wording(self.namer(language), language)
+
     def candidate(self, query: q.Query, language: Language | None = None) -> Candidate:
         """A query that came from a lesson or an earlier reply."""
         language = language or self.language
-        wording = Wording(GraphNamer(self.graph, self.vocabulary, [], language), language)
+        wording = self.wording(language)
         return Candidate(query, self.graph.walk().run(query), 0, "lesson", self.graph, language, wording)
 
     def follow_up(self, question: str, earlier: str, query: q.Query | None) -> Reply:
@@ -61,12 +76,16 @@ class Answerer:
     def ask(self, question: str) -> Reply:
         analysis = self.analyse(question)
         recollection, language = self.recollect(analysis), analysis.question.language
-        namer = GraphNamer(self.graph, self.vocabulary, analysis.mentions, language)
-        wording = Wording(namer, language)
-        offer = partial(Candidate, graph=self.graph, language=language, wording=wording)
+        namer = self.namer(language, (m.nodes[0] for m in analysis.mentions if m.role != Role.VALUE))
+        wording, proposed = Wording(namer, language), recollection.readings()
+
+        def offer(query: q.Query, result: Result, confidence: float, source: str) -> Candidate:
+            marked = partial(marks, analysis, _reading_of(query, proposed), namer)
+            return Candidate(query, result, confidence, source, self.graph, language, wording, marked)
+
         leading, rejected = self._ruled(recollection, offer)
         settled = rejected | {answer_identity(candidate.result) for candidate in leading}
-        readings = [r for r in recollection.readings() if answer_identity(r.proposal.result) not in settled]
+        readings = [r for r in proposed if answer_identity(r.proposal.result) not in settled]
         verdicts = judge(
             readings, shipped_ranker(), (recollection, self.memory.model) if self.memory.digests else None
         )

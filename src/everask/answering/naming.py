@@ -1,12 +1,12 @@
 """What things, properties and classes are called in a reply."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from everask.answering.linking import Mention
 from everask.answering.vocabulary import Vocabulary
 from everask.graph import rdf
 from everask.graph.graph import Graph
-from everask.graph.names import Role
 from everask.graph.store import Kind
 from everask.language.labels import Label
 from everask.language.language import Language
@@ -18,11 +18,11 @@ class GraphNamer:
     """Names the parts of one question's readings, telling apart the namesakes that it may mean."""
 
     def __init__(
-        self, graph: Graph, vocabulary: Vocabulary, mentions: list[Mention], language: Language
+        self, graph: Graph, vocabulary: Vocabulary, things: Iterable[int], language: Language
     ) -> None:
         self._language = language
         self._graph, self._vocabulary = graph, vocabulary
-        self._things = list(dict.fromkeys(m.nodes[0] for m in mentions if m.role != Role.VALUE))
+        self._things = list(dict.fromkeys(things))
 
     def of_trait(self, trait: int) -> Label:
         """In the question's script, where the data allows."""

@@ -1,5 +1,6 @@
 """What a question gets back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -7,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from everask.answering.marks import Mark
+from everask.answering.notebook import as_html
 from everask.graph.graph import Graph
 from everask.graph.sparql import to_sparql
 from everask.graph.support import Support
@@ -16,7 +19,7 @@ from everask.query import algebra as q
 from everask.query.terms import Fact, Table, Term, number_text
 from everask.query.wording import Wording
 
-MOST_FACTS = 50
+MOST_FACTS, _SORTED_ROWS = 50, 2_000
 
 
 def _cell_term(cell: Cell, graph: Graph, language: Language) -> Term | None:
@@ -53,11 +56,13 @@ class Candidate:
         graph: Graph,
         language: Language,
         wording: Wording,
+        marks: Callable[[], list[Mark]] = list,
     ) -> None:
         self.query, self.result, self.confidence = query, result, confidence
         self.source = source
         """What proposed it: search, template, similar or lesson."""
         self._graph, self._language, self._wording = graph, language, wording
+        self._marks = marks
 
     def __repr__(self) -> str:
         return f"Candidate({self.reading!r}, confidence={self.confidence:.2f})"
@@ -74,13 +79,44 @@ class Candidate:
             return None
         return self._graph.walk().run(q.Tabulate(top, (None,), top.measure, top.largest))  # type: ignore[return-value]
 
+    @property
+    def size(self) -> int:
+        """How many rows the answer has."""
+        result = self.result
+        return len(
+            result.rows
+            if isinstance(result, Rows)
+            else result
+            if isinstance(result, np.ndarray)
+            else self.answers
+        )
+
     @cached_property
     def table(self) -> Table:
-        if not isinstance(self.result, Rows):
-            return Table(self._wording.columns(self.query), [(answer,) for answer in self.answers])
-        rows = [
-            tuple(_cell_term(cell, self._graph, self._language) for cell in row) for row in self.result.rows
-        ]
+        return self._tabled(self._ranked or self.result)
+
+    def head(self, size: int) -> Table:
+        """The first rows; of a very long answer, some rows, which saves naming them all."""
+        result = self._ranked or self.result
+        if self.size <= max(size, _SORTED_ROWS):
+            table = self.table
+        else:
+            table = self._tabled(Rows(result.rows[:size]) if isinstance(result, Rows) else result[:size])  # type: ignore[index]
+        return Table(table.columns, table.rows[:size])
+
+    def brief(self, size: int) -> str:
+        """The first few answers on one line."""
+        rows = self.head(size).rows
+        text = ", ".join(": ".join(cell.label[:60] for cell in row[:3] if cell) for row in rows)
+        more = self.size - size
+        words = self._language.wording
+        return words["more"].format(x=text, n=f"{more:,}") if more > 0 else text or words["none"]
+
+    def _tabled(self, result: Result) -> Table:
+        if self._ranked or not isinstance(result, Rows):
+            terms = result_terms(result, self._graph, self._language)
+            return Table(self._wording.columns(self.query), [(term,) for term in terms])
+        rows = [tuple(_cell_term(cell, self._graph, self._language) for cell in row) for row in result.rows]
         if not (isinstance(self.query, q.Tabulate) and self.query.order):
             rows.sort(key=lambda row: row[0].label.casefold() if row[0] else "")
         return Table(self._wording.columns(self.query), rows)
@@ -88,6 +124,11 @@ class Candidate:
     @cached_property
     def reading(self) -> str:
         return self._wording.query(self.query)
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """The question, with what this reading made of its words."""
+        return self._marks()
 
     @cached_property
     def sparql(self) -> str:
@@ -101,7 +142,7 @@ class Candidate:
             info = graph.schema.properties[triple.step // 2]
             ends = [graph.labels.term(node, self._language.code) for node in (triple.subject, triple.object)]
             subject, value = reversed(ends) if triple.step % 2 else ends
-            facts[Fact(subject, Term(info.label, info.iri), value)] = None
+            facts[Fact(subject, Term(self._wording.label(info.iri), info.iri), value)] = None
         return list(facts)[:MOST_FACTS]
 
     def as_json(self) -> dict[str, Any]:
@@ -135,6 +176,9 @@ class Reply:
     @property
     def confident(self) -> bool:
         return self.reason is None
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def as_json(self) -> dict[str, Any]:
         head = {"id": self.id, "question": self.question, "confident": self.confident, "reason": self.reason}

@@ -7,9 +7,11 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from everask.answering.answerer import Answerer
+from everask.answering.naming import GraphNamer
 from everask.graph import arrays, rdf
 from everask.graph.store import Kind
 from everask.language.detection import language_of
+from everask.language.language import Language
 from everask.query import algebra as q
 
 _QUESTIONS, _TRIES = 5, 40
@@ -39,29 +41,33 @@ def summarise(answerer: Answerer) -> Summary:
             named[text] = named.get(text, 0) + count
         return dict(sorted(named.items(), key=lambda item: -item[1]))
 
-    steps = [
-        2 * index for index, info in enumerate(schema.properties) if info.askable and info.iri != rdf.TYPE
-    ]
-    properties = sizes([(step, schema.properties[step // 2].count) for step in steps])
-    steps = [step for step in steps if not schema.properties[step // 2].identifies or len(steps) < 4]
-    steps.sort(key=lambda step: -schema.properties[step // 2].count)
-    kinds = zip_longest(
-        _counts(answerer), _look_ups(answerer, steps[::2]), _look_ups(answerer, steps[1::2], True)
-    )
-    trials = islice((trial for row in kinds for trial in row if trial), _TRIES)
     return Summary(
         graph.store.triples,
         schema.things,
         sizes([(trait, schema.class_info(trait).count) for trait in schema.class_traits.values()]),
-        properties,
+        sizes([(step, schema.properties[step // 2].count) for step in _askable(answerer)]),
         graph.table_notes(),
-        list(
-            islice(
-                (question for question, query in trials if _is_answered(answerer, question, query)),
-                _QUESTIONS,
-            )
-        ),
+        example_questions(answerer, answerer.language),
     )
+
+
+def _askable(answerer: Answerer) -> list[int]:
+    properties = answerer.graph.schema.properties
+    return [2 * index for index, info in enumerate(properties) if info.askable and info.iri != rdf.TYPE]
+
+
+def example_questions(answerer: Answerer, language: Language) -> list[str]:
+    """In this language, where the data has labels in it."""
+    properties, steps, namer = answerer.graph.schema.properties, _askable(answerer), answerer.namer(language)
+    steps = [step for step in steps if not properties[step // 2].identifies or len(steps) < 4]
+    steps.sort(key=lambda step: -properties[step // 2].count)
+    kinds = zip_longest(
+        _counts(answerer, namer),
+        _look_ups(answerer, namer, steps[::2]),
+        _look_ups(answerer, namer, steps[1::2], True),
+    )
+    trials = islice((trial for row in kinds for trial in row if trial), _TRIES)
+    return list(islice((text for text, query in trials if _is_answered(answerer, text, query)), _QUESTIONS))
 
 
 def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
@@ -71,12 +77,12 @@ def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
     return reply.confident and np.array_equal(walk.run(reply.candidates[0].query), walk.run(query))  # type: ignore[arg-type]
 
 
-def _counts(answerer: Answerer) -> Iterator[Trial]:
+def _counts(answerer: Answerer, namer: GraphNamer) -> Iterator[Trial]:
     schema = answerer.graph.schema
     for info in sorted(schema.classes, key=lambda info: -info.count):
         if not _is_readable(answerer, int(schema.members(schema.class_traits[info.iri])[0])):
             continue
-        noun = answerer.vocabulary.labels(schema.class_traits[info.iri])[0].text
+        noun = namer.label(info.iri).text
         language = language_of(noun)
         yield language.suggestions["count"].format(x=language.plural(noun)), q.Count(q.Class(info.iri))
         return
@@ -90,10 +96,12 @@ def _is_readable(answerer: Answerer, node: int) -> bool:
     return not nameless and not graph.labels.term(node).label[:1].isdigit()
 
 
-def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> Iterator[Trial]:
+def _look_ups(
+    answerer: Answerer, namer: GraphNamer, steps: list[int], backwards: bool = False
+) -> Iterator[Trial]:
     graph = answerer.graph
     for step in steps:
-        label, kind = answerer.vocabulary.labels(step)[0], graph.schema.properties[step // 2].kind
+        label, kind = namer.of_trait(step), graph.schema.properties[step // 2].kind
         subjects = graph.schema.usual_class(step)
         inverse = backwards and subjects is not None and kind <= Kind.TEXT and graph.schema.branches(step ^ 1)
         way = step ^ inverse
@@ -101,8 +109,10 @@ def _look_ups(answerer: Answerer, steps: list[int], backwards: bool = False) -> 
             continue
         node = max(arrays.sample(graph.store.sources(way), 200).tolist(), key=graph.schema.degree)
         form, language = label.template, language_of(label.text)
-        things = language.plural(answerer.vocabulary.labels(subjects)[0].text) if subjects else ""
+        things = language.plural(namer.of_trait(subjects).text) if subjects else ""
         template = language.suggestions[f"{'inverse' if inverse else 'forward'}_{form}"]
         if _is_readable(answerer, node):
-            question = template.format(p=label.text, x=graph.labels.term(node).label, things=things)
+            question = template.format(
+                p=label.text, x=graph.labels.term(node, language.code).label, things=things
+            )
             yield question, q.Follow(graph.store.steps[way], graph.selection(node))

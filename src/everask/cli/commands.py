@@ -11,6 +11,7 @@ import typer
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, app, opened
 from everask.cli.console import complain, progress_shown, say, say_json
 from everask.cli.prompt import answer, converse
+from everask.cli.serving import DEFAULT_PORT, Port, start_server
 from everask.cli.views import Detail, show_curve, show_receipt, show_reply, show_scores, show_summary
 from everask.errors import EveraskError
 from everask.examples import read_examples
@@ -103,13 +104,21 @@ def evaluate(
 
 
 @app.command()
-def demo(as_json: AsJson = False) -> None:
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Open the web page on it instead.")] = False,
+    port: Port = DEFAULT_PORT,
+    as_json: AsJson = False,
+) -> None:
     """Answer a few questions about countries and cities, then take yours."""
     from everask.demo import LESSON, QUESTIONS, open_demo
 
     detail = Detail(as_json=as_json)
     with progress_shown() as progress:
         workspace = open_demo(progress)
+    if serve:
+        workspace.close()
+        start_server(workspace.path, port, browse=True)
+        return
     with workspace.scratch_copy(lessons=False) as copy:  # so that the miss is one every time
         for question in QUESTIONS:
             answer(copy, question, detail, echo=True)

@@ -25,12 +25,6 @@ class Detail:
     as_json: bool = False
 
 
-def _brief(candidate: Candidate) -> str:
-    labels = [answer.label[:60] for answer in candidate.answers[:_ANSWERS_IN_BRIEF]]
-    more = len(candidate.answers) - len(labels)
-    return ", ".join(labels) + (f" and {more:,} more" if more else "") if labels else "none"
-
-
 def show_reply(reply: Reply, detail: Detail) -> None:
     if detail.as_json:
         say_json(reply.as_json())
@@ -49,7 +43,7 @@ def show_reply(reply: Reply, detail: Detail) -> None:
     if numbered:
         say("Other readings:" if reply.confident else "Possible readings:", dim=reply.confident)
     for number, other in numbered:
-        say(f"  {number}. {other.reading}: {_brief(other)}", dim=reply.confident)
+        say(f"  {number}. {other.reading}: {other.brief(_ANSWERS_IN_BRIEF)}", dim=reply.confident)
     if detail.facts:
         show_facts(best)
     if detail.sparql:

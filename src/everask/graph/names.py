@@ -146,6 +146,10 @@ class Names:
         """Some of the words in names that begin so."""
         return list(islice(self._words.keys.iterkeys(letters), 60))
 
+    def starting(self, letters: str, limit: int) -> list[int]:
+        """Some of the names that begin so."""
+        return [name for _, name in islice(self._names.keys.iteritems(letters), limit)]
+
     def spelled(self, parts: Sequence[str]) -> list[int]:
         """The names with these letters, however they are spaced or punctuated."""
         names: list[int] = self._letters.get(squeezed(parts)).tolist()

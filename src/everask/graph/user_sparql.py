@@ -21,12 +21,15 @@ _PREFIXES = {"rdf": rdf.RDF, "rdfs": rdf.RDFS, "owl": rdf.OWL, "xsd": rdf.XSD, "
 class SparqlRunner:
     """The process starts at the first query, and loads the snapshot's triples."""
 
-    def __init__(self, snapshot: Path) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: Path, known: dict[str, list[str]] | None = None) -> None:
+        """`known` holds the answers of queries that have just been run; each is used once."""
+        self._snapshot, self._known = snapshot, known or {}
         self._process: subprocess.Popen[str] | None = None
 
     def answers(self, sparql: str) -> list[str]:
         """Every distinct cell of a SELECT, or true or false for an ASK."""
+        if sparql in self._known:
+            return self._known.pop(sparql)
         if len(sparql) > LONGEST_QUERY:
             raise EveraskError(f"its SPARQL is longer than {LONGEST_QUERY:,} characters")
         if self._process is None:

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from everask.errors import EveraskError
+from everask.errors import EveraskError, Unavailable
 from everask.journal.tables import REVISION
 
 _PATIENCE_SECONDS = 30
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Database:
@@ -19,7 +24,7 @@ class Database:
         url = sa.URL.create("sqlite", database=str(path.absolute()))
         # Transactions are begun by hand, so that a writer waits for the lock instead of failing midway.
         self._engine = sa.create_engine(
-            url, connect_args={"timeout": _PATIENCE_SECONDS, "isolation_level": None}
+            url, connect_args={"timeout": _PATIENCE_SECONDS, "isolation_level": None}, max_overflow=-1
         )
         sa.event.listen(self._engine, "connect", _make_durable)
         if self._revision() != REVISION:
@@ -32,7 +37,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield connection
         except sa.exc.DBAPIError as error:
-            raise EveraskError(
+            raise Unavailable(
                 f"Cannot use the journal {self._path}: {error.orig}. Check that its folder can be written to "
                 "and has free space; if the file is damaged, restore it from a backup."
             ) from error

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "1"
+REVISION = "2"
 metadata = sa.MetaData()
 
 questions = sa.Table(
@@ -15,6 +15,7 @@ questions = sa.Table(
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("confident", sa.Boolean, nullable=False),
     sa.Column("queries", sa.JSON, nullable=False),
+    sa.Column("repeated", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 lessons = sa.Table(
     "lessons",
@@ -29,6 +30,28 @@ lessons = sa.Table(
     sa.Column("sparql", sa.Text),
     sa.Column("queries", sa.JSON, nullable=False),
     sa.Column("forgotten", sa.String(32), index=True),
+)
+suggestions = sa.Table(
+    "suggestions",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("given", sa.String(32), nullable=False),
+    sa.Column("user", sa.Text),
+    sa.Column("lesson", sa.JSON, nullable=False),
+)
+dismissals = sa.Table(
+    "dismissals",
+    metadata,
+    sa.Column("question", sa.Text, primary_key=True),
+    sa.Column("up_to", sa.Integer, nullable=False),
+)
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("role", sa.String(16), nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("made", sa.String(32), nullable=False),
 )
 
 # The rest is derived from the lessons, and may be deleted.

@@ -97,9 +97,8 @@ class Historian:
         fit = max(fits, key=lambda pair: pair[1])[0]
         if not self._graph.supports(query := codec.loads(fit.query)):
             return Outcome(lesson, None, "the data no longer has a property or class that it uses", [])
-        phrases = [
-            f'"{entry.phrase}" means {self._meaning(entry)}' for entry in fit.entries if self._is_news(entry)
-        ]
+        means = language_of(lesson.question).problems["means"]
+        phrases = [means.format(x=e.phrase, p=self._meaning(e)) for e in fit.entries if self._is_news(e)]
         return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases, digest.f1 > 0.99)
 
     def history(self, lessons: list[Lesson]) -> History:

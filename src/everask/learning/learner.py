@@ -48,6 +48,8 @@ class Learner:
         self.lock = threading.RLock()
         """Held while the memory is read or changed."""
         self.lessons: dict[str, list[Lesson]] = {}
+        self.sparql_results: dict[str, list[str]] = {}
+        """Of queries that were run ahead of their lessons, so that nobody waits on the lock meanwhile."""
         self._position, self._trained_to = Position(0, 0, None), 0
         self._trained = Trained(Model(), Model(), False)
         self._vectors: dict[str, bytes] | None = None
@@ -72,7 +74,7 @@ class Learner:
             if now == before:
                 return
             after = before.newest if now.forgotten == before.forgotten else 0
-            fresh = [lesson for lesson in self._journal.lessons(after) if lesson.id <= now.newest]
+            fresh = [lesson for lesson in self._journal.lessons.since(after) if lesson.id <= now.newest]
             keys = {question_key(lesson.question) for lesson in fresh}
             earlier = [lesson for key in keys for lesson in self.lessons.get(key, ())] if after else []
             changed = in_force([*earlier, *fresh])
@@ -92,10 +94,11 @@ class Learner:
             outdated = any(number <= self._trained_to for number in replaced)
             due = outdated or untrained >= max(RETRAIN_EVERY, len(self._answerer.memory.digests) // 5)
             if due and retrain_when_due and explained and not self.is_retraining():
-                self._background = threading.Thread(
-                    target=self._retrain_quietly, args=(outdated,), daemon=True
-                )
-                self._background.start()
+                self.retrain_soon(outdated)
+
+    def retrain_soon(self, afresh: bool) -> None:
+        self._background = threading.Thread(target=self._retrain_quietly, args=(afresh,), daemon=True)
+        self._background.start()
 
     def _load_model(self) -> None:
         stored = self._journal.derived.model(self._version)
@@ -114,7 +117,7 @@ class Learner:
             list[StoredDigest](),
             False,
         )
-        with closing(SparqlRunner(answerer.graph.folder)) as sparql:
+        with closing(SparqlRunner(answerer.graph.folder, self.sparql_results)) as sparql:
             for done, lesson in enumerate(lessons):
                 if lesson.id in answerer.memory.digests:
                     continue

@@ -48,10 +48,23 @@ class Supervisor:
                 return Digest(lesson.id, key, (), definition=self._definition(lesson)), None
             fits, case, gaps = self._explain(lesson)
         except EveraskError as error:
-            return Digest(lesson.id, key, (), problem=str(error)), None
-        return Digest(
-            lesson.id, key, tuple(fits), float(np.nanmax(case.scores, initial=0)), None, tuple(gaps)
-        ), case
+            return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=str(error)), None
+        f1, likeliest = float(np.nanmax(case.scores, initial=0)), codec.loads(fits[0].query)
+        if (verbatim := self._verbatim(lesson)) and (
+            case.scores[case.fits[0]] < 0.99
+            or _constants(likeliest) != _constants(codec.loads(lesson.queries[0]))
+        ):
+            return verbatim, None
+        return Digest(lesson.id, key, tuple(fits), f1, None, tuple(gaps)), case
+
+    def _verbatim(self, lesson: Lesson) -> Digest | None:
+        """A picked query that the words do not lead to, as when a condition was changed, is not generalised.
+
+        Another query that happens to give its answer would teach the wrong thing.
+        """
+        if lesson.kind != "picked" or not self._graph.supports(codec.loads(lesson.queries[0])):
+            return None
+        return Digest(lesson.id, question_key(lesson.question), (Fit(lesson.queries[0], (), "", 1),), 1)
 
     def _definition(self, lesson: Lesson) -> Definition:
         """From the query that its meaning was read as when it was stated."""
@@ -203,12 +216,18 @@ class Supervisor:
         return fit._replace(entries=entries, template=induction.template(analysis, reading, aligned, tree))
 
 
+def _constants(query: q.Query) -> set[object]:
+    kinds = q.Entity | q.Value | q.Compare | q.Containing
+    return {part for part in q.subqueries(query) if isinstance(part, kinds)}
+
+
 def _why_not(analysis: Analysis, target: Target) -> str:
+    problems = analysis.question.language.problems
     if target.absent and not len(target.nodes) and not target.is_figure:
-        return f'the data has nothing called "{target.absent[0][:60]}"'
+        return problems["absent"].format(x=target.absent[0][:60])
     if not analysis.mentions:
-        return "the question names nothing in the data, and no class or property in it leads to the answer"
+        return problems["unnamed"]
     names = ", ".join(
         dict.fromkeys(f'"{analysis.question.quote(m.span)}"' for m in analysis.clear or analysis.mentions[:1])
     )
-    return f"no query of up to three hops leads from {names} to the answer"
+    return problems["unreached"].format(x=names)

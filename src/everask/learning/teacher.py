@@ -3,17 +3,23 @@
 import getpass
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
+from everask.answering.conditions import Conditions, Edit
 from everask.answering.memory import question_key
 from everask.answering.reply import Reply
-from everask.errors import EveraskError
+from everask.errors import EveraskError, NotFound
 from everask.examples import Example
+from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Asked, Journal, Lesson
+from everask.language.detection import language_of
+from everask.learning.activity import Activity, activity
 from everask.learning.history import Historian, History, Outcome
 from everask.learning.learner import Learner
+from everask.learning.open_questions import OpenQuestions
 from everask.progress import Progress, silent
 from everask.query import algebra as q
 from everask.query import codec
@@ -21,7 +27,7 @@ from everask.query import codec
 _MOST_EXPORTED_ANSWERS, _LONGEST_TERM = 200, 6
 
 
-def _named(user: str | None) -> str | None:
+def named(user: str | None) -> str | None:
     """The login name, unless another is given."""
     try:
         return user or os.environ.get("EVERASK_USER") or getpass.getuser()
@@ -43,7 +49,7 @@ class Receipt:
     def second_round(self) -> Reply | None:
         """After "none is right": other candidates, from more similar questions and a wider search."""
         return (
-            self._teacher.ask(self.lesson.question, self.lesson.user)
+            self._teacher.ask(self.lesson.question, self.lesson.user, repeated=True)
             if self.lesson.kind == "rejected"
             else None
         )
@@ -53,22 +59,28 @@ class Teacher:
     def __init__(self, answerer: Answerer, journal: Journal) -> None:
         self._answerer, self._journal = answerer, journal
         self.learner = Learner(answerer, journal)
+        self.open_questions = OpenQuestions(answerer, journal, self.learner)
         self.learns_from_itself = False
 
-    def ask(self, question: str, user: str | None, after: str | None = None) -> Reply:
+    def ask(self, question: str, user: str | None, after: str | None = None, repeated: bool = False) -> Reply:
+        """A `repeated` question is not counted as asked."""
         question = question.encode("utf-8", "replace").decode()
         with self.learner.lock:
             self.learner.catch_up()
             reply = (
                 self._answerer.ask(question)
                 if after is None
-                else self._follow_up(question, self._journal.asked(after, None))
+                else self._follow_up(question, self._journal.questions.find(after))
             )
         question = reply.question
         queries = [codec.dumps(candidate.query) for candidate in reply.candidates]
-        self._journal.record(Asked(reply.id, question, queries), reply.confident, _named(user))
+        self._journal.questions.record(
+            Asked(reply.id, question, queries), reply.confident, named(user), repeated
+        )
         if self.learns_from_itself and reply.confident and question_key(question) not in self.learner.lessons:
-            self._journal.add([Lesson("own", question, queries=queries[:1], user="everask", reply=reply.id)])
+            self._journal.lessons.add(
+                [Lesson("own", question, queries=queries[:1], user="everask", reply=reply.id)]
+            )
         return reply
 
     def _follow_up(self, question: str, earlier: Asked) -> Reply:
@@ -90,8 +102,8 @@ class Teacher:
             if not 0 < len(self._answerer.analyse(term).question.words) <= _LONGEST_TERM:
                 raise EveraskError(f'The term "{term[:40]}" must have from 1 to {_LONGEST_TERM} words.')
             query = self._meaning(meaning)
-        lesson = Lesson("defined", term, [meaning], queries=[codec.dumps(query)], user=_named(user))
-        return self.outcomes(self._journal.add([lesson]))[0]
+        lesson = Lesson("defined", term, [meaning], queries=[codec.dumps(query)], user=named(user))
+        return self.outcomes(self._journal.lessons.add([lesson]))[0]
 
     def _meaning(self, text: str) -> q.Query:
         analysis = self._answerer.analyse(text)
@@ -110,26 +122,57 @@ class Teacher:
             )
         return best.query
 
-    def feedback(
-        self, reply: str | None, choice: int | None, answers: Sequence[str] | None, user: str | None
-    ) -> Receipt:
-        asked = self._journal.asked(reply, user := _named(user))
-        if choice is not None and answers is not None:
-            raise EveraskError("Feedback gave both a candidate and answers. Give one of them.")
-        if choice is not None and not 0 <= choice < len(asked.queries):
+    def feedback(self, lesson: Lesson) -> Receipt:
+        return Receipt(self._journal.lessons.add([lesson])[0], self)
+
+    def approve(self, suggestion: str) -> Receipt:
+        return Receipt(self._journal.suggestions.approve(suggestion), self)
+
+    def query_of(self, asked: Asked, choice: int) -> q.Query:
+        if not 0 <= choice < len(asked.queries):
             raise EveraskError(
                 f'The reply to "{asked.text}" has {len(asked.queries)} candidates. Pick one of them.'
             )
+        if not self._answerer.graph.supports(query := codec.loads(asked.queries[choice])):
+            raise EveraskError(f'The data has changed since "{asked.text}" was asked. Ask it again.')
+        return query
+
+    def lesson_from(
+        self,
+        reply: str | None,
+        choice: int | None,
+        answers: Sequence[str] | None,
+        user: str | None,
+        edit: Edit | None = None,
+    ) -> Lesson:
+        asked = self._journal.questions.find(reply, user := named(user))
+        if choice is not None and answers is not None:
+            raise EveraskError("Feedback gave both a candidate and answers. Give one of them.")
+        if choice is None and edit:
+            raise EveraskError("Feedback changed a condition but named no candidate. Give its index too.")
         if answers is not None:
-            lesson = Lesson("typed", asked.text, _texts(answers), user=user, reply=asked.id)
-        elif choice is None:
-            lesson = Lesson("rejected", asked.text, queries=asked.queries, user=user, reply=asked.id)
-        else:
-            lesson = Lesson("picked", asked.text, queries=[asked.queries[choice]], user=user, reply=asked.id)
-        return Receipt(self._journal.add([lesson])[0], self)
+            return Lesson("typed", asked.text, _texts(answers), user=user, reply=asked.id)
+        if choice is None:
+            return Lesson("rejected", asked.text, queries=asked.queries, user=user, reply=asked.id)
+        query = self.query_of(asked, choice)
+        if edit:
+            with self.learner.lock:
+                query = Conditions(query, self._answerer, language_of(asked.text)).edited(edit)
+        return Lesson("picked", asked.text, queries=[codec.dumps(query)], user=user, reply=asked.id)
+
+    def try_sparql(self, examples: Iterable[Example]) -> None:
+        """Refuse the first query that fails, before anything is stored."""
+        with closing(SparqlRunner(self._answerer.graph.folder)) as runner:
+            for example in (example for example in examples if example.sparql):
+                try:
+                    self.learner.sparql_results[str(example.sparql)] = runner.answers(str(example.sparql))
+                except EveraskError as error:
+                    raise EveraskError(f'"{example.question[:80]}" was not taught: {error}.') from error
 
     def teach(self, examples: Iterable[Example], user: str | None, progress: Progress) -> list[Outcome]:
-        lessons = self._journal.add([_lesson(example, _named(example.user or user)) for example in examples])
+        lessons = self._journal.lessons.add(
+            [_lesson(example, named(example.user or user)) for example in examples]
+        )
         return self.outcomes(lessons, progress)
 
     def outcomes(self, lessons: Sequence[Lesson], progress: Progress = silent) -> list[Outcome]:
@@ -155,14 +198,26 @@ class Teacher:
             lessons = self._standing(progress)
             return Historian(self._answerer).history(lessons)
 
-    def forget(self, lesson: int | None, user: str | None, progress: Progress) -> int:
+    def latest(self, size: int, before: int | None = None) -> list[Outcome]:
+        """A page of the lessons in force, newest first."""
+        with self.learner.lock:
+            earlier = [lesson for lesson in self._standing(silent) if before is None or lesson.id < before]
+            return self.outcomes(earlier[::-1][:size])
+
+    def activity(self) -> list[Activity]:
+        days = self._journal.questions.days()
+        with self.learner.lock:
+            lessons = self._standing(silent)
+            return activity(days, lessons, self._answerer.memory)
+
+    def forget(self, lesson: int | None, user: str | None) -> int:
+        """The lesson stops counting at once; the caller retrains."""
         if (lesson is None) == (user is None):
             raise EveraskError("Say what to forget: either one lesson's number or one user's name.")
-        count = self._journal.forget(lesson, user)
+        count = self._journal.lessons.forget(lesson, user)
         if not count:
             which = f'by "{user}"' if lesson is None else f"numbered {lesson}"
-            raise EveraskError(f"There is no lesson {which}. See the lessons with: everask history")
-        self.learner.retrain(progress, afresh=True)
+            raise NotFound(f"There is no lesson {which}. See the lessons with: everask history")
         return count
 
     def export(self, progress: Progress) -> Iterator[Example]:

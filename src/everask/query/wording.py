@@ -81,6 +81,26 @@ class Wording:
             return [self._measure(column) if column else members for column in query.columns]
         return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
 
+    def label(self, iri: str) -> str:
+        return self._namer.label(iri).text
+
+    def condition(self, part: q.Selection) -> str:
+        """What this part of a query adds to the parts inside it."""
+        match part:
+            case q.Follow(step, source) if step.inverse and not self._is_name(part):
+                return self._step("inverse", step, source)
+            case q.Follow(_, source) if self._is_name(source):
+                return self.phrase(source)
+            case q.Without(_, removed):
+                return self._say("leaving_out", x=self._inner(removed))
+            case q.Having(_, measure, test):
+                return self._say("bounded", p=self._measure(measure), bounds=self.phrase(test))
+            case q.Top(_, measure, largest):
+                return self._say(
+                    "measure_maximum" if largest else "measure_minimum", p=self._measure(measure, True)
+                )
+        return self.phrase(part)
+
     def _measure(self, measure: q.Measure, ranks: bool = False) -> str:
         """Where it `ranks`, a highest or lowest value is just the value."""
         first, *rest = measure.path

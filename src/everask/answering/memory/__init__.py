@@ -13,7 +13,7 @@ from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.lexicon import Lexicon
 from everask.answering.memory.model import Model, Sketch
 from everask.answering.memory.similarity import Form, FormIndex
-from everask.answering.memory.templates import TemplateBank, pattern_of
+from everask.answering.memory.templates import Template, TemplateBank, pattern_of
 from everask.answering.memory.terms import Terms
 from everask.answering.ranker import Floats
 from everask.graph.graph import Graph
@@ -58,6 +58,9 @@ class Memory:
     def fits(self, digest: Digest) -> list[tuple[Fit, float]]:
         return list(digest.weighted(self.model.shares.get(digest.lesson)))
 
+    def templates_of(self, digest: Digest) -> list[tuple[Template, float]]:
+        return [(fit.template, share) for fit, share in self.fits(digest) if fit.template and share > 0.2]
+
     def add(self, digest: Digest) -> None:
         self.digests[digest.lesson] = digest
         if digest.definition:
@@ -66,11 +69,11 @@ class Memory:
         self.by_question[digest.key].append(digest)
         for gap in digest.gaps:
             self.terms.add(gap)
-        fits = self.fits(digest)
+        fits = [(fit, share) for fit, share in self.fits(digest) if fit.pattern]
         for fit, share in fits:
             self.bank.add(fit.form, fit.pattern, share)
-            if fit.template and share > 0.2:
-                self.templates.add(fit.template, share)
+        for template, share in self.templates_of(digest):
+            self.templates.add(template, share)
         if confirmed := [(fit, share) for fit, share in fits if share > 0]:
             likeliest = max(confirmed, key=lambda pair: pair[1])[0]
             self.lexicon.add(

@@ -16,6 +16,7 @@ class Fit(NamedTuple):
     query: str
     form: Form
     pattern: str
+    """Empty for a query that the words do not lead to, which then answers this question alone."""
     share: float
     """The chance that it is the one meant; negative for a rejection."""
     entries: tuple[Entry, ...] = ()

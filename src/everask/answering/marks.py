@@ -1,0 +1,63 @@
+"""The question's words, marked with what a reading made of each."""
+
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from everask.answering.analysis import Analysis, Reading
+from everask.answering.naming import GraphNamer
+from everask.graph.names import Role
+
+MarkKind = Literal["name", "property", "class", "operation", "ignored"]
+_EXPLAINED = 0.3
+
+
+class Mark(NamedTuple):
+    """A stretch of the question; together they spell all of it."""
+
+    text: str
+    kind: MarkKind | None = None
+    meaning: str | None = None
+    """What the data calls the thing, property or class."""
+
+
+def _of_word(
+    at: int, analysis: Analysis, reading: Reading | None, namer: GraphNamer
+) -> tuple[MarkKind | None, str | None]:
+    question, graph = analysis.question, analysis.graph
+    for mention in reading.proposal.state.mentions if reading else analysis.clear:
+        if at in mention.span:
+            node = mention.nodes[0]
+            return "name", graph.store.text(node) if mention.role == Role.VALUE else namer.thing(node)
+    if reading is None:
+        return None, None
+    proposal, alignment = reading.proposal, reading.alignment
+    if (proposal.state.covered | proposal.placed) >> at & 1:
+        return "operation", None
+    if not question.words[at].weight:
+        return None, None
+    if alignment.explained[at] < _EXPLAINED:
+        return "ignored" if question.words[at].weight == 1 else None, None
+    calls = [
+        (strength + 2 * (position == at), part.trait)
+        for part, position in zip(proposal.parts, alignment.positions, strict=True)
+        for strength, caller in analysis.matches.calls(part.trait)
+        if caller == at and strength >= _EXPLAINED
+    ]
+    as_class = max((part.ends[at] for part in proposal.parts if part.ends is not None), default=0)
+    if not calls or as_class > max(calls)[0] % 2 + 0.1:
+        return "class", None
+    trait = max(calls)[1]
+    return "property" if trait < graph.schema.first_class else "class", namer.of_trait(trait).text
+
+
+def marks(analysis: Analysis, reading: Reading | None, namer: GraphNamer) -> list[Mark]:
+    """Without a reading, only the names are marked."""
+    question, found, done = analysis.question, list[Mark](), 0
+    runs = groupby(range(len(question.words)), lambda at: _of_word(at, analysis, reading, namer))
+    for (kind, meaning), run in runs:
+        words = [question.words[at] for at in run]
+        start, end = max(words[0].start, done), words[-1].end
+        if kind and start < end:
+            found += [Mark(question.text[done:start]), Mark(question.text[start:end], kind, meaning)]
+            done = end
+    return [mark for mark in (*found, Mark(question.text[done:])) if mark.text]

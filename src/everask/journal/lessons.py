@@ -1,0 +1,99 @@
+"""What users taught, and what waits for a teacher's approval."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Literal
+from uuid import uuid4
+
+import sqlalchemy as sa
+
+from everask.errors import NotFound
+from everask.journal import tables
+from everask.journal.database import Database, now
+
+Kind = Literal["picked", "rejected", "typed", "example", "own", "defined"]
+_LESSONS, _SUGGESTIONS = tables.lessons.c, tables.suggestions.c
+
+
+@dataclass(frozen=True)
+class Lesson:
+    kind: Kind
+    question: str
+    answers: list[str] | None = None
+    sparql: str | None = None
+    queries: list[str] = field(default_factory=list)
+    """The one picked, or all that were rejected."""
+    user: str | None = None
+    reply: str | None = None
+    given: str = field(default_factory=now)
+    id: int = 0
+
+
+def _inserted(connection: sa.Connection, lessons: Sequence[Lesson]) -> list[Lesson]:
+    rows = [{name: value for name, value in asdict(lesson).items() if name != "id"} for lesson in lessons]
+    insert = tables.lessons.insert().returning(_LESSONS.id, sort_by_parameter_order=True)
+    ids = connection.execute(insert, rows).scalars().all() if rows else []
+    return [replace(lesson, id=number) for lesson, number in zip(lessons, ids, strict=True)]
+
+
+class Lessons:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, lessons: Sequence[Lesson]) -> list[Lesson]:
+        """All or none; on return they are on disk, and have their ids."""
+        with self._database.transaction(writes=True) as connection:
+            return _inserted(connection, lessons)
+
+    def since(self, after: int = 0) -> list[Lesson]:
+        """Those not forgotten, oldest first."""
+        query = sa.select(*(_LESSONS[column.name] for column in fields(Lesson)))
+        query = query.where(_LESSONS.id > after, _LESSONS.forgotten.is_(None)).order_by(_LESSONS.id)
+        with self._database.transaction() as connection:
+            return [Lesson(*row) for row in connection.execute(query)]
+
+    def forget(self, lesson: int | None, user: str | None) -> int:
+        """One lesson, or else all of a user's. The model goes too, as it holds their traces."""
+        wanted = _LESSONS.user == user if lesson is None else _LESSONS.id == min(max(lesson, 0), 2**31 - 1)
+        update = tables.lessons.update().where(wanted, _LESSONS.forgotten.is_(None)).values(forgotten=now())
+        with self._database.transaction(writes=True) as connection:
+            count = connection.execute(update).rowcount
+            if count:
+                connection.execute(tables.models.delete())
+        return count
+
+
+class Suggestions:
+    """Feedback from people who may only ask. It changes no answer until a teacher approves it."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, lesson: Lesson) -> str:
+        row = {"id": uuid4().hex, "given": lesson.given, "user": lesson.user, "lesson": asdict(lesson)}
+        with self._database.transaction(writes=True) as connection:
+            connection.execute(tables.suggestions.insert(), row)
+        return str(row["id"])
+
+    def waiting(self, limit: int) -> dict[str, Lesson]:
+        query = sa.select(_SUGGESTIONS.id, _SUGGESTIONS.lesson).order_by(_SUGGESTIONS.given).limit(limit)
+        with self._database.transaction() as connection:
+            return {row.id: Lesson(**row.lesson) for row in connection.execute(query)}
+
+    def approve(self, suggestion: str) -> Lesson:
+        with self._database.transaction(writes=True) as connection:
+            return _inserted(connection, [replace(self._take(connection, suggestion), given=now())])[0]
+
+    def discard(self, suggestion: str, author: str | None = None) -> None:
+        """Given an `author`, only if it is theirs."""
+        with self._database.transaction(writes=True) as connection:
+            self._take(connection, suggestion, author)
+
+    @staticmethod
+    def _take(connection: sa.Connection, suggestion: str, author: str | None = None) -> Lesson:
+        delete = tables.suggestions.delete().where(_SUGGESTIONS.id == suggestion)
+        delete = delete if author is None else delete.where(_SUGGESTIONS.user == author)
+        stored = connection.execute(delete.returning(_SUGGESTIONS.lesson)).scalar()
+        if stored is None:
+            raise NotFound(f'No suggestion "{suggestion}" is waiting. A teacher may have settled it already.')
+        return Lesson(**stored)

@@ -1,0 +1,120 @@
+"""The log of what was asked."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from everask.errors import NotFound
+from everask.journal import tables
+from everask.journal.database import Database, now
+
+_COLUMNS = tables.questions.c
+_FIRST_HAND = sa.not_(_COLUMNS.repeated)
+
+
+class Asked(NamedTuple):
+    id: str
+    text: str
+    queries: list[str]
+
+
+class Tally(NamedTuple):
+    """Every asking of one text."""
+
+    text: str
+    times: int
+    last: str
+    last_number: int
+    last_unsure: int
+    """The number of the last asking that got an unsure reply, or 0."""
+
+
+class Day(NamedTuple):
+    date: str
+    asked: int
+    confident: int
+    judged: int
+    """Replies that got feedback."""
+    confirmed: int
+    """Replies whose first reading was picked."""
+
+
+def _count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+    return sa.func.count(sa.distinct(sa.case((condition, _COLUMNS.number))))
+
+
+class Questions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def record(self, asked: Asked, confident: bool, user: str | None, repeated: bool = False) -> None:
+        """A `repeated` question was asked by everask itself, to show what a lesson changed."""
+        row = asked._asdict() | {"asked": now(), "confident": confident, "user": user, "repeated": repeated}
+        with self._database.transaction(writes=True) as connection:
+            connection.execute(tables.questions.insert(), row)
+
+    def find(self, reply: str | None, user: str | None = None) -> Asked:
+        """The reply whose id begins so or, given None, the user's last."""
+        wanted = _COLUMNS.user == user if reply is None else _COLUMNS.id.between(reply, f"{reply}g")
+        query = sa.select(_COLUMNS.id, _COLUMNS.text, _COLUMNS.queries).where(wanted)
+        with self._database.transaction() as connection:
+            rows = connection.execute(
+                query.order_by(_COLUMNS.number.desc()).limit(1 if reply is None else 2)
+            ).all()
+        if len(rows) != 1:
+            which = (
+                "You have asked nothing here yet"
+                if reply is None
+                else f'No single reply has the id "{reply}"'
+            )
+            raise NotFound(f"{which}. Ask the question, then give feedback on its reply.")
+        return Asked(*rows[0])
+
+    def tallies(self, limit: int) -> list[Tally]:
+        """The texts that were asked most lately."""
+        last = sa.func.max(_COLUMNS.number)
+        query = sa.select(
+            _COLUMNS.text,
+            sa.func.count(),
+            sa.func.max(_COLUMNS.asked),
+            last,
+            sa.func.max(sa.case((_COLUMNS.confident, 0), else_=_COLUMNS.number)),
+        )
+        query = query.where(_FIRST_HAND).group_by(_COLUMNS.text).order_by(last.desc()).limit(limit)
+        with self._database.transaction() as connection:
+            return [Tally(*row) for row in connection.execute(query)]
+
+    def totals(self) -> tuple[int, int]:
+        """How many were asked, and how many of those got a confident reply."""
+        query = sa.select(sa.func.count(), _count(_COLUMNS.confident)).where(_FIRST_HAND)
+        with self._database.transaction() as connection:
+            asked, confident = connection.execute(query).one()
+        return asked, confident
+
+    def days(self) -> list[Day]:
+        lessons, date = tables.lessons.c, sa.func.substr(_COLUMNS.asked, 1, 10).label("date")
+        on_it = sa.and_(lessons.reply == _COLUMNS.id, lessons.forgotten.is_(None), lessons.kind != "own")
+        first = lessons.queries[0].as_string() == _COLUMNS.queries[0].as_string()
+        query = sa.select(
+            date,
+            _count(sa.true()),
+            _count(_COLUMNS.confident),
+            _count(lessons.id.is_not(None)),
+            _count(sa.and_(lessons.kind == "picked", first)),
+        )
+        query = query.select_from(tables.questions.outerjoin(tables.lessons, on_it)).where(_FIRST_HAND)
+        with self._database.transaction() as connection:
+            return [Day(*row) for row in connection.execute(query.group_by(date).order_by(date))]
+
+    def dismiss(self, keys: Iterable[str]) -> None:
+        """Leave these out of the open questions until they are asked again."""
+        with self._database.transaction(writes=True) as connection:
+            newest = connection.execute(sa.select(sa.func.max(_COLUMNS.number))).scalar() or 0
+            for key in keys:
+                connection.execute(tables.dismissals.delete().where(tables.dismissals.c.question == key))
+                connection.execute(tables.dismissals.insert(), {"question": key, "up_to": newest})
+
+    def dismissed(self) -> dict[str, int]:
+        with self._database.transaction() as connection:
+            return dict(connection.execute(tables.dismissals.select()).all())

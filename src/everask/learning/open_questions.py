@@ -1,0 +1,98 @@
+"""Questions that still wait for someone who knows the answer, with alike ones grouped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from everask.answering.answerer import Answerer
+from everask.answering.memory import question_key
+from everask.answering.vocabulary import vector_of
+from everask.journal import Journal, Position
+from everask.journal.questions import Tally
+from everask.learning.learner import Learner
+from everask.models.encoder import Vectors
+
+LATEST_TEXTS, MOST_OPEN = 20_000, 500
+_ALIKE = 0.88
+_RECHECKS = 40
+"""How many questions one listing may ask again, to see whether they have become answerable."""
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    question: str
+    times: int
+    last: str
+    state: Literal["unsure", "rejected"]
+
+
+class OpenQuestions:
+    def __init__(self, answerer: Answerer, journal: Journal, learner: Learner) -> None:
+        self._answerer, self._journal, self._learner = answerer, journal, learner
+        self._gist = lru_cache(4 * MOST_OPEN)(self._gist_of)
+        self._checked: dict[str, tuple[Position, bool]] = {}
+        """For a question: when it was last asked again, and whether that reply was confident."""
+
+    def tallies(self) -> dict[str, Tally]:
+        """What was asked lately, by question, whatever its spelling."""
+        merged: dict[str, Tally] = {}
+        for tally in self._journal.questions.tallies(LATEST_TEXTS):
+            newer = merged.get(key := question_key(tally.text), tally._replace(times=0))
+            unsure = max(newer.last_unsure, tally.last_unsure)
+            merged[key] = newer._replace(times=newer.times + tally.times, last_unsure=unsure)
+        return merged
+
+    def _logged(self) -> Iterator[OpenQuestion]:
+        dismissed = self._journal.questions.dismissed()
+        for key, tally in self.tallies().items():
+            rejected = any(lesson.kind == "rejected" for lesson in self._learner.lessons.get(key, ()))
+            if (rejected or tally.last_unsure) and key and tally.last_number > dismissed.get(key, 0):
+                yield OpenQuestion(tally.text, tally.times, tally.last, "rejected" if rejected else "unsure")
+
+    def listed(self) -> list[OpenQuestion]:
+        """Most asked first. A lesson on another question, or new data, may have answered one since."""
+        self._learner.catch_up()
+        position, still_open, rechecks = self._journal.position(), list[OpenQuestion](), _RECHECKS
+        for entry in sorted(self._logged(), key=lambda entry: -entry.times):
+            then, sure = self._checked.get(entry.question, (None, False))
+            sure = (
+                sure and entry.state == "unsure" and then is not None and then.forgotten == position.forgotten
+            )
+            if entry.state == "unsure" and not sure and then != position:
+                is_taught = question_key(entry.question) in self._learner.lessons
+                if is_taught or rechecks > 0:
+                    rechecks -= not is_taught
+                    with self._learner.lock:
+                        sure = self._answerer.ask(entry.question).confident
+                    self._checked[entry.question] = position, sure
+            still_open += [] if sure else [entry]
+        return still_open[:MOST_OPEN]
+
+    def _gist_of(self, text: str) -> Vectors:
+        with self._learner.lock:
+            analysis = self._answerer.analyse(text)
+        question = analysis.question
+        blanks = {at for mention in analysis.clear for at in mention.span}
+        blanks |= {at for quantity in question.quantities for at in quantity.span}
+        blanks |= {at for at, word in enumerate(question.words) if word.capitalised and not word.known}
+        kept = [word.text for at, word in enumerate(question.words) if word.weight and at not in blanks]
+        return vector_of(" ".join(kept) or text)
+
+    def grouped(self, entries: list[OpenQuestion]) -> list[list[OpenQuestion]]:
+        """Those that ask the same of different things share a group, led by its most asked."""
+        groups, leaders = list[list[OpenQuestion]](), list[Vectors]()
+        for entry in entries:
+            gist = self._gist(entry.question)
+            likeness = np.array(leaders) @ gist if leaders else np.zeros(1)
+            if likeness.max() >= _ALIKE:
+                groups[int(likeness.argmax())].append(entry)
+            else:
+                groups.append([entry])
+                leaders.append(gist)
+        return sorted(groups, key=lambda group: -sum(entry.times for entry in group))
+
+    def dismiss(self, questions: list[str]) -> None:
+        self._journal.questions.dismiss(set(map(question_key, questions)))

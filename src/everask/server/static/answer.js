@@ -1,0 +1,69 @@
+// An answer as a value, a sortable table or a bar chart.
+import { fill, h, quiet } from "./dom.js";
+import { language, t } from "./words.js";
+
+const isNumber = (text) => /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text ?? "");
+
+function compare(a, b) {
+  return isNumber(a) && isNumber(b) ? a - b : a.localeCompare(b, language(), { numeric: true });
+}
+
+/** The digits stay as the data has them. */
+const grouped = (text, isAmount) => (isAmount ? text.replace(/^-?\d{5,}/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ",")) : text);
+
+export function table(columns, rows, amounts = []) {
+  const figures = columns.map((_, at) => columns.length > 1 && rows.some((row) => row[at]) && rows.every((row) => !row[at] || isNumber(row[at])));
+  const cell = (text, at) => h("td", { class: figures[at] && "figure" }, grouped(text, amounts[at]));
+  const body = h("tbody");
+  const draw = (shown) => fill(body, shown.map((row) => h("tr", null, row.map(cell))));
+  const heads = columns.map((name, at) => {
+    const onclick = () => {
+      const sign = heads[at].ariaSort === "ascending" ? -1 : 1;
+      heads.forEach((head) => head.removeAttribute("aria-sort"));
+      heads[at].setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      draw([...rows].sort((a, b) => !a[at] - !b[at] || sign * compare(a[at], b[at])));
+    };
+    return h("th", { scope: "col", class: figures[at] && "figure" }, h("button", { onclick }, name));
+  });
+  draw(rows);
+  return h("div", { class: "scroll", tabindex: 0 }, h("table", null, h("thead", null, h("tr", null, heads)), body));
+}
+
+function chart(columns, rows) {
+  const top = Math.max(...rows.map((row) => Number(row[1]))) || 1;
+  const bar = ([name, figure]) => [
+    h("dt", null, name),
+    h(
+      "dd",
+      null,
+      h("span", { class: "bar", style: { width: `calc((100% - 7.5em) * ${figure / top})` } }),
+      Number(figure).toLocaleString(language(), { maximumFractionDigits: figure < 1 ? 6 : 2 }),
+    ),
+  ];
+  return h("figure", null, h("figcaption", null, columns[1]), h("dl", { class: "bars" }, rows.map(bar)));
+}
+
+function chartOrTable(columns, rows, ordered) {
+  const holder = h("div");
+  const bars = ordered ? rows : [...rows].sort((a, b) => b[1] - a[1]);
+  const toggle = h("button", { class: "plain", onclick: () => draw(toggle.textContent === t("asChart")) });
+  function draw(asChart) {
+    fill(holder, asChart ? chart(columns, bars) : table(columns, rows, [false, true]));
+    toggle.textContent = t(asChart ? "asTable" : "asChart");
+  }
+  draw(true);
+  return [holder, toggle];
+}
+
+export function answer(candidate) {
+  const { shape, columns, amounts, size } = candidate;
+  const rows = candidate.rows.map((row) => row.map((cell) => cell?.label ?? ""));
+  if (shape === "none") return h("p", { class: "value" }, t("none"));
+  if (shape === "value") return h("p", { class: rows[0][0].length > 80 ? "value long" : "value" }, grouped(rows[0][0], amounts[0]));
+  if (shape === "record") {
+    return h("dl", { class: "record" }, columns.map((name, at) => [h("dt", null, name), h("dd", null, grouped(rows[0][at], amounts[at]) || "–")]));
+  }
+  const isDated = rows.every(([name]) => /^\d{4}(-|$)/.test(name));
+  if (shape === "chart") return chartOrTable(columns, rows, isDated || candidate.sparql.includes("ORDER BY"));
+  return [table(columns, rows, amounts), quiet(size > rows.length ? t("someRows", size, rows.length) : t("rows", size))];
+}
