@@ -109,5 +109,5 @@ def test_a_request_that_cannot_be_answered_in_time_is_refused(folder):
     served = Served(folder)
     client = TestClient(create_app(served, Settings(seconds=1)), base_url="http://localhost")
     with client, served.latest.teacher.learner.lock:
-        assert "longer than 1 seconds" in client.post("/api/ask", json=QUESTION).json()["error"]
+        assert "longer than 1 seconds" in client.get("/api/lessons").json()["error"]
         assert client.get("/health").status_code == 200

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import rdflib
 from conftest import HARBOUR, PREFIXES
 from prometheus_client.parser import text_string_to_metric_families
@@ -110,6 +111,19 @@ def test_clicks_at_the_same_time_are_all_kept_across_a_retraining_and_a_kill(ser
     client.process.kill()
     with Workspace.open(folder) as workspace:
         assert [outcome.lesson.id for outcome in workspace.history().lessons] == acknowledged
+
+
+def test_a_worker_that_dies_is_replaced_and_none_outlives_the_server(serve, folder):
+    client = serve(folder, "--workers", 1)
+    ask(client, "Who owns Petrel?")
+    server = psutil.Process(client.process.pid)
+    (worker,) = (child for child in server.children() if "--multiprocessing-fork" in child.cmdline())
+    worker.kill()
+    assert "A worker stopped" in client.post("api/ask", json={"question": "Who owns Petrel?"}).json()["error"]
+    assert cells(ask(client, "Who owns Petrel?")) == {"Tomas O'Rourke"}
+    children = server.children()
+    server.kill()
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, 10)[1])
 
 
 def test_names_stay_text_in_csv_and_sparql(serve, tmp_path):

@@ -1,5 +1,6 @@
 """The commands that serve a workspace, and say who may use it."""
 
+import os
 import sys
 import threading
 from pathlib import Path
@@ -29,10 +30,13 @@ def serve(
         list[str] | None, typer.Option("--dataset", help="An IRI that TEXT2SPARQL clients call the data by.")
     ] = None,
     rate: Annotated[int, typer.Option("--rate", min=1, help="Requests a minute for each caller.")] = 6_000,
+    workers: Annotated[
+        int | None, typer.Option("--workers", min=1, help="Answering processes; one a core, up to 4.")
+    ] = None,
     folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Serve the web page and the HTTP API."""
-    start_server(folder, port, host, dataset or [], rate)
+    start_server(folder, port, host, dataset or [], rate, workers)
 
 
 def start_server(
@@ -41,6 +45,7 @@ def start_server(
     host: str = "127.0.0.1",
     datasets: list[str] | None = None,
     rate: int = 6_000,
+    workers: int | None = None,
     browse: bool = False,
 ) -> None:
     import webbrowser
@@ -49,7 +54,8 @@ def start_server(
     from everask.server.guard import is_loopback
     from everask.server.served import Served, Settings
 
-    served, settings = Served(folder), Settings(is_loopback(host), datasets or [], rate)
+    served, cores = Served(folder), min(os.cpu_count() or 1, 4)
+    settings = Settings(is_loopback(host), datasets or [], rate, workers=workers or cores)
     has_tokens = bool(served.latest.journal.tokens.holders())
     if not (settings.loopback or has_tokens):
         raise EveraskError(

@@ -1,5 +1,6 @@
 """The record of what users asked and told us. Everything that is learned can be rebuilt from it."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,10 @@ class Journal:
 
     def copy_to(self, path: Path) -> None:
         self._database.copy_to(path)
+
+    def retraining(self) -> AbstractContextManager[object]:
+        """Held by the one process or thread that retrains."""
+        return self._database.exclusive("retraining")
 
     def position(self) -> Position:
         with self._database.transaction() as connection:

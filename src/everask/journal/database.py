@@ -1,7 +1,7 @@
 """Connecting to the journal, and bringing its tables up to date."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,12 @@ class Database:
                 f"Cannot use the journal {self._path}: {error.orig}. Check that its folder can be written to "
                 "and has free space; if the file is damaged, restore it from a backup."
             ) from error
+
+    def exclusive(self, job: str) -> AbstractContextManager[object]:
+        """A lock across processes, which a kill releases."""
+        from filelock import FileLock
+
+        return FileLock(f"{self._path}-{job}.lock")
 
     def _revision(self) -> str | None:
         with self.transaction() as connection:

@@ -54,7 +54,6 @@ class Learner:
         self._trained = Trained(Model(), Model(), False)
         self._vectors: dict[str, bytes] | None = None
         self._unsaved_vectors: dict[str, bytes] = {}
-        self._retraining = threading.Lock()
         self._background: threading.Thread | None = None
 
     def _vector(self, word: str) -> Vectors:
@@ -94,10 +93,10 @@ class Learner:
             outdated = any(number <= self._trained_to for number in replaced)
             due = outdated or untrained >= max(RETRAIN_EVERY, len(self._answerer.memory.digests) // 5)
             if due and retrain_when_due and explained and not self.is_retraining():
-                self.retrain_soon(outdated)
+                self.retrain_soon(outdated, RETRAIN_EVERY)
 
-    def retrain_soon(self, afresh: bool) -> None:
-        self._background = threading.Thread(target=self._retrain_quietly, args=(afresh,), daemon=True)
+    def retrain_soon(self, afresh: bool, least: int = 1) -> None:
+        self._background = threading.Thread(target=self._retrain_quietly, args=(afresh, least), daemon=True)
         self._background.start()
 
     def _load_model(self) -> None:
@@ -141,14 +140,17 @@ class Learner:
             self._journal.derived.save(digests, dict(vectors))
             digests.clear()
 
-    def retrain(self, progress: Progress = silent, afresh: bool = False) -> bool:
-        """Returns whether a new model was adopted. It trains on its own copy, so questions go on meanwhile."""
-        with self._retraining:
+    def retrain(self, progress: Progress = silent, afresh: bool = False, least: int = 1) -> bool:
+        """Returns whether a new model was adopted. It trains on its own copy, so questions go on meanwhile.
+
+        One process retrains at a time; the next does so only if `least` lessons are new even then.
+        """
+        with self._journal.retraining():
             with self.lock:
                 self.catch_up(progress, retrain_when_due=False)
                 position, digests = self._position, list(self._answerer.memory.digests.values())
                 incumbent = Trained(Model(), Model(), False) if afresh else self._trained
-                if not digests or (self._trained_to == position.newest and not afresh):
+                if not digests or (position.newest - self._trained_to < least and not afresh):
                     return False
             recent = [digest for digest in digests if digest.fits][-_MOST_TRAINED_ON:]
             stored = self._journal.derived.readings(min((digest.lesson for digest in recent), default=0))
@@ -165,9 +167,9 @@ class Learner:
             self.catch_up(progress, retrain_when_due=False)
             return trained.adopted
 
-    def _retrain_quietly(self, afresh: bool) -> None:
+    def _retrain_quietly(self, afresh: bool, least: int) -> None:
         try:
-            self.retrain(afresh=afresh)
+            self.retrain(afresh=afresh, least=least)
         except EveraskError as error:
             logging.getLogger(__name__).warning("Retraining failed; the lessons are kept. %s", error)
 

@@ -10,6 +10,7 @@ from everask.journal.tokens import Holder, Role
 from everask.language.language import Language, chinese, english
 from everask.server.guard import Refusal
 from everask.server.served import Served
+from everask.server.workers import Workers
 from everask.workspace import Workspace
 
 _BEARER = HTTPBearer(auto_error=False, description="Needed once the workspace has tokens.")
@@ -32,6 +33,11 @@ async def _served(request: Request) -> Served:
     return served
 
 
+async def _workers(request: Request) -> Workers:
+    workers: Workers = request.app.state.workers
+    return workers
+
+
 async def _language(lang: Annotated[Literal["en", "zh"], Query()] = "en") -> Language:
     return chinese() if lang == "zh" else english()
 
@@ -40,6 +46,7 @@ Asker = Annotated[Holder, Depends(_needs(Role.ASK))]
 Teacher = Annotated[Holder, Depends(_needs(Role.TEACH))]
 Admin = Annotated[Holder, Depends(_needs(Role.ADMIN))]
 Serving = Annotated[Served, Depends(_served)]
+Working = Annotated[Workers, Depends(_workers)]
 Spoken = Annotated[Language, Depends(_language)]
 
 

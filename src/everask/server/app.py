@@ -1,8 +1,8 @@
 """The web application, and running it."""
 
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from everask.server import administering, asking, monitoring, protocols, teachin
 from everask.server.guard import Guard, Refusal
 from everask.server.replies import Model
 from everask.server.served import Served, Settings
+from everask.server.workers import Workers
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -42,12 +43,18 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 
 def create_app(served: Served, settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def with_workers(app: FastAPI) -> AsyncIterator[None]:
+        with closing(Workers(served.folder, settings.workers, settings.seconds)) as app.state.workers:
+            yield
+
     # FastAPI's documentation pages load scripts from other sites.
     app = FastAPI(
         title="everask",
         version=metadata.version("everask"),
         docs_url=None,
         redoc_url=None,
+        lifespan=with_workers,
         redirect_slashes=False,
         responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
     )

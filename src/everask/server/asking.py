@@ -18,7 +18,7 @@ from everask.journal.tokens import Role
 from everask.language.detection import language_of
 from everask.language.language import Language
 from everask.learning.activity import Activity
-from everask.server.access import Asker, Current, Serving, Spoken
+from everask.server.access import Asker, Current, Serving, Spoken, Working
 from everask.server.replies import CandidateView, Model, ReplyView, candidate_view, reply_view
 from everask.snapshots import loaded_at
 from everask.text_files import spreadsheet_text
@@ -69,11 +69,16 @@ def session(caller: Asker, workspace: Current, request: Request) -> Session:
     return Session(workspace=workspace.name, user=caller.name, role=caller.role, has_token=has_token)
 
 
+def _answer(workspace: Workspace, asking: Asking, user: str) -> ReplyView:
+    return reply_view(
+        workspace.teacher.ask(asking.question.strip(), user, asking.after, asking.repeated), workspace
+    )
+
+
 @router.post("/ask")
-def ask(caller: Asker, workspace: Current, asking: Asking) -> ReplyView:
+async def ask(caller: Asker, workers: Working, asking: Asking) -> ReplyView:
     """Answer a question. Rely on the first candidate only if the reply is confident."""
-    reply = workspace.teacher.ask(asking.question.strip(), caller.name, asking.after, asking.repeated)
-    return reply_view(reply, workspace)
+    return await workers.run(_answer, asking, caller.name)
 
 
 def _candidate(workspace: Workspace, reply: str, choice: int) -> tuple[Candidate, Language]:

@@ -37,10 +37,6 @@ class Metrics(Collector):
             "questions": ("Questions asked, by any process.", asked),
             "confident_replies": ("Those that got a confident reply.", confident),
             "lessons": ("Lessons in force.", len(workspace.answerer.memory.digests)),
-            "retraining": (
-                "1 while the ranker is being retrained.",
-                workspace.teacher.learner.is_retraining(),
-            ),
             "facts": ("Triples in the data.", workspace.answerer.graph.store.triples),
         }
         for name, (meaning, value) in gauges.items():

@@ -20,6 +20,7 @@ class Settings:
     rate: int = 6_000
     """Requests a minute, for each token or address."""
     seconds: float = 30
+    workers: int = 1
 
 
 class Served:

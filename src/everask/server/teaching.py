@@ -11,11 +11,11 @@ from everask.examples import Example
 from everask.graph.user_sparql import LONGEST_QUERY
 from everask.journal import Lesson
 from everask.journal.lessons import Kind
-from everask.journal.tokens import Role
+from everask.journal.tokens import Holder, Role
 from everask.language.detection import language_of
 from everask.learning.open_questions import OpenQuestion
 from everask.query import codec
-from everask.server.access import Asker, Current, Teacher
+from everask.server.access import Asker, Current, Teacher, Working
 from everask.server.asking import ID, Question
 from everask.server.replies import LessonView, Model, ReplyView, lesson_view, reply_view
 from everask.workspace import Workspace
@@ -102,8 +102,12 @@ def _suggestion(workspace: Workspace, number: str, lesson: Lesson) -> Suggestion
 
 
 @router.post("/feedback")
-def feedback(caller: Asker, workspace: Current, given: Feedback) -> Acknowledgement:
+async def feedback(caller: Asker, workers: Working, given: Feedback) -> Acknowledgement:
     """Say what is right. From someone who may only ask, it waits for a teacher and changes no answer."""
+    return await workers.run(_acknowledge, given, caller)
+
+
+def _acknowledge(workspace: Workspace, given: Feedback, caller: Holder) -> Acknowledgement:
     teacher, edit = workspace.teacher, given.edit and Edit(given.edit.condition, given.edit.to)
     lesson = teacher.lesson_from(given.reply, given.choice, given.answers, caller.name, edit or None)
     if not caller.role.allows(Role.TEACH):
