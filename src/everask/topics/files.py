@@ -1,0 +1,85 @@
+"""Records from the CSV and JSON files that people save."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from everask.errors import EveraskError
+from everask.text_files import ENCODINGS
+
+LARGEST_FILE = 200 * 2**20
+_TITLE_ROWS = 50
+Record = tuple[str, dict[str, Any]]
+"""Where it stands, and its values under plain names."""
+
+
+def decoded(content: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes  # slow to import
+
+    if len(content) > LARGEST_FILE:
+        raise EveraskError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files.")
+    return str(from_bytes(content, cp_isolation=ENCODINGS).best() or "").lstrip("\ufeff")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return decoded(file.read(LARGEST_FILE + 1), path)
+    except OSError as error:
+        raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    from everask.examples import _json_records  # with the query algebra, which looking up does not need
+
+    return _json_records(text, path)
+
+
+def plain_name(name: str) -> str:
+    """The same for "Level 1", level_1 and LEVEL1."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def csv_records(
+    text: str, path: Path, needed: Collection[str], others: Collection[str], sample: str
+) -> Iterator[Record]:
+    """The header has one of the needed columns, and most known ones under the separator that yields it."""
+    columns = {*needed, *others}
+    best, header, separator, skipped = 0, list[str](), ",", 0
+    rows = _rows(text, separator)
+    try:
+        for tried in ",;\t|":
+            rows = _rows(text, tried)
+            for number, row in zip(range(_TITLE_ROWS), rows, strict=False):
+                names = [plain_name(cell) for cell in row]
+                fit = len(columns.intersection(names)) * any(name in needed for name in names)
+                fit = fit and 2 * fit + (sum(map(bool, names)) > 1)  # a title such as Topics stands alone
+                if fit > best:
+                    best, header, separator, skipped = fit, names, tried, number + 1
+        if not best:
+            raise EveraskError(
+                f"{path} has no header that names its columns. Add a first row such as: {sample}"
+            )
+        if repeated := [name for name in columns if header.count(name) > 1]:
+            raise EveraskError(f'{path} has two columns named "{repeated[0]}". Rename one.')
+        rows = _rows(text, separator)
+        for number, row in enumerate(rows):
+            cells, place = [cell.strip() for cell in row], f"{path}, line {rows.line_num}"
+            if number < skipped or not any(cells) or [plain_name(cell) for cell in row] == header:
+                continue
+            if any(cells[len(header) :]):
+                raise EveraskError(
+                    f"{place}: there are more cells than columns. Quote text that has {separator!r}."
+                )
+            yield place, dict(zip(header, cells, strict=False))
+    except csv.Error as error:
+        raise EveraskError(f"{path}, line {rows.line_num}: {error}. Check the quotation marks.") from error
+
+
+def _rows(text: str, separator: str) -> Any:
+    return csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
+    )
