@@ -28,7 +28,18 @@ def _probed(tokenizer: Path, network: bytes) -> NDArray[np.float32]:
     return np.asarray(states / np.linalg.norm(states, axis=1, keepdims=True), np.float32)
 
 
-def convert(name: str, checkpoint: Path, tokenizer: Path, config: dict[str, Any]) -> bytes:
+def _merge(weights: dict[str, NDArray[np.float32]], adapter: Path) -> None:
+    with np.load(adapter) as factors:
+        for name in (key.removesuffix(".up") for key in factors if key.endswith(".up")):
+            target = next(key for key in weights if key.endswith(f"{name}.weight"))
+            weights[target] = (
+                weights[target] + factors[f"{name}.up"].astype(np.float32) @ factors[f"{name}.down"]
+            )
+
+
+def convert(
+    name: str, checkpoint: Path, tokenizer: Path, config: dict[str, Any], adapter: Path | None
+) -> bytes:
     """A model that quantization would change too much is left at full precision."""
     advice = f"Export it with `optimum-cli export onnx --model {name} FOLDER`, and give that folder."
     if settings := unsupported(config):
@@ -37,6 +48,8 @@ def convert(name: str, checkpoint: Path, tokenizer: Path, config: dict[str, Any]
         )
     try:
         weights = {key: array.astype(np.float32, copy=False) for key, array in load_file(checkpoint).items()}
+        if adapter:
+            _merge(weights, adapter)
         exact, quantized = (Transformer(weights, config, small).serialised() for small in (False, True))
     except Exception as error:  # safetensors, NumPy and protobuf each raise their own
         raise EveraskError(

@@ -1,7 +1,7 @@
 """Whether a premise entails a hypothesis, by a cross-encoder trained on natural language inference."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,23 +16,12 @@ MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 _MOST_TOKENS = 256
 
 
-class Judgement(NamedTuple):
-    entailment: float
-    """The log odds that the hypothesis follows."""
-    contradiction: float
-    """The log odds that it is contradicted; with a model of two labels, that it does not follow."""
-    state: NDArray[np.float32]
-    """What the last layer made of the pair; the logits, for a network that shows nothing else."""
-
-
-def _log_odds(logits: NDArray[np.float32], label: int) -> float:
-    return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
-
-
 class EntailmentModel:
-    def __init__(self, name: str = ENGLISH, progress: Progress = silent) -> None:
+    """Pairs go one at a time, since a quantized network's output depends on its batch."""
+
+    def __init__(self, name: str = ENGLISH, adapter: Path | None = None, progress: Progress = silent) -> None:
         """`name` is a hub name or a folder."""
-        files = model_files(name, progress)
+        files = model_files(name, progress, adapter)
         labels = {str(label).lower(): int(at) for at, label in files.config.get("id2label", {}).items()}
         if "entailment" not in labels or len(labels) < 2:
             raise EveraskError(
@@ -40,21 +29,24 @@ class EntailmentModel:
                 f"Name one that has the label entailment, such as {ENGLISH}."
             )
         self.name, self._entailment = name, labels["entailment"]
-        self._contradiction = labels.get("contradiction", int(not self._entailment))
-        self.runtime = Runtime(files.tokenizer, files.network, _MOST_TOKENS, thread_count())
-        last = layer_output(files.config.get("num_hidden_layers", 0))
-        self._outputs = [LOGITS, last] if last in self.runtime.outputs else [LOGITS]
+        self._runtime = Runtime(files.tokenizer, files.network, _MOST_TOKENS, thread_count())
+        self._layer = layer_output(2 * files.config.get("num_hidden_layers", 0) // 3)
 
-    def judge(self, premise: str, hypothesis: str) -> Judgement:
-        """One pair at a time, since a quantized network's output depends on its batch."""
-        logits, *states = self.runtime.run([self.runtime.tokens((premise, hypothesis))], self._outputs)
-        return Judgement(
-            _log_odds(logits[0], self._entailment),
-            _log_odds(logits[0], self._contradiction),
-            states[0][0, 0].copy() if states else logits[0],
-        )
+    def log_odds(self, premise: str, hypothesis: str) -> float:
+        """That the hypothesis follows."""
+        logits = self._runtime.run([self._runtime.tokens((premise, hypothesis))], [LOGITS])[0][0]
+        return float(logits[self._entailment] - np.logaddexp.reduce(np.delete(logits, self._entailment)))
 
+    def states(self, premise: str, hypothesis: str, spans: Sequence[tuple[int, int]]) -> NDArray[np.float32]:
+        """What an upper layer makes of each span of the premise; no columns if the network does not show it."""
+        if self._layer not in self._runtime.outputs:
+            return np.zeros((len(spans), 0), np.float32)
+        layer = self._runtime.run([self._runtime.tokens((premise, hypothesis))], [self._layer])[0][0]
 
-@lru_cache(2)
-def shared_entailment(name: str = ENGLISH) -> EntailmentModel:
-    return EntailmentModel(name)
+        def position(character: int) -> int:
+            return min(
+                1 + len(self._runtime.tokens(premise[:character].rstrip(), special=False)[0]), len(layer) - 1
+            )
+
+        bounds = [(position(start), position(end)) for start, end in spans]
+        return np.stack([layer[start : max(end, start + 1)].mean(axis=0) for start, end in bounds])

@@ -13,7 +13,7 @@ from everask.progress import Progress, silent
 TOKENIZER, CONFIG, WEIGHTS = "tokenizer.json", "config.json", "model.safetensors"
 QUANTIZED = "onnx/model_quantized.onnx"
 _UNQUANTIZED = ("onnx/model.onnx", "model.onnx")
-_CONVERTED = "converted-1.onnx"  # the number changes with the conversion, so that old files are made again
+_CONVERSION = 1  # changes with the conversion, so that old files are made again
 
 
 class ModelFiles(NamedTuple):
@@ -48,17 +48,19 @@ def download(name: str, files: Sequence[str], folder: Path, optional: bool = Fal
     return True
 
 
-def model_files(name: str, progress: Progress = silent) -> ModelFiles:
-    """`name` is a hub name or a folder. A quantized ONNX file is used as it is; else one is made, once."""
+def model_files(name: str, progress: Progress = silent, adapter: Path | None = None) -> ModelFiles:
+    """`name` is a hub name or a folder. Its quantized ONNX file is used as it is; else one is made, once.
+
+    An `adapter` holds low-rank additions to the model's weights, which are merged into that file.
+    """
     from filelock import FileLock
 
     is_local = Path(name).is_dir()
-    if not is_local and (name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name):
+    if not is_local and (not name or name.startswith((".", "/", "~")) or name.count("/") > 1 or "\\" in name):
         raise EveraskError(
             f"There is no model folder {name}. Give a folder, or a hub name such as owner/model."
         )
     source = Path(name) if is_local else cache_folder(name)
-    cache = cache_folder(f"local/{_fingerprint(source)}") if is_local else source
     if not is_local:
         download(name, (TOKENIZER, CONFIG), source)
     elif missing := [file for file in (TOKENIZER, CONFIG) if not (source / file).exists()]:
@@ -66,12 +68,17 @@ def model_files(name: str, progress: Progress = silent) -> ModelFiles:
             f"The model folder {name} lacks {' and '.join(missing)}. Copy the whole model there."
         )
     config = json.loads((source / CONFIG).read_text(encoding="utf-8"))
-    network = next((path for path in (source / QUANTIZED, cache / _CONVERTED) if path.exists()), None)
-    if network is None:
+    cache = cache_folder(f"local/{_fingerprint(source)}") if is_local else source
+    variant = f"-{sha256(adapter.read_bytes()).hexdigest()[:12]}" if adapter else ""
+    converted = cache / f"converted-{_CONVERSION}{variant}.onnx"
+    if not adapter and (source / QUANTIZED).exists():
+        converted = source / QUANTIZED
+    elif not converted.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "preparing.lock"):
-            network = _prepared(name, source, cache, config, progress)
-    return ModelFiles(source / TOKENIZER, network, config)
+            progress(f"Preparing the model {name}, once", None)
+            converted = _prepared(name, source, converted, config, adapter)
+    return ModelFiles(source / TOKENIZER, converted, config)
 
 
 def _fingerprint(folder: Path) -> str:
@@ -80,27 +87,27 @@ def _fingerprint(folder: Path) -> str:
     return sha256(repr((str(folder.resolve()), stamps)).encode()).hexdigest()[:16]
 
 
-def _prepared(name: str, source: Path, cache: Path, config: dict[str, Any], progress: Progress) -> Path:
+def _prepared(name: str, source: Path, converted: Path, config: dict[str, Any], adapter: Path | None) -> Path:
+    on_hub, has_weights = source == converted.parent, (source / WEIGHTS).exists()
+
+    def has(file: str, folder: Path = source) -> bool:
+        return (folder / file).exists() or (on_hub and download(name, [file], folder, optional=True))
+
+    own = [] if adapter or has_weights else [source / file for file in _UNQUANTIZED]
+    if ready := next((path for path in (converted, *own) if path.exists()), None):
+        return ready
+    if not (adapter or has_weights) and has(QUANTIZED):
+        return source / QUANTIZED
+
     from everask.models.architectures import ARCHITECTURES
     from everask.models.conversion import convert
 
-    def has(file: str, folder: Path = source) -> bool:
-        return (folder / file).exists() or (source == cache and download(name, [file], folder, optional=True))
-
-    ready = [cache / _CONVERTED, *([] if source != cache else [source / file for file in _UNQUANTIZED])]
-    if found := next((path for path in ready if path.exists()), None):
-        return found
-    progress(f"Preparing the model {name}, once", None)
-    if not (source / WEIGHTS).exists() and has(QUANTIZED):
-        return source / QUANTIZED
-    if config.get("model_type") in ARCHITECTURES:
-        with TemporaryDirectory(dir=cache) as scratch:  # the source weights are large, and not needed again
-            folder = Path(scratch) if source == cache and not (source / WEIGHTS).exists() else source
-            if has(WEIGHTS, folder):
-                network = convert(name, folder / WEIGHTS, source / TOKENIZER, config)
-                (Path(scratch) / _CONVERTED).write_bytes(network)
-                return (Path(scratch) / _CONVERTED).replace(cache / _CONVERTED)
-    if file := next(filter(has, _UNQUANTIZED), None):
+    with TemporaryDirectory(dir=converted.parent) as scratch:  # downloaded weights are not needed again
+        folder, draft = source if has_weights else Path(scratch), Path(scratch) / converted.name
+        if config.get("model_type") in ARCHITECTURES and has(WEIGHTS, folder):
+            draft.write_bytes(convert(name, folder / WEIGHTS, source / TOKENIZER, config, adapter))
+            return draft.replace(converted)
+    if not adapter and (file := next(filter(has, _UNQUANTIZED), None)):
         return source / file
     raise EveraskError(
         f"The model {name} has no ONNX file, and no {WEIGHTS} of a kind that can be converted "
