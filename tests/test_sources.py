@@ -128,7 +128,7 @@ def test_sources_without_data_are_refused(tmp_path: Path) -> None:
     for source, cause in [
         (str(tmp_path / "absent.ttl"), "does not exist"),
         (str(tmp_path), "holds no RDF"),
-        ("https://everask.invalid/sparql", "not supported yet"),
+        ("https://everask.invalid/sparql", "endpoint alone"),
         ("", "does not exist"),
     ]:
         with pytest.raises(EveraskError, match=f"{re.escape(source)}.*{cause}"):

@@ -43,7 +43,7 @@ def test_a_reload_replaces_the_data_and_spares_open_readers(tmp_path, source):
     ("text", "message"), [(":a :b :c .\n:a :b ; .", "boats.ttl, line 7"), ("", "no facts")]
 )
 def test_a_bad_file_changes_nothing(tmp_path, source, text, message):
-    Workspace.create(tmp_path / "w", source)
+    Workspace.create(tmp_path / "w", source).close()
     before = contents(tmp_path / "w")
     source.write_text(PREFIXES + text)
     for folder in ("w", "new"):

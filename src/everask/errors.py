@@ -9,5 +9,16 @@ class NotFound(EveraskError):
     """No reply, lesson or other record has the given id."""
 
 
+class Busy(EveraskError):
+    """Another process is loading data."""
+
+
 class Unavailable(EveraskError):
-    """The fault is in the storage, not in the request."""
+    """The fault is in the storage or the SPARQL server, not in the request."""
+
+
+class Incomplete(Unavailable):
+    """A SPARQL server gave part of a result, or none."""
+
+    def __str__(self) -> str:
+        return f"The result is incomplete: {self.args[0]}. Try again, or ask for less."

@@ -22,6 +22,7 @@ _FIELDS |= {
     "queries": "queries",
     "rejects": "rejects",
     "defines": "defines",
+    "belongs_to": "belongs_to",
 }
 
 
@@ -37,6 +38,8 @@ class Example:
     rejects: bool = False
     defines: bool = False
     """From an export: `question` is a term, and the query is its meaning."""
+    belongs_to: Sequence[str] = ()
+    """From an export: the lesson is only that the question has this topic."""
 
     def as_json(self) -> dict[str, Any]:
         fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
@@ -176,6 +179,7 @@ def _example(place: str, record: Any) -> Example:
         queries,
         fields.get("rejects") is True,
         fields.get("defines") is True,
+        tuple(map(str, topic)) if isinstance(topic := fields.get("belongs_to"), list) else (),
     )
 
 

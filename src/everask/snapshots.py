@@ -10,12 +10,13 @@ from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
-from everask.errors import EveraskError
+from everask.errors import Busy, EveraskError, Unavailable
 
 FORMAT = 1
-JOURNAL, MAPPING = "journal.sqlite", "mapping.toml"
+JOURNAL, MAPPING, READING, CONCEPTS = "journal.sqlite", "mapping.toml", "reading", "concepts.sqlite"
+PAGES, _JOURNAL_URL = "endpoint-pages", "journal.url"
 _MANIFEST, _LOCK, _SNAPSHOTS = "workspace.json", "workspace.lock", "snapshots"
-_OWN_FILES = (_LOCK, _SNAPSHOTS, JOURNAL, MAPPING)
+_OWN_FILES = (_LOCK, _SNAPSHOTS, JOURNAL, MAPPING, READING, CONCEPTS, PAGES, _JOURNAL_URL)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,18 @@ def read_manifest(workspace: Path) -> Manifest:
         ) from error
 
 
+def journal_place(workspace: Path) -> Path | str:
+    """The workspace's own file, or the URL of a shared journal."""
+    link = workspace / _JOURNAL_URL
+    return link.read_text(encoding="utf-8").strip() if link.exists() else workspace / JOURNAL
+
+
+def link_journal(workspace: Path, url: str) -> None:
+    draft = workspace / f"{_JOURNAL_URL}.draft"
+    draft.write_text(url, encoding="utf-8")
+    draft.replace(workspace / _JOURNAL_URL)
+
+
 def read_mapping(workspace: Path, given: Path | None) -> str | None:
     path = given or workspace / MAPPING
     try:
@@ -73,9 +86,22 @@ def changed_source(workspace: Path) -> str | None:
     return next((str(file) for file in files if file.is_file() and file.stat().st_mtime > loaded), None)
 
 
+def is_loading(workspace: Path) -> bool:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(workspace / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
 @contextmanager
-def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
-    """An empty folder to build in. It becomes the current snapshot only if the block succeeds."""
+def next_snapshot(workspace: Path, sources: list[str] | None, patience: float = 0) -> Iterator[Path]:
+    """An empty folder to build in. It becomes the current snapshot only if the block succeeds.
+
+    Without `sources` it holds the same import, and keeps its time of loading.
+    """
     from filelock import FileLock, Timeout
 
     is_new = not workspace.exists()
@@ -89,15 +115,19 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
                 f"{workspace} holds other files and is no workspace. Choose a new or empty folder."
             )
         workspace.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace / _LOCK, timeout=0):
-            manifest = Manifest(FORMAT, sources, uuid4().hex)
+        with FileLock(workspace / _LOCK, timeout=patience):
+            manifest = Manifest(FORMAT, sources or read_manifest(workspace).sources, uuid4().hex)
             folder = manifest.folder(workspace)
             folder.mkdir(parents=True)
             try:
                 yield folder
                 (folder / _MANIFEST).write_text(json.dumps(asdict(manifest), indent=2), encoding="utf-8")
+                if not sources:
+                    shutil.copystat(workspace / _MANIFEST, folder / _MANIFEST)
             except BaseException:
-                shutil.rmtree(workspace if is_new else folder, ignore_errors=True)
+                shutil.rmtree(
+                    workspace if is_new and not (workspace / PAGES).exists() else folder, ignore_errors=True
+                )
                 raise
             if (folder / MAPPING).exists():
                 (folder / MAPPING).replace(workspace / MAPPING)
@@ -107,11 +137,9 @@ def next_snapshot(workspace: Path, sources: list[str]) -> Iterator[Path]:
                 if old != folder:
                     shutil.rmtree(old, ignore_errors=True)
     except Timeout as error:
-        raise EveraskError(
-            f"Another everask is loading data into {workspace}. Wait for it to finish."
-        ) from error
+        raise Busy(f"Another everask is loading data into {workspace}. Wait for it to finish.") from error
     except OSError as error:
-        raise EveraskError(
-            f"Cannot write the workspace {workspace}: {error.strerror}. "
+        raise Unavailable(
+            f"Cannot write the workspace {workspace}: {error.strerror or error}. "
             "Choose another folder, or free some space."
         ) from error

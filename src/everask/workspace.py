@@ -2,26 +2,39 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
 from everask.answering.answerer import Answerer
 from everask.answering.conditions import Edit
+from everask.answering.phrasebook import PHRASES, write_phrases
 from everask.answering.reply import Reply
 from everask.answering.summary import Summary, summarise
-from everask.answering.vocabulary import write_vocabulary
-from everask.errors import EveraskError
+from everask.errors import Busy, EveraskError
 from everask.examples import Example
-from everask.graph.graph import Graph
+from everask.graph.additions import Additions
 from everask.journal import Journal
-from everask.language.language import english
 from everask.learning.history import History, Outcome
+from everask.learning.provenance import additions
+from everask.learning.review import Chosen, Counts, Reviewer
 from everask.learning.teacher import Receipt, Teacher
-from everask.models.encoder import shared_encoder
+from everask.learning.topics import Topics
 from everask.progress import Progress, silent
-from everask.snapshots import JOURNAL, MAPPING, next_snapshot, read_manifest, read_mapping
+from everask.reading.facts import Fact
+from everask.reading.pairs import Relation
+from everask.reading.reader import Reader
+from everask.snapshots import (
+    CONCEPTS,
+    JOURNAL,
+    READING,
+    is_loading,
+    journal_place,
+    link_journal,
+    read_manifest,
+)
 
 AnyPath = str | os.PathLike[str]
 
@@ -30,16 +43,58 @@ class Workspace:
     """A folder that holds a team's data, indexed for questions."""
 
     def __init__(self, path: Path, journal: Path | None = None) -> None:
-        manifest = read_manifest(path)
-        self.path, self.sources = path, manifest.sources
+        read_manifest(path)  # so that no journal is made where there is no workspace
+        self.path, self._journal_place = path, journal_place(path)
+        self.journal = Journal(journal or self._journal_place)
+        self._teacher: Teacher | None = None
+        self._open_snapshot()
+
+    def _open_snapshot(self) -> None:
+        manifest, earlier = read_manifest(self.path), self._teacher
         try:
-            self.answerer = Answerer(manifest.folder(path))
+            self.sources, self.answerer = manifest.sources, Answerer(manifest.folder(self.path))
+            self._open_phrasebook()
         except (OSError, ValueError, EOFError, RuntimeError) as error:
+            if read_manifest(self.path) != manifest:  # another process has just replaced it
+                return self._open_snapshot()
             raise EveraskError(
-                f"The index in {path} cannot be read ({error}). Rebuild it with: everask init"
+                f"The index in {self.path} cannot be read ({error}). Rebuild it with: everask init"
             ) from error
-        self.journal = Journal(journal or path / JOURNAL)
-        self._teacher: Teacher | None = Teacher(self.answerer, self.journal)
+        self._teacher = Teacher(self.answerer, self.journal)
+        self.reviewer = Reviewer(self.path, self.answerer, self.journal, self._teacher)
+        self.topics = Topics(self.path, self.answerer, self.journal, self._teacher)
+        if earlier:
+            earlier.learner.wait()
+            self._teacher.learns_from_itself = earlier.learns_from_itself
+        return None
+
+    def _open_phrasebook(self) -> None:
+        self._phrasebook_stamp, synonyms = self._word_files(), None
+        if (self.path / CONCEPTS).exists():
+            from everask.topics.concepts.store import ConceptStore
+
+            synonyms = ConceptStore(self.path / CONCEPTS).synonyms
+        try:
+            self.answerer.phrasebook.load(self.path / READING, synonyms)
+        except ValueError:  # damaged, and derived from what was read
+            write_phrases(self.path / READING, Reader(self.path / READING, self.answerer).phrases())
+            self._open_phrasebook()
+
+    def _word_files(self) -> tuple[float, bool]:
+        phrases = self.path / READING / PHRASES
+        return phrases.exists() and phrases.stat().st_mtime, (self.path / CONCEPTS).exists()
+
+    def _lacks_decisions(self) -> bool:
+        """Accepted facts reach a server only by export."""
+        graph = self.answerer.graph
+        return graph.index is graph and self.journal.reviews.stamp() != graph.additions.stamp
+
+    def _apply_decisions(self, progress: Progress, wait: bool) -> None:
+        if self._lacks_decisions():
+            from everask.loading import add_accepted
+
+            add_accepted(self.path, partial(additions, self.journal), progress, wait)
+            self._open_snapshot()
 
     @classmethod
     def create(
@@ -53,30 +108,34 @@ class Workspace:
 
         Corrections to the tables' mapping come from the file `mapping`, else from the workspace's own.
         """
-        # Only a build needs the readers of files, which are slow to import.
-        from everask.graph.building import write_graph
-        from everask.graph.sources import find_files
+        from everask.loading import load  # the readers of files are slow to import
+
+        def accepted() -> Additions:
+            if isinstance(place := journal_place(Path(path)), Path) and not place.exists():
+                return Additions()
+            with closing(Journal(place)) as journal:
+                return additions(journal)
 
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-        files, corrections = (
-            find_files(given),
-            read_mapping(Path(path), None if mapping is None else Path(mapping)),
-        )
-        progress("Loading the language model", None)
-        shared_encoder()
-        remembered = [str(Path(source).expanduser().absolute()) for source in given]
-        with next_snapshot(Path(path), remembered) as folder:
-            if inferred := write_graph(folder, files, english(), corrections, progress):
-                (folder / MAPPING).write_text(inferred, encoding="utf-8")
-            write_vocabulary(folder, Graph(folder), english(), progress)
+        load(Path(path), given, None if mapping is None else Path(mapping), accepted, progress)
         return cls(Path(path))
 
     @classmethod
     def open(cls, path: AnyPath, learn_from_itself: bool = False) -> Self:
         """With `learn_from_itself`, each confident answer becomes a lesson, right or wrong."""
         workspace = cls(Path(path))
+        with suppress(Busy):  # whoever is building takes the decisions in
+            workspace._apply_decisions(silent, wait=False)
         workspace.teacher.learns_from_itself = learn_from_itself
         return workspace
+
+    def share_journal(self, url: str) -> None:
+        """Move the journal into an empty PostgreSQL database, or join the one that is there. Then open it anew."""
+        if journal_place(self.path) != url:
+            self.teacher.learner.wait()
+            self.journal.copy_to(url)
+            link_journal(self.path, url)
+        self.close()
 
     @contextmanager
     def scratch_copy(self, lessons: bool = True) -> Iterator[Self]:
@@ -94,8 +153,16 @@ class Workspace:
         return folder.parent.name if folder.name.startswith(".") else folder.name
 
     def is_current(self) -> bool:
-        """False once any process has loaded new data; open the workspace again to see it."""
-        return read_manifest(self.path).folder(self.path) == self.answerer.graph.folder
+        """False once any process has loaded data, read documents or accepted facts. Open it again to see them."""
+        same_data = read_manifest(self.path).folder(self.path) == self.answerer.graph.folder
+        same_data = same_data and journal_place(self.path) == self._journal_place
+        decided = self._lacks_decisions() and not is_loading(self.path)
+        return (
+            same_data
+            and not decided
+            and not self.answerer.graph.is_worn
+            and self._word_files() == self._phrasebook_stamp
+        )
 
     @property
     def teacher(self) -> Teacher:
@@ -106,6 +173,10 @@ class Workspace:
     def ask(self, question: str, after: str | None = None, user: str | None = None) -> Reply:
         """`after` is the id of the reply that this may follow up; a whole question is left alone."""
         return self.teacher.ask(question, user, after)
+
+    def related(self, question: str) -> list[str]:
+        """Up to three like questions that were answered with confidence, and still are."""
+        return self.teacher.open_questions.related(question)
 
     def define(self, term: str, meaning: str, user: str | None = None) -> Outcome:
         """State what a term means, in plain words, or give something a nickname."""
@@ -148,6 +219,39 @@ class Workspace:
     def export(self, progress: Progress = silent) -> list[Example]:
         """The lessons in force, in a form that `teach` takes."""
         return list(self.teacher.export(progress))
+
+    def read(
+        self,
+        paths: AnyPath | Sequence[AnyPath],
+        relations: Sequence[Relation] = (),
+        cluster: str | None = None,
+        entailment: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Fact]:
+        """Propose facts from documents: all that wait for review, most confident first.
+
+        `relations` are new ones to look for, and `cluster` is the address of a Dask scheduler.
+        """
+        facts = self.reviewer.read(paths, relations, cluster, entailment, progress)
+        self._open_phrasebook()
+        return facts
+
+    def review(
+        self,
+        accept: Chosen = (),
+        reject: Chosen = (),
+        withdraw: Chosen = (),
+        user: str | None = None,
+        progress: Progress = silent,
+        train: bool = True,
+    ) -> Counts:
+        """Decide on proposed facts, or undo decisions. With `train`, the rest are then scored again."""
+        counts = self.reviewer.decide(accept, reject, withdraw, user)
+        self._apply_decisions(progress, wait=True)
+        if train and any(counts):
+            self.reviewer.train(progress)
+            self._open_phrasebook()
+        return counts
 
     def summary(self) -> Summary:
         """What the data holds, and a few questions that it can answer."""

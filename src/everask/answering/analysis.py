@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Protocol
 
 from everask.answering.alignment import Alignment
@@ -11,6 +12,7 @@ from everask.answering.linking import Mention, link
 from everask.answering.matching import Matches, Meaning
 from everask.answering.measuring import Measurer
 from everask.answering.moves import Moves
+from everask.answering.phrasebook import Phrasebook
 from everask.answering.pool import Pool
 from everask.answering.replay import Guide, Replay
 from everask.answering.search import Search
@@ -64,13 +66,16 @@ class Analysis:
         graph: Graph,
         vocabulary: Vocabulary,
         learned: Learned,
+        phrasebook: Phrasebook,
     ) -> None:
         check_length(text)
-        self.graph = graph
+        self.text, self.graph = text, graph
         self.question = question = read_question(text, vocabulary)
-        self.mentions: list[Mention] = [
+        linked = link(question, graph, vocabulary)
+        self.mentions = [
             *learned.nicknames(question, graph),
-            *link(question, graph, vocabulary),
+            *phrasebook.other_names(question, linked),
+            *linked,
         ]
         self.clear = [
             mention
@@ -81,7 +86,9 @@ class Analysis:
         """The mentions that are hardly in doubt."""
         names = {at for mention in self.clear for at in mention.span}
         question.parse(names)
-        self.matches = Matches(question, vocabulary, learned.meanings(question, graph))
+        self.matches = Matches(
+            question, vocabulary, chain(phrasebook.meanings(question), learned.meanings(question, graph))
+        )
         values = [m for m in self.mentions if m.role == Role.VALUE and m.coverage == 1 and m.fit > 0.8]
         self.matches.prefer_values([at for mention in values for at in mention.span])
         self.matches.settle_operators()

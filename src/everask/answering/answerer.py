@@ -1,24 +1,29 @@
 """From a question to a reply."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
+
 from everask.answering import followups
-from everask.answering.analysis import Analysis, Reading
+from everask.answering.analysis import Analysis, Reading, check_length
 from everask.answering.descriptions import descriptions
 from everask.answering.doubts import SURE, Doubts
 from everask.answering.marks import marks
 from everask.answering.memory import Memory
 from everask.answering.memory.model import Model
 from everask.answering.naming import GraphNamer
+from everask.answering.phrasebook import Phrasebook
 from everask.answering.ranker import shipped_ranker
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
-from everask.answering.verdicts import answer_identity, judge
+from everask.answering.verdicts import Verdict, answer_identity, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
-from everask.graph.graph import Graph
+from everask.errors import Incomplete
+from everask.graph.graph import ENDPOINT, Graph
 from everask.graph.names import Role
 from everask.graph.walk import Result
 from everask.language.detection import language_of
@@ -30,6 +35,15 @@ from everask.query.wording import Wording
 MOST_CANDIDATES = 5
 _SETTLED = 0.9
 """Above this confidence, confirming a reply would teach little."""
+_WORTH_A_REQUEST = 0.05
+
+
+def _open_graph(snapshot: Path) -> Graph:
+    if not (snapshot / ENDPOINT).exists():
+        return Graph(snapshot)
+    from everask.graph.endpoint.remote import RemoteGraph  # its HTTP client is slow to import
+
+    return RemoteGraph(snapshot)
 
 
 def _reading_of(query: q.Query, readings: list[Reading]) -> Reading | None:
@@ -39,12 +53,15 @@ def _reading_of(query: q.Query, readings: list[Reading]) -> Reading | None:
 
 class Answerer:
     def __init__(self, snapshot: Path) -> None:
-        self.graph, self.language, self.options = Graph(snapshot), english(), Options()
-        self.vocabulary = Vocabulary(snapshot, self.graph, self.language)
+        self.graph, self.language, self.options = _open_graph(snapshot), english(), Options()
+        self.vocabulary = Vocabulary(snapshot, self.graph.index, self.language)
         self.memory = Memory(vector_of, Model(), [])
+        self.phrasebook = Phrasebook(self.graph, self.vocabulary)
 
     def analyse(self, question: str) -> Analysis:
-        return Analysis(question, self.graph, self.vocabulary, self.memory)
+        check_length(question)
+        self.graph.look_up(question)
+        return Analysis(question, self.graph, self.vocabulary, self.memory, self.phrasebook)
 
     def recollect(self, analysis: Analysis) -> Recollection:
         return Recollection(analysis, self.memory, self.options)
@@ -74,10 +91,42 @@ class Answerer:
         return next(sure, max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1])))
 
     def ask(self, question: str) -> Reply:
+        try:
+            with self.graph.asking():
+                return self._reply(*self.graph.gathered(partial(self.search, question)))
+        except Incomplete as error:
+            reason = language_of(question).doubts["incomplete"].format(x=error.args[0])
+            return Reply(uuid4().hex, question, [], reason, wants_feedback=False)
+
+    def search(self, question: str) -> tuple[Analysis, Recollection, list[Reading]]:
         analysis = self.analyse(question)
-        recollection, language = self.recollect(analysis), analysis.question.language
+        recollection = self.recollect(analysis)
+        return analysis, recollection, recollection.readings()
+
+    def _confirmed(self, verdicts: list[Verdict], settled: set[object]) -> list[Verdict]:
+        """The search may have seen only part of a server's facts, or older ones."""
+        if self.graph.index is self.graph or not verdicts:
+            return verdicts
+        first, kept, seen = verdicts[:MOST_CANDIDATES], list[Verdict](), set(settled)
+        wanted = 1 + sum(verdict.confidence > _WORTH_A_REQUEST for verdict in first[1:])
+        results = self.graph.confirmed([verdict.reading.proposal.query for verdict in first], wanted)
+        for verdict, found in zip(first, results, strict=True):
+            if found and (identity := answer_identity(found[0])) not in seen:
+                seen.add(identity)
+                proposal = verdict.reading.proposal
+                state = (
+                    replace(proposal.state, nodes=found[0])
+                    if isinstance(found[0], np.ndarray)
+                    else proposal.state
+                )
+                verdict.reading.proposal = proposal._replace(result=found[0], state=state)
+                kept.append(verdict)
+        return kept
+
+    def _reply(self, analysis: Analysis, recollection: Recollection, proposed: list[Reading]) -> Reply:
+        question, language = analysis.text, analysis.question.language
         namer = self.namer(language, (m.nodes[0] for m in analysis.mentions if m.role != Role.VALUE))
-        wording, proposed = Wording(namer, language), recollection.readings()
+        wording = Wording(namer, language)
 
         def offer(query: q.Query, result: Result, confidence: float, source: str) -> Candidate:
             marked = partial(marks, analysis, _reading_of(query, proposed), namer)
@@ -89,6 +138,7 @@ class Answerer:
         verdicts = judge(
             readings, shipped_ranker(), (recollection, self.memory.model) if self.memory.digests else None
         )
+        verdicts = self._confirmed(verdicts, settled)
         described = (
             [] if recollection.lessons or (verdicts and verdicts[0].taught) else descriptions(analysis)
         )

@@ -1,8 +1,8 @@
 """The conditions of a reading, and the query that results from dropping or changing one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from everask.answering.answerer import Answerer
 from everask.answering.steering import Target
@@ -12,6 +12,7 @@ from everask.graph.store import Kind
 from everask.language.language import Language
 from everask.language.tokens import words
 from everask.query import algebra as q
+from everask.query.patterns import swapped
 from everask.query.terms import Term
 
 Change = Literal["name", "number", "date", "text", "order"]
@@ -32,16 +33,6 @@ class Condition:
     change: Change | None
     dropped: q.Query | None
     """The whole query without it, where that leaves a question."""
-
-
-def _swapped(tree: Any, old: object, new: object) -> Any:
-    if tree == old:
-        return new
-    if type(tree) is tuple:
-        return tuple(_swapped(item, old, new) for item in tree)
-    if is_dataclass(tree) and not isinstance(tree, type):
-        return replace(tree, **{f.name: _swapped(getattr(tree, f.name), old, new) for f in fields(tree)})
-    return tree
 
 
 def _is_name(part: object) -> bool:
@@ -90,7 +81,7 @@ class Conditions:
             new = q.Class(self._graph.iri_of(trait)) if trait else q.Follow(part.step, q.Anything())
         else:
             return None
-        dropped: q.Query = _swapped(self._query, old, new)
+        dropped: q.Query = swapped(self._query, old, new)
         return dropped
 
     def text(self, condition: Condition) -> str:
@@ -122,7 +113,7 @@ class Conditions:
         if edit.to is None or not condition.change:
             verb = "dropped" if edit.to is None else "changed"
             raise EveraskError(f'"{self.text(condition)}" cannot be {verb}. Give the right answer instead.')
-        changed: q.Query = _swapped(self._query, condition.part, self._changed(condition, edit.to.strip()))
+        changed: q.Query = swapped(self._query, condition.part, self._changed(condition, edit.to.strip()))
         return changed
 
     def _changed(self, condition: Condition, to: str) -> q.Selection:

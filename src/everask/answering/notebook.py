@@ -51,6 +51,9 @@ def as_html(reply: "Reply") -> str:
     for best in reply.candidates[:1]:
         if reply.confident:
             parts += [_answer(best), f"<p>Read as: {_text(best.reading)} ({best.confidence:.0%})</p>"]
+            parts += (
+                f"<p>“{_text(quote.sentence)}” ({_text(quote.document)})</p>" for quote in best.quotes[:3]
+            )
         readings = _readings(reply.candidates)
         facts = _table(("subject", "property", "value"), ([term.label for term in f] for f in best.evidence))
         parts += [

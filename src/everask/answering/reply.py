@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,10 @@ from everask.answering.marks import Mark
 from everask.answering.notebook import as_html
 from everask.graph.graph import Graph
 from everask.graph.sparql import to_sparql
-from everask.graph.support import Support
 from everask.graph.walk import Cell, Result, Rows
 from everask.language.language import Language
 from everask.query import algebra as q
-from everask.query.terms import Fact, Table, Term, number_text
+from everask.query.terms import Fact, Quote, Table, Term, number_text
 from everask.query.wording import Wording
 
 MOST_FACTS, _SORTED_ROWS = 50, 2_000
@@ -138,12 +136,23 @@ class Candidate:
     def evidence(self) -> list[Fact]:
         """The facts behind the answer; for a long answer, behind part of it."""
         graph, facts = self._graph, dict[Fact, None]()
-        for triple in islice(Support(graph).of(self.query, MOST_FACTS // 2), 4 * MOST_FACTS):
+        for triple in graph.support(self.query, MOST_FACTS // 2, 4 * MOST_FACTS):
             info = graph.schema.properties[triple.step // 2]
             ends = [graph.labels.term(node, self._language.code) for node in (triple.subject, triple.object)]
             subject, value = reversed(ends) if triple.step % 2 else ends
             facts[Fact(subject, Term(self._wording.label(info.iri), info.iri), value)] = None
         return list(facts)[:MOST_FACTS]
+
+    @cached_property
+    def quotes(self) -> list[Quote]:
+        """For each of the facts that came from a document, its sentence."""
+        additions = self._graph.additions
+        keys = (
+            {fact: additions.key(*(term.value for term in fact)) for fact in self.evidence}
+            if additions.quotes
+            else {}
+        )
+        return [Quote(fact, *additions.quotes[key]) for fact, key in keys.items() if key in additions.quotes]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -157,6 +166,7 @@ class Candidate:
             "evidence": [
                 {name: term.as_json() for name, term in fact._asdict().items()} for fact in self.evidence
             ],
+            "quotes": [dict(zip(Quote._fields[1:], quote[1:], strict=True)) for quote in self.quotes],
             "confidence": round(self.confidence, 4),
             "source": self.source,
         }

@@ -2,7 +2,7 @@
 
 import sys
 
-from everask.cli import commands, serving, teaching  # noqa: F401 (importing them registers the commands)
+from everask.cli import commands, documents, serving, teaching, workspace_topics  # noqa: F401 (importing them registers the commands)
 from everask.cli.app import app
 from everask.cli.console import complain
 from everask.errors import EveraskError

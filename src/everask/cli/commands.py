@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 import typer
 
@@ -22,15 +23,23 @@ from everask.workspace import Workspace
 @app.command()
 def init(
     sources: Annotated[
-        list[str] | None, typer.Argument(help="Tables, RDF files or folders. None reloads the last ones.")
+        list[str] | None, typer.Argument(help="Tables, RDF files, folders or an endpoint URL. None reloads.")
     ] = None,
     mapping: Annotated[
         Path | None, typer.Option("--mapping", help="A file of corrections for the tables.")
+    ] = None,
+    graphs: Annotated[
+        list[str] | None, typer.Option("--graph", help="One of an endpoint's graphs; may be repeated.")
     ] = None,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
 ) -> None:
     """Load data into a workspace, replacing what it held."""
+    if graphs:
+        if not sources or len(sources) > 1 or "://" not in sources[0]:
+            raise EveraskError("--graph chooses among an endpoint's graphs. Give the endpoint's URL too.")
+        chosen = urlencode([("default-graph-uri", graph) for graph in graphs])
+        sources = [f"{sources[0]}{'&' if '?' in sources[0] else '?'}{chosen}"]
     if not sources and not has_workspace(folder):
         raise EveraskError("No data was given. Name a file or folder, as in: everask init data.ttl")
     with progress_shown() as progress:
@@ -70,6 +79,8 @@ def ask(
             complain(f"{source} has changed since it was loaded. Reload it with: everask init")
         if question:
             show_reply(reply := workspace.ask(" ".join(question)), detail)
+            if not reply.confident and not as_json and (related := workspace.related(reply.question)):
+                say("Related questions that were answered:\n" + "\n".join(f"  {text}" for text in related))
             if reply.wants_feedback and not as_json and sys.stdout.isatty():
                 say("To teach it: everask feedback NUMBER, --none, or --answer TEXT", dim=True)
         elif file:

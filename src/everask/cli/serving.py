@@ -76,6 +76,16 @@ def start_server(
 
 
 @app.command()
+def share(
+    url: Annotated[str, typer.Argument(help="As in postgresql://USER@HOST/DATABASE.")],
+    folder: Folder = DEFAULT_FOLDER,
+) -> None:
+    """Keep the journal in PostgreSQL, so that several servers learn as one."""
+    Workspace.open(folder).share_journal(url)
+    say(f"The journal of {folder} is now {url}.")
+
+
+@app.command()
 def mcp(user: User = None, folder: Folder = DEFAULT_FOLDER) -> None:
     """Offer the workspace to an assistant, as an MCP server on standard input and output."""
     from everask.server.mcp_tools import create_server

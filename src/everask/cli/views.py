@@ -37,6 +37,8 @@ def show_reply(reply: Reply, detail: Detail) -> None:
     if reply.confident or detail.everything:
         _show_answers(best, detail)
         say(f"Read as: {best.reading} ({best.confidence:.0%})", dim=True)
+        for _, sentence, document, place in best.quotes[: None if detail.everything else _ANSWERS_IN_BRIEF]:
+            say(f'From {", ".join(filter(None, (document, place)))}: "{sentence}"', dim=True)
     numbered = list(enumerate(reply.candidates, 1))
     if reply.confident:
         numbered = [(n, c) for n, c in numbered[1:] if c.confidence >= _WORTH_SHOWING or detail.everything]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import marisa_trie
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +16,11 @@ NO_NODES: Nodes = np.empty(0, np.int32)
 def save(folder: Path, **arrays: NDArray[Any]) -> None:
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array)
+
+
+def save_trie(trie: marisa_trie.Trie, path: Path) -> None:
+    """Its own `save` reports a full disk as a RuntimeError with no cause."""
+    path.write_bytes(trie.tobytes())
 
 
 def load(folder: Path, name: str) -> NDArray[Any]:

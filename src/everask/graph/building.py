@@ -1,11 +1,13 @@
 """Building a snapshot from the user's files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from everask.errors import EveraskError
-from everask.graph.derive import write_schema
+from everask.graph.additions import Statement
+from everask.graph.derive import Census, write_schema
+from everask.graph.graph import TABLE_NOTES
 from everask.graph.labels import Labels, write_labels
 from everask.graph.names import write_names
 from everask.graph.schema import Schema
@@ -16,18 +18,14 @@ from everask.language.language import Language
 from everask.progress import Progress, silent
 
 
-def write_graph(
-    folder: Path,
-    files: Sequence[Path],
-    language: Language,
-    corrections: str | None = None,
-    progress: Progress = silent,
-) -> str | None:
-    """Returns the tables' mapping, if there are tables. `corrections` is the last one, as the user left it."""
+def read_sources(
+    folder: Path, files: Sequence[Path], corrections: str | None = None, progress: Progress = silent
+) -> tuple[Iterator[Statement], str | None]:
+    """The triples, and the mapping if there are tables. `corrections` is the last one, as the user left it."""
     table_files = [path for path in files if is_table(path)]
     tables = load_tables(table_files, corrections, progress) if table_files else None
     mapping, description = (tables.mapping, tables.describe()) if tables else (None, [])
-    (folder / "tables.txt").write_text("\n".join(description), encoding="utf-8")
+    (folder / TABLE_NOTES).write_text("\n".join(description), encoding="utf-8")
     triples = chain(
         read_triples([path for path in files if not is_table(path)], progress),
         tables.triples() if tables else (),
@@ -37,12 +35,21 @@ def write_graph(
     if first is None:
         named = str(files[0]) if len(files) == 1 else f"The {len(files)} files from {files[0]} on"
         raise EveraskError(f"{named}: there are no facts to load. Check that this is the right data.")
-    write_store(folder, chain([first], triples), progress)
+    return chain([first], triples), mapping
+
+
+def write_graph(
+    folder: Path,
+    triples: Iterable[Statement],
+    language: Language,
+    progress: Progress = silent,
+    census: Census | None = None,
+) -> None:
+    write_store(folder, triples, progress)
     store = Store(folder)
     progress("Deriving the schema", None)
     write_labels(folder, store, language.code)
     labels = Labels(folder, store)
-    things = write_schema(folder, store, labels)
+    things = write_schema(folder, store, labels, census)
     progress("Indexing names", None)
     write_names(folder, store, labels, Schema(folder), things)
-    return mapping

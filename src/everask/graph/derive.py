@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
-from dataclasses import asdict
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,41 @@ _CONTAINERS = (rdf.RDF + "Bag", rdf.RDF + "Seq", rdf.RDF + "Alt", rdf.RDF + "Lis
 _ABOUT_THINGS = (rdf.TYPE, rdf.RDF + "value", rdf.RDFS + "comment", rdf.RDFS + "member", rdf.RDFS + "seeAlso")
 
 
-def write_schema(folder: Path, store: Store, labels: Labels) -> NDArray[np.bool_]:
+@dataclass
+class Census:
+    """What is true of the whole data, where the store holds only a sample."""
+
+    properties: dict[str, tuple[int, int, int]] = field(default_factory=dict)
+    """How many facts, subjects and objects each has."""
+    classes: dict[str, int] = field(default_factory=dict)
+    """How many direct instances."""
+    studied: set[str] = field(default_factory=set)
+    """The terms whose every property is in the sample."""
+
+    def corrected(self, info: PropertyInfo) -> PropertyInfo:
+        count, subjects, objects = self.properties.get(info.iri, (info.count, info.subjects, info.objects))
+        return replace(info, count=count, subjects=subjects, objects=objects)
+
+    def sized(self, classes: list[ClassInfo]) -> list[ClassInfo]:
+        parents, sizes = {info.iri: info.parents for info in classes}, Counter[str]()
+        for iri, count in self.classes.items():
+            ancestors, queue = set[str](), [iri]
+            while queue:
+                ancestors.add(ancestor := queue.pop())
+                queue += set(parents.get(ancestor, ())) - ancestors
+            sizes.update(dict.fromkeys(ancestors, count))
+        return [replace(info, count=sizes[info.iri]) for info in classes]
+
+    def weights(self, store: Store) -> NDArray[np.float64]:
+        """What is known of the others in part counts only where nothing else does."""
+        weights = np.full(store.size, 1e-9)
+        weights[[node for node in map(store.number, self.studied) if node is not None]] = 1
+        return weights
+
+
+def write_schema(
+    folder: Path, store: Store, labels: Labels, census: Census | None = None
+) -> NDArray[np.bool_]:
     """Returns which nodes are things that a question may name, as opposed to values and ontology."""
     members, parents, ontology = _classes(store)
     for iri in store.properties:
@@ -33,16 +67,24 @@ def write_schema(folder: Path, store: Store, labels: Labels) -> NDArray[np.bool_
         for node, nodes in members.items()
     ]
     properties = [_property(store, labels, index, things) for index in range(len(store.properties))]
-    mediators = _mediators(store, labels, things)
+    if census:
+        classes, properties = census.sized(classes), list(map(census.corrected, properties))
+    mediators, weights = (
+        _mediators(store, labels, things),
+        census.weights(store) if census else np.ones(store.size),
+    )
     holders = [
         store.sources(step) if properties[step // 2].askable else NO_NODES for step in range(len(store.steps))
     ]
-    _write_shapes(folder, store.size, [*holders, *members.values()])
+    _write_shapes(folder, weights, [*holders, *members.values()])
+    ends = (store.sources(step ^ 1) for step in range(len(holders)))
     arrays.save(
         folder,
         mediators=mediators,
         degrees=store.degrees(),
-        mediated=np.array([mediators[store.sources(s ^ 1)].mean() for s in range(len(holders))], np.float32),
+        mediated=np.array(
+            [np.average(mediators[nodes], weights=weights[nodes]) for nodes in ends], np.float32
+        ),
         members=np.concatenate([NO_NODES, *members.values()]),
         member_starts=np.cumsum([0, *map(len, members.values())]),
     )
@@ -153,17 +195,17 @@ def _mediators(store: Store, labels: Labels, things: NDArray[np.bool_]) -> NDArr
     return mediators
 
 
-def _write_shapes(folder: Path, size: int, holders: list[Nodes]) -> None:
+def _write_shapes(folder: Path, weights: NDArray[np.float64], holders: list[Nodes]) -> None:
     from scipy import sparse  # slow to import, and only a build needs it
 
+    size = len(weights)
     # A sum of random 64-bit marks tells sets of traits apart.
     marks = np.random.default_rng(0).integers(2**64, size=len(holders), dtype=np.uint64)
     signatures = np.zeros(size, np.uint64)
     for mark, nodes in zip(marks, holders, strict=True):
         signatures[nodes] += mark
-    _, examples, shapes, counts = np.unique(
-        signatures, return_index=True, return_inverse=True, return_counts=True
-    )
+    _, examples, shapes = np.unique(signatures, return_index=True, return_inverse=True)
+    counts = np.bincount(shapes, weights)
     nodes = np.concatenate(holders)
     starts = np.cumsum([0, *map(len, holders)])
     has = sparse.csc_array((np.ones(len(nodes), np.float32), nodes, starts), shape=(size, len(holders)))
@@ -178,5 +220,5 @@ def _write_shapes(folder: Path, size: int, holders: list[Nodes]) -> None:
         shape_traits=has.indices.astype(np.int32),
         beside_starts=beside.indptr,
         beside_traits=beside.indices,
-        beside_shares=(beside.data / np.repeat(np.diff(starts), np.diff(beside.indptr))).astype(np.float32),
+        beside_shares=(beside.data / np.repeat(beside.diagonal(), np.diff(beside.indptr))).astype(np.float32),
     )

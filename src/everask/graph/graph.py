@@ -1,15 +1,20 @@
 """One immutable snapshot of the user's data."""
 
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from everask.graph import rdf
+from everask.graph.additions import Additions
 from everask.graph.labels import Labels
 from everask.graph.names import Names
 from everask.graph.schema import Schema
 from everask.graph.store import Kind, Store
-from everask.graph.walk import Walk
+from everask.graph.support import Support, Triple
+from everask.graph.walk import Result, Walk
 from everask.query.algebra import (
     And,
     Class,
@@ -23,19 +28,50 @@ from everask.query.algebra import (
     subqueries,
 )
 
+TABLE_NOTES, ENDPOINT = "tables.txt", "endpoint.json"
+Outcome = TypeVar("Outcome")
+
 
 class Graph:
     def __init__(self, folder: Path) -> None:
         self.folder, self.store = folder, Store(folder)
         self.labels = Labels(folder, self.store)
         self.schema = Schema(folder)
-        self.names = Names(folder)
+        self.names, self.additions = Names(folder), Additions.read(folder)
+        self.index: Graph = self
+        """The part of the data that is on this computer."""
+
+    # A graph on a server overrides the next six.
+
+    @property
+    def is_worn(self) -> bool:
+        """Whether it has fetched so much that it should be opened afresh."""
+        return False
+
+    def asking(self) -> AbstractContextManager[None]:
+        """Around all the work of one question."""
+        return nullcontext()
+
+    def look_up(self, question: str) -> None:
+        """Make sure that `names` holds the names that the question may use."""
+
+    def gathered(self, work: Callable[[], Outcome]) -> Outcome:
+        """Run a search, again and again if the facts that it reads must be fetched."""
+        return work()
+
+    def confirmed(self, queries: Sequence[Query], wanted: int) -> list[tuple[Result] | None]:
+        """The exact result of each query. Those after the first `wanted` may be given up."""
+        return [(self.walk().run(query),) for query in queries]
+
+    def support(self, query: Query, size: int, most: int) -> list[Triple]:
+        return Support(self.walk()).first(query, size, most)
 
     def table_notes(self) -> list[str]:
         """What was inferred about the tables that were loaded."""
-        return (self.folder / "tables.txt").read_text(encoding="utf-8").splitlines()
+        return (self.folder / TABLE_NOTES).read_text(encoding="utf-8").splitlines()
 
     def walk(self, budget: float = np.inf) -> Walk:
+        """With a budget it is for searching; without, its results are exact."""
         return Walk(self.store, self.schema, budget)
 
     def traits_of(self, iri: str) -> list[int]:

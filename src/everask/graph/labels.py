@@ -40,7 +40,7 @@ _NAMING = {name: naming for naming, names in _BY_LOCAL_NAME.items() for name in 
 _LANGUAGE_RANKS = 4
 
 
-def _language_rank(tag: str | None, language: str) -> int:
+def language_rank(tag: str | None, language: str) -> int:
     if tag == language:
         return 0
     if tag and re.split("[-_]", tag)[0] == language:
@@ -52,10 +52,15 @@ def _bare_name(iri: str) -> str:
     return re.sub("^has|[^a-z]", "", rdf.local_name(iri).rsplit(".", 1)[-1].lower())
 
 
+def may_name(iri: str) -> bool:
+    """Going by its IRI alone."""
+    return _bare_name(iri) in _NAMING or _bare_name(iri).endswith(("name", "title"))
+
+
 def _namings(store: Store) -> list[Naming]:
     namings = [_NAMING.get(_bare_name(iri), Naming.NONE) for iri in store.properties]
     for index, iri in enumerate(store.properties):
-        if namings[index] == Naming.NONE and _bare_name(iri).endswith(("name", "title")):
+        if namings[index] == Naming.NONE and may_name(iri):
             namings[index] = Naming.TITLE
     named = np.zeros(store.size, bool)
     for index in sorted(range(len(namings)), key=namings.__getitem__):
@@ -87,7 +92,7 @@ def write_labels(folder: Path, store: Store, language: str) -> None:
         for wanted in ("zh", "zh-") if naming < Naming.GIVEN else ():
             fresh = np.array([(tag or "")[:3] == wanted for tag in tags], bool) & (in_chinese[subjects] < 0)
             in_chinese[subjects[fresh]] = values[fresh]
-        languages = np.fromiter((_language_rank(tag, language) for tag in tags), np.int8)
+        languages = np.fromiter((language_rank(tag, language) for tag in tags), np.int8)
         # A name that the user can read beats a better property in another language.
         ranks = (languages == _LANGUAGE_RANKS - 1) * 32 + naming * _LANGUAGE_RANKS + languages
         for rank in np.unique(ranks):

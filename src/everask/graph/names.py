@@ -75,7 +75,7 @@ def _entries(
 
 def _write_lists(folder: Path, name: str, lists: dict[str, list[int]]) -> None:
     trie = marisa_trie.Trie(lists)
-    trie.save(str(folder / f"{name}.trie"))
+    arrays.save_trie(trie, folder / f"{name}.trie")
     ordered = [lists[key] for key in sorted(lists, key=trie.key_id)]
     items = np.fromiter((item for items in ordered for item in items), np.int32)
     arrays.save(folder, **{f"{name}_items": items, f"{name}_starts": np.cumsum([0, *map(len, ordered)])})

@@ -68,8 +68,8 @@ def read_triples(files: Sequence[Path], progress: Progress = silent) -> Iterator
 def _files_of(source: str) -> list[Path]:
     if _URL.match(source):
         raise EveraskError(
-            f"{source} is a URL, and SPARQL endpoints and downloads are not supported yet. "
-            "Save the data as an RDF file and give that file's path."
+            f"{source} is a URL. Give one SPARQL endpoint alone, by http or https, or download the file and "
+            "give its path."
         )
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.ttl)
     if not source or not path.exists():

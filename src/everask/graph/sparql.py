@@ -21,6 +21,12 @@ def to_sparql(query: q.Query) -> str:
     return "\n".join([f"PREFIX {name}: <{_PREFIXES[name]}>" for name in sorted(writer.prefixes)] + lines)
 
 
+def to_subquery(query: q.Query) -> tuple[str, list[str]]:
+    """A SELECT that needs no prefixes, and the variable of each of its columns: ?o, if there is one."""
+    writer = _Writer(prefixed=False, answer="?o")
+    return "\n".join(writer.query(query)), writer.columns
+
+
 def _block(opening: str, lines: Lines, closing: str = "}") -> Lines:
     return [f"{opening} {{".lstrip(), *(f"  {line}" for line in lines), closing]
 
@@ -31,7 +37,7 @@ def _string(text: str) -> str:
     return re.sub(r"\\\\([uU])?", lambda m: f"\\\\\\U{ord(m[1]):08X}" if m[1] else m[0], quoted)
 
 
-def _constant(term: object) -> str | None:
+def constant(term: object) -> str | None:
     """A term's SPARQL form. Real dumps hold IRIs and language tags that have none."""
     if isinstance(term, q.Entity):
         return None if _NOT_IN_IRI.search(term.iri) else f"<{term.iri}>"
@@ -45,25 +51,29 @@ def _constant(term: object) -> str | None:
 
 
 def _equals(variable: str, term: q.Entity | q.Value) -> str:
-    if constant := _constant(term):
-        return f"sameTerm({variable}, {constant})"
+    if written := constant(term):
+        return f"sameTerm({variable}, {written})"
     return f"STR({variable}) = {_string(term.iri if isinstance(term, q.Entity) else term.text)}"
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self._numbers = count(1)
+    def __init__(self, prefixed: bool = True, answer: str = "?answer") -> None:
+        self._numbers, self._prefixed, self.columns = count(1), prefixed, [answer]
         self.prefixes: set[str] = set()
 
     def _fresh(self, stem: str = "x") -> str:
         return f"?{stem}{next(self._numbers)}"
+
+    def _name(self, prefix: str, name: str) -> str:
+        self.prefixes.add(prefix)
+        return f"{prefix}:{name}" if self._prefixed else f"<{_PREFIXES[prefix]}{name}>"
 
     def query(self, query: q.Query) -> Lines:
         match query:
             case q.Ask(source):
                 return _block("ASK", self._bind(source, "?x"))
             case q.Count() | q.Aggregate():
-                return self._figure(query, "?answer")
+                return self._figure(query, self.columns[0])
             case q.Figures(parts):
                 names = [f"?answer{number}" for number in range(1, len(parts) + 1)]
                 figures = (
@@ -75,7 +85,7 @@ class _Writer:
                 )
             case q.Tabulate():
                 return self._table(query)
-        return _block("SELECT DISTINCT ?answer WHERE", self._bind(query, "?answer"))
+        return _block(f"SELECT DISTINCT {self.columns[0]} WHERE", self._bind(query, self.columns[0]))
 
     def _figure(self, figure: q.Count | q.Aggregate, name: str) -> Lines:
         if isinstance(figure, q.Aggregate):
@@ -89,11 +99,10 @@ class _Writer:
         body = _block("", _block(f"SELECT DISTINCT {member} {value} WHERE", facts)) + self._magnitude(
             value, number, False
         )
-        return _block(
-            f"SELECT ({_FUNCTIONS[query.function]}({number}) AS {name}) WHERE",
-            body,
-            "} HAVING (COUNT(*) > 0)",
-        )
+        # Virtuoso refuses HAVING without GROUP BY.
+        size = self._fresh("size")
+        figures = f"SELECT ({_FUNCTIONS[query.function]}({number}) AS {name}) (COUNT(*) AS {size}) WHERE"
+        return _block(f"SELECT {name} WHERE", [*_block("", _block(figures, body)), f"FILTER({size} > 0)"])
 
     def _table(self, table: q.Tabulate) -> Lines:
         body, names = (
@@ -107,27 +116,27 @@ class _Writer:
             elif measure:
                 body += _block("OPTIONAL", self._scores(table.source, measure, "?member", names[-1]))
         order = f" ORDER BY {'DESC' if table.descending else 'ASC'}({names.pop()})" if table.order else ""
+        self.columns = names
         return _block(f"SELECT {' '.join(dict.fromkeys(names))} WHERE", body, "}" + order)
 
     def _bind(self, selection: q.Selection, variable: str) -> Lines:
         """A pattern that binds the variable to each member."""
         match selection:
             case q.Entity() | q.Value():
-                if constant := _constant(selection):
-                    return [f"VALUES {variable} {{ {constant} }}"]
+                if written := constant(selection):
+                    return [f"VALUES {variable} {{ {written} }}"]
                 link, other = self._fresh("p"), self._fresh()
                 used = f"{{ {other} {link} {variable} }} UNION {{ {variable} {link} {other} }}"
                 return _block("", [used, f"FILTER({_equals(variable, selection)})"])
             case q.Class(iri):
-                self.prefixes.add("rdfs")
                 kind, condition = self._iri(iri)
-                return [f"{variable} a/rdfs:subClassOf* {kind} .", *condition]
+                return [f"{variable} a/{self._name('rdfs', 'subClassOf')}* {kind} .", *condition]
             case q.Follow(step, source):
                 return self._follow(step, source, variable)
             case q.And(parts):
                 return [line for part in parts for line in self._bind(part, variable)]
             case q.Or(parts):
-                constants = [constant for part in parts if (constant := _constant(part))]
+                constants = [written for part in parts if (written := constant(part))]
                 if len(constants) == len(parts):
                     return [f"VALUES {variable} {{ {' '.join(constants)} }}"]
                 branches = [
@@ -149,8 +158,8 @@ class _Writer:
         assert_never(selection)
 
     def _iri(self, iri: str) -> tuple[str, Lines]:
-        if constant := _constant(q.Entity(iri)):
-            return constant, []
+        if written := constant(q.Entity(iri)):
+            return written, []
         variable = self._fresh("iri")
         return variable, [f"FILTER({_equals(variable, q.Entity(iri))})"]
 
@@ -163,8 +172,8 @@ class _Writer:
         return lines
 
     def _follow(self, step: q.Step, source: q.Selection | q.Test, variable: str) -> Lines:
-        if constant := _constant(source):
-            return self._path(constant, (step,), variable)
+        if written := constant(source):
+            return self._path(written, (step,), variable)
         start = self._fresh()
         link = self._path(start, (step,), variable)
         if isinstance(source, q.Anything):
@@ -194,12 +203,11 @@ class _Writer:
         return _block(f"SELECT ({'MAX' if '>' in than.sign else 'MIN'}({number}) AS {name}) WHERE", body)
 
     def _cast(self, variable: str, dates: bool) -> str:
-        self.prefixes.add("xsd")
-        text = f"STR({variable})"
+        text, double = f"STR({variable})", self._name("xsd", "double")
         return (
-            f'xsd:double(REPLACE({text}, "{DATE.pattern}", "{DATE_AS_NUMBER}"))'
+            f'{double}(REPLACE({text}, "{DATE.pattern}", "{DATE_AS_NUMBER}"))'
             if dates
-            else f"xsd:double({text})"
+            else f"{double}({text})"
         )
 
     def _magnitude(self, value: str, number: str, dates: bool) -> Lines:

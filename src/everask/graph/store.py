@@ -28,7 +28,7 @@ class Kind(IntEnum):
     BOOLEAN = 6
 
 
-def _classify(term: str) -> tuple[Kind, float]:
+def classify(term: str) -> tuple[Kind, float]:
     if term[0] != '"':
         return Kind.IRI if term[0] == "<" else Kind.BLANK, np.nan
     literal = rdf.decode_literal(term)
@@ -51,11 +51,11 @@ def write_store(folder: Path, triples: Iterable[tuple[str, str, str]], progress:
             progress(f"Storing facts: {len(flat) // 3:,}", None)
     progress("Sorting facts", None)
     terms = marisa_trie.Trie(seen)
-    terms.save(str(folder / "terms.trie"))
+    arrays.save_trie(terms, folder / "terms.trie")
     size = len(seen)
     node_of = np.fromiter(map(terms.key_id, seen), np.int32, size)
     described = np.empty(size, [("kind", np.int8), ("magnitude", np.float64)])
-    described[node_of] = np.fromiter(map(_classify, seen), described.dtype, size)
+    described[node_of] = np.fromiter(map(classify, seen), described.dtype, size)
     del seen
 
     subjects, predicates, objects = node_of[np.frombuffer(flat, np.int32)].reshape(-1, 3).T
@@ -112,8 +112,12 @@ class Store:
         term = self.term(node)
         return rdf.decode_literal(term).text if term[0] == '"' else term[1:-1] if term[0] == "<" else term
 
+    def number(self, term: str) -> int | None:
+        node: int | None = self._terms.get(term)
+        return node
+
     def find(self, term: Entity | Value) -> Nodes:
-        node = self._terms.get(rdf.encode(term))
+        node = self.number(rdf.encode(term))
         return NO_NODES if node is None else np.array([node], np.int32)
 
     def literals(self, text: str) -> Nodes:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from everask.graph import arrays, rdf
 from everask.graph.arrays import Nodes
-from everask.graph.graph import Graph
+from everask.graph.walk import Walk
 from everask.query import algebra as q
 
 
@@ -21,8 +21,11 @@ class Triple:
 
 
 class Support:
-    def __init__(self, graph: Graph) -> None:
-        self._store, self._walk = graph.store, graph.walk()
+    def __init__(self, walk: Walk) -> None:
+        self._store, self._walk = walk.store, walk
+
+    def first(self, query: q.Query, size: int, most: int) -> list[Triple]:
+        return list(islice(self.of(query, size), most))
 
     def of(self, query: q.Query, size: int) -> Iterator[Triple]:
         """The facts behind at most `size` members of each part of the query, outermost first."""

@@ -12,10 +12,19 @@ import pyoxigraph
 
 from everask.errors import EveraskError
 from everask.graph import rdf
+from everask.graph.graph import ENDPOINT
 from everask.graph.store import Store
 
 SECONDS, MOST_ANSWERS, LONGEST_QUERY = 10, 10_000, 100_000
 _PREFIXES = {"rdf": rdf.RDF, "rdfs": rdf.RDFS, "owl": rdf.OWL, "xsd": rdf.XSD, "skos": rdf.SKOS}
+
+
+def _is_sample(snapshot: Path) -> bool:
+    if not (snapshot / ENDPOINT).exists():
+        return False
+    from everask.graph.endpoint.indexing import Description
+
+    return not Description.read(snapshot).is_whole
 
 
 class SparqlRunner:
@@ -32,6 +41,10 @@ class SparqlRunner:
             return self._known.pop(sparql)
         if len(sparql) > LONGEST_QUERY:
             raise EveraskError(f"its SPARQL is longer than {LONGEST_QUERY:,} characters")
+        if _is_sample(self._snapshot):
+            raise EveraskError(
+                "its SPARQL is not sent to the server, whose data is too large to copy; give answers"
+            )
         if self._process is None:
             command = [sys.executable, "-P", "-m", __name__, str(self._snapshot)]
             pipe = subprocess.PIPE

@@ -55,7 +55,7 @@ class Walk:
     """One question's queries. Results are remembered, and large steps are paid for from one budget."""
 
     def __init__(self, store: Store, schema: Schema, budget: float = np.inf) -> None:
-        self._store, self._schema, self._budget = store, schema, budget
+        self.store, self._schema, self._budget = store, schema, budget
         self._known: dict[q.Selection, Nodes] = {}
 
     def select(self, selections: Sequence[q.Selection]) -> list[Nodes | None]:
@@ -89,7 +89,7 @@ class Walk:
             case q.Ask(source):
                 return len(self.members(source)) > 0
             case q.Aggregate(function, source, step):
-                ends = self._store.edges(self.members(source), self._store.step_ids[step])[1]
+                ends = self.store.edges(self.members(source), self.store.step_ids[step])[1]
                 values = self._magnitudes(ends, dates=False)
                 values = values[~np.isnan(values)]
                 return float(_REDUCTIONS[function](values)) if len(values) else None  # type: ignore[operator]
@@ -114,7 +114,7 @@ class Walk:
     def _compute(self, selection: q.Selection) -> Nodes:
         match selection:
             case q.Follow(step, source):
-                return self._follow(self._store.step_ids[step], source)
+                return self._follow(self.store.step_ids[step], source)
             case q.And(parts):
                 first, *others = sorted(map(self.members, parts), key=len)
                 self._pay(len(first) // 4)
@@ -122,7 +122,7 @@ class Walk:
                     first = arrays.intersect(first, other)
                 return first
             case q.Entity() | q.Value():
-                return self._store.find(selection)
+                return self.store.find(selection)
             case q.Class(iri):
                 return self._schema.members(self._schema.class_traits[iri])
             case q.Or(parts):
@@ -145,17 +145,19 @@ class Walk:
 
     def _follow(self, step: int, source: q.Selection | q.Test) -> Nodes:
         if isinstance(source, q.Anything):
-            return self._store.sources(step ^ 1)
+            return self.store.sources(step ^ 1)
         nodes = self.starts(step, source)
-        if len(nodes) > 1 and self._store.fact_count(step) > SMALL:
+        if len(nodes) > 1 and self.store.fact_count(step) > SMALL:
             self._pay(len(nodes) // 4)
-            self._pay(self._store.edge_count(nodes, step))
-        return self._store.follow(nodes, step)
+            self._pay(self.store.edge_count(nodes, step))
+        return self.store.follow(nodes, step)
 
     def starts(self, step: int, source: q.Selection | q.Test) -> Nodes:
         if not isinstance(source, q.Test):
             return self.members(source)
-        nodes = self._store.sources(step)
+        return self.passing(self.store.sources(step), source)
+
+    def passing(self, nodes: Nodes, source: q.Test) -> Nodes:
         match source:
             case q.Compare(_, dates):
                 return nodes[_passes(self._magnitudes(nodes, dates), source)]
@@ -172,21 +174,21 @@ class Walk:
                 return nodes[_passes(self._magnitudes(nodes, dates), q.Compare(((sign, float(limit)),)))]
             case q.Containing(text):
                 self._pay(len(nodes) * 10)  # reading a text costs as much as several facts
-                nodes = nodes[self._store.kinds[nodes] > Kind.BLANK]
-                holding = [node for node in nodes.tolist() if text in self._store.text(node).lower()]
+                nodes = nodes[self.store.kinds[nodes] > Kind.BLANK]
+                holding = [node for node in nodes.tolist() if text in self.store.text(node).lower()]
                 return np.array(holding, np.int32)
         return nodes
 
     def _magnitudes(self, nodes: NDArray[np.int32], dates: bool) -> NDArray[np.float64]:
-        values = self._store.magnitudes[nodes]
-        return values if dates else np.where(self._store.kinds[nodes] == Kind.DATE, np.nan, values)
+        values = self.store.magnitudes[nodes]
+        return values if dates else np.where(self.store.kinds[nodes] == Kind.DATE, np.nan, values)
 
     def _ends(self, members: Nodes, measure: q.Measure) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """For each way along the path: the position in `members` of its start, and its end."""
         owners, ends = np.arange(len(members)), members
         for index, step in enumerate(measure.path):
             self._pay(len(ends))
-            positions, ends = self._store.edges(ends, self._store.step_ids[step])
+            positions, ends = self.store.edges(ends, self.store.step_ids[step])
             owners = owners[positions]
             if measure.within and not index:
                 allowed = arrays.among(ends, self.members(measure.within))
@@ -197,7 +199,7 @@ class Walk:
         """For each member; NaN where it has no value."""
         owners, ends = self._ends(members, measure)
         if measure.function == "count":
-            distinct_owners = np.unique(owners * self._store.size + ends) // self._store.size
+            distinct_owners = np.unique(owners * self.store.size + ends) // self.store.size
             return np.bincount(distinct_owners, minlength=len(members)).astype(np.float64)
         values = self._magnitudes(ends, measure.dates)
         owners, values = owners[~np.isnan(values)], values[~np.isnan(values)]
@@ -238,7 +240,7 @@ class Walk:
         keys: list[Any]
         if measure.function == "value":
             keys = [
-                min((self._store.text(int(cell or 0)) for cell in cells), default=None)
+                min((self.store.text(int(cell or 0)) for cell in cells), default=None)
                 for cells in self._cells(members, measure)
             ]
         else:

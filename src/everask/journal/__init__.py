@@ -1,16 +1,19 @@
 """The record of what users asked and told us. Everything that is learned can be rebuilt from it."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from everask.errors import EveraskError
 from everask.journal import tables
 from everask.journal.database import Database
 from everask.journal.derived import Derived
 from everask.journal.lessons import Lesson, Lessons, Suggestions
 from everask.journal.questions import Asked, Questions
+from everask.journal.reviews import Reviews
+from everask.journal.taxonomies import Taxonomies
 from everask.journal.tokens import Tokens
 
 __all__ = ["Asked", "Journal", "Lesson", "Position"]
@@ -32,17 +35,33 @@ _POSITION = sa.select(
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
-        self._database = database = Database(path)
+    def __init__(self, place: Path | str) -> None:
+        """A SQLite file, or a PostgreSQL URL."""
+        self._database = database = Database(place)
         self.questions, self.lessons = Questions(database), Lessons(database)
         self.suggestions, self.tokens = Suggestions(database), Tokens(database)
+        self.reviews, self.taxonomies = Reviews(database), Taxonomies(database)
         self.derived = Derived(database)
 
     def close(self) -> None:
         self._database.close()
 
-    def copy_to(self, path: Path) -> None:
-        self._database.copy_to(path)
+    def copy_to(self, place: Path | str) -> None:
+        """Where that journal is in use already, it is joined instead, unless that would lose something."""
+        with closing(Database(place)) as other:
+            if not other.filled_tables():
+                self._database.copy_to(other)
+            elif own := self._database.filled_tables() & {
+                "lessons",
+                "reviews",
+                "suggestions",
+                "taxonomies",
+                "tokens",
+            }:
+                raise EveraskError(
+                    f"The journal {place} is in use, and this workspace has {' and '.join(sorted(own))} of its own. "
+                    "Join it from a new workspace; everask export and teach carry lessons over."
+                )
 
     def retraining(self) -> AbstractContextManager[object]:
         """Held by the one process or thread that retrains."""

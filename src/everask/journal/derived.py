@@ -40,6 +40,11 @@ class Derived:
                     connection.execute(table.delete().where(key.in_([row[key.name] for row in fresh])))
                     connection.execute(table.insert(), fresh)
 
+    def clear(self) -> None:
+        with self._database.transaction(writes=True) as connection:
+            for table in (tables.digests, tables.word_vectors, tables.models):
+                connection.execute(table.delete())
+
     def digests(self, versions: Sequence[str], after: int) -> dict[int, str]:
         columns = tables.digests.c
         query = sa.select(columns.lesson, columns.digest).where(

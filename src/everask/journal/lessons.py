@@ -11,7 +11,7 @@ from everask.errors import NotFound
 from everask.journal import tables
 from everask.journal.database import Database, now
 
-Kind = Literal["picked", "rejected", "typed", "example", "own", "defined"]
+Kind = Literal["picked", "rejected", "typed", "example", "own", "defined", "topic"]
 _LESSONS, _SUGGESTIONS = tables.lessons.c, tables.suggestions.c
 
 
@@ -20,6 +20,7 @@ class Lesson:
     kind: Kind
     question: str
     answers: list[str] | None = None
+    """Or, for a lesson on a topic, its path."""
     sparql: str | None = None
     queries: list[str] = field(default_factory=list)
     """The one picked, or all that were rejected."""
@@ -45,9 +46,10 @@ class Lessons:
         with self._database.transaction(writes=True) as connection:
             return _inserted(connection, lessons)
 
-    def since(self, after: int = 0) -> list[Lesson]:
-        """Those not forgotten, oldest first."""
+    def since(self, after: int = 0, topics: bool = False) -> list[Lesson]:
+        """Those on answers, or on topics, that are not forgotten; oldest first."""
         query = sa.select(*(_LESSONS[column.name] for column in fields(Lesson)))
+        query = query.where(_LESSONS.kind == "topic" if topics else _LESSONS.kind != "topic")
         query = query.where(_LESSONS.id > after, _LESSONS.forgotten.is_(None)).order_by(_LESSONS.id)
         with self._database.transaction() as connection:
             return [Lesson(*row) for row in connection.execute(query)]

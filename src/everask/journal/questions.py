@@ -26,8 +26,7 @@ class Tally(NamedTuple):
     times: int
     last: str
     last_number: int
-    last_unsure: int
-    """The number of the last asking that got an unsure reply, or 0."""
+    unsure: int
 
 
 class Day(NamedTuple):
@@ -56,7 +55,12 @@ class Questions:
 
     def find(self, reply: str | None, user: str | None = None) -> Asked:
         """The reply whose id begins so or, given None, the user's last."""
-        wanted = _COLUMNS.user == user if reply is None else _COLUMNS.id.between(reply, f"{reply}g")
+        by_id = (
+            _COLUMNS.id == reply
+            if len(reply or "") == 32
+            else _COLUMNS.id.startswith(reply or "", autoescape=True)
+        )
+        wanted = _COLUMNS.user == user if reply is None else by_id
         query = sa.select(_COLUMNS.id, _COLUMNS.text, _COLUMNS.queries).where(wanted)
         with self._database.transaction() as connection:
             rows = connection.execute(
@@ -79,7 +83,7 @@ class Questions:
             sa.func.count(),
             sa.func.max(_COLUMNS.asked),
             last,
-            sa.func.max(sa.case((_COLUMNS.confident, 0), else_=_COLUMNS.number)),
+            _count(sa.not_(_COLUMNS.confident)),
         )
         query = query.where(_FIRST_HAND).group_by(_COLUMNS.text).order_by(last.desc()).limit(limit)
         with self._database.transaction() as connection:

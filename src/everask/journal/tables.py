@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "2"
+REVISION = "4"
 metadata = sa.MetaData()
 
 questions = sa.Table(
@@ -52,6 +52,25 @@ tokens = sa.Table(
     sa.Column("role", sa.String(16), nullable=False),
     sa.Column("digest", sa.String(64), nullable=False, unique=True),
     sa.Column("made", sa.String(32), nullable=False),
+)
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("given", sa.String(32), nullable=False),
+    sa.Column("user", sa.Text),
+    sa.Column("fact_id", sa.String(32), nullable=False, index=True),
+    sa.Column("fact", sa.JSON, nullable=False),
+    sa.Column("accepted", sa.Boolean, nullable=False),
+    sa.Column("withdrawn", sa.String(32)),
+)
+taxonomies = sa.Table(
+    "taxonomies",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("topics", sa.JSON, nullable=False),
+    sa.Column("examples", sa.JSON, nullable=False),
+    sa.Column("borrowed", sa.JSON, nullable=False),
 )
 
 # The rest is derived from the lessons, and may be deleted.

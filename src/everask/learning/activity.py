@@ -36,7 +36,9 @@ def activity(days: list[Day], lessons: list[Lesson], memory: Memory) -> list[Act
         text = (min(dates) + timedelta(offset)).isoformat()
         for lesson in taught.get(text, ()):
             count += 1
-            for template, share in memory.templates_of(memory.digests[lesson.id]):
+            for template, share in (
+                memory.templates_of(memory.digests[lesson.id]) if lesson.kind != "topic" else ()
+            ):
                 templates.add(template, share)
         found.append(Activity(*asked.get(text, Day(text, 0, 0, 0, 0)), count, len(templates.weights)))
     return found

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from everask.answering.answerer import Answerer
-from everask.answering.memory.digest import Digest
 from everask.answering.memory.lexicon import Entry
 from everask.answering.memory.templates import Template, pattern_of
 from everask.answering.naming import GraphNamer
@@ -88,7 +87,16 @@ class Historian:
         language = language_of(text)
         return Wording(_HoleNamer(self._graph, self._answerer.vocabulary, [], language), language)
 
-    def outcome(self, lesson: Lesson, digest: Digest) -> Outcome:
+    def outcome(self, lesson: Lesson) -> Outcome:
+        if lesson.kind == "topic":
+            return Outcome(
+                lesson,
+                language_of(lesson.question).problems["topic"].format(x=" > ".join(lesson.answers or ())),
+                None,
+                [],
+            )
+        if (digest := self._answerer.memory.digests.get(lesson.id)) is None:
+            return Outcome(lesson, None, "a later lesson on the same question replaces it", [])
         fits = [pair for pair in self._answerer.memory.fits(digest) if pair[1] > 0]
         if digest.definition and self._graph.supports(meaning := codec.loads(digest.definition.query)):
             return Outcome(lesson, self._wording(lesson.question).query(meaning), None, [])
@@ -114,10 +122,7 @@ class Historian:
         limits = [(word, query) for word, query in memory.terms.thresholds() if self._graph.supports(query)]
         lexicon += [(word, self._wording(word).query(query), 1.0) for word, query in limits]
         return History(
-            [
-                self.outcome(lesson, memory.digests[lesson.id])
-                for lesson in sorted(lessons, key=lambda lesson: lesson.id)
-            ],
+            [self.outcome(lesson) for lesson in sorted(lessons, key=lambda lesson: lesson.id)],
             sorted(templates, key=lambda row: -row[2]),
             sorted(lexicon, key=lambda row: -row[2]),
         )

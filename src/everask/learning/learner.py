@@ -3,8 +3,9 @@
 import logging
 import threading
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,20 @@ _DERIVATION = 1
 RETRAIN_EVERY = 20
 """New lessons, or a fifth of all of them if that is more."""
 _MOST_TRAINED_ON, _SAVED_TOGETHER = 5_000, 50
+_VECTOR_BYTES = 2 * 384
+Stored = TypeVar("Stored")
+Decoded = TypeVar("Decoded")
+
+
+class _Damaged(Exception):
+    """Something derived cannot be read. All of it is then made again from the lessons."""
+
+
+def _decoded(decode: Callable[[Stored], Decoded], stored: Stored) -> Decoded:
+    try:
+        return decode(stored)
+    except Exception as error:  # damage can raise nearly anything
+        raise _Damaged from error
 
 
 def in_force(lessons: Iterable[Lesson]) -> dict[str, list[Lesson]]:
@@ -60,7 +75,7 @@ class Learner:
         """Stored, so that opening a workspace does not encode every word that it has learned."""
         if self._vectors is None:
             self._vectors = self._journal.derived.vectors()
-        if word not in self._vectors:
+        if len(self._vectors.get(word, b"")) != _VECTOR_BYTES:
             self._vectors[word] = self._unsaved_vectors[word] = vector_of(word).astype(np.float16).tobytes()
         return np.frombuffer(self._vectors[word], np.float16).astype(np.float32)
 
@@ -69,31 +84,43 @@ class Learner:
 
     def catch_up(self, progress: Progress = silent, retrain_when_due: bool = True) -> None:
         with self.lock:
-            before, now = self._position, self._journal.position()
-            if now == before:
-                return
-            after = before.newest if now.forgotten == before.forgotten else 0
-            fresh = [lesson for lesson in self._journal.lessons.since(after) if lesson.id <= now.newest]
-            keys = {question_key(lesson.question) for lesson in fresh}
-            earlier = [lesson for key in keys for lesson in self.lessons.get(key, ())] if after else []
-            changed = in_force([*earlier, *fresh])
-            standing = sorted(
-                (lesson for group in changed.values() for lesson in group), key=lambda lesson: lesson.id
-            )
-            replaced = {lesson.id for lesson in earlier} - {lesson.id for lesson in standing}
-            if now.model != before.model:
-                self._load_model()
-            if replaced or not after or now.model != before.model:
-                known = self._answerer.memory.digests.values() if after else ()
-                self._answerer.memory = self._remember(d for d in known if d.lesson not in replaced)
-            explained = self._absorb([lesson for lesson in standing if lesson.id > after], after, progress)
-            self.lessons, self._position = (self.lessons if after else {}), now
-            self.lessons.update(changed)
-            untrained = now.newest - self._trained_to
-            outdated = any(number <= self._trained_to for number in replaced)
-            due = outdated or untrained >= max(RETRAIN_EVERY, len(self._answerer.memory.digests) // 5)
-            if due and retrain_when_due and explained and not self.is_retraining():
-                self.retrain_soon(outdated, RETRAIN_EVERY)
+            try:
+                self._catch_up(progress, retrain_when_due)
+            except _Damaged:
+                self._start_over()
+                self._catch_up(progress, retrain_when_due)
+
+    def _start_over(self) -> None:
+        self._journal.derived.clear()
+        self._position, self._trained_to, self._vectors = Position(0, 0, None), 0, None
+        self._trained = Trained(Model(), Model(), False)
+
+    def _catch_up(self, progress: Progress, retrain_when_due: bool) -> None:
+        before, now = self._position, self._journal.position()
+        if now == before:
+            return
+        after = before.newest if now.forgotten == before.forgotten else 0
+        fresh = [lesson for lesson in self._journal.lessons.since(after) if lesson.id <= now.newest]
+        keys = {question_key(lesson.question) for lesson in fresh}
+        earlier = [lesson for key in keys for lesson in self.lessons.get(key, ())] if after else []
+        changed = in_force([*earlier, *fresh])
+        standing = sorted(
+            (lesson for group in changed.values() for lesson in group), key=lambda lesson: lesson.id
+        )
+        replaced = {lesson.id for lesson in earlier} - {lesson.id for lesson in standing}
+        if now.model != before.model:
+            self._load_model()
+        if replaced or not after or now.model != before.model:
+            known = self._answerer.memory.digests.values() if after else ()
+            self._answerer.memory = self._remember(d for d in known if d.lesson not in replaced)
+        explained = self._absorb([lesson for lesson in standing if lesson.id > after], after, progress)
+        self.lessons, self._position = (self.lessons if after else {}), now
+        self.lessons.update(changed)
+        untrained = now.newest - self._trained_to
+        outdated = any(number <= self._trained_to for number in replaced)
+        due = outdated or untrained >= max(RETRAIN_EVERY, len(self._answerer.memory.digests) // 5)
+        if due and retrain_when_due and explained and not self.is_retraining():
+            self.retrain_soon(outdated, RETRAIN_EVERY)
 
     def retrain_soon(self, afresh: bool, least: int = 1) -> None:
         self._background = threading.Thread(target=self._retrain_quietly, args=(afresh, least), daemon=True)
@@ -102,7 +129,9 @@ class Learner:
     def _load_model(self) -> None:
         stored = self._journal.derived.model(self._version)
         models = (
-            map(Model.from_bytes, (stored.weights, stored.trial_weights)) if stored else (Model(), Model())
+            (_decoded(Model.from_bytes, w) for w in (stored.weights, stored.trial_weights))
+            if stored
+            else (Model(), Model())
         )
         model, trial = models
         self._trained, self._trained_to = Trained(model, trial, False), stored.newest_lesson if stored else 0
@@ -121,7 +150,7 @@ class Learner:
                 if lesson.id in answerer.memory.digests:
                     continue
                 if lesson.id in stored:
-                    answerer.memory.add(Digest.from_json(stored[lesson.id]))
+                    answerer.memory.add(_decoded(Digest.from_json, stored[lesson.id]))
                     continue
                 progress("Learning", done / len(lessons))
                 digest, case = Supervisor(answerer, sparql).explain(lesson)
@@ -154,11 +183,15 @@ class Learner:
                     return False
             recent = [digest for digest in digests if digest.fits][-_MOST_TRAINED_ON:]
             stored = self._journal.derived.readings(min((digest.lesson for digest in recent), default=0))
-            cases = [
-                (digest, Case.from_bytes(stored[digest.lesson]))
-                for digest in recent
-                if stored.get(digest.lesson)
-            ]
+            try:
+                cases = [
+                    (d, _decoded(Case.from_bytes, stored[d.lesson])) for d in recent if stored.get(d.lesson)
+                ]
+            except _Damaged:
+                with self.lock:
+                    self._start_over()
+                    self.catch_up(progress)
+                return False
             trained = train(self._remember(digests), cases, incumbent, progress)
             model = StoredModel(
                 self._version, position.newest, trained.model.to_bytes(), trained.trial.to_bytes()

@@ -1,6 +1,7 @@
 """Weak supervision: from a question and its answer to the queries that may have been meant."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from everask.answering.recollection import Recollection
 from everask.answering.states import Defined, Use
 from everask.answering.steering import Target
 from everask.answering.verdicts import answer_identity
-from everask.errors import EveraskError
+from everask.errors import EveraskError, Incomplete, Unavailable
 from everask.graph import rdf
 from everask.graph.user_sparql import SparqlRunner
 from everask.graph.walk import Result
@@ -46,7 +47,12 @@ class Supervisor:
         try:
             if lesson.kind == "defined":
                 return Digest(lesson.id, key, (), definition=self._definition(lesson)), None
-            fits, case, gaps = self._explain(lesson)
+            with self._graph.asking():
+                fits, case, gaps = self._explain(lesson)
+        except Incomplete as error:
+            return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=error.args[0]), None
+        except Unavailable:
+            raise  # the lesson is not at fault, so it is tried again
         except EveraskError as error:
             return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=str(error)), None
         f1, likeliest = float(np.nanmax(case.scores, initial=0)), codec.loads(fits[0].query)
@@ -86,9 +92,9 @@ class Supervisor:
         return Definition(phrase, lesson.queries[0], first.iri if first else "", False)
 
     def _explain(self, lesson: Lesson) -> tuple[list[Fit], Case, list[Gap]]:
-        analysis = self._answerer.analyse(lesson.question)
-        recollection = self._answerer.recollect(analysis)
-        readings = recollection.readings()
+        analysis, recollection, readings = self._graph.gathered(
+            partial(self._answerer.search, lesson.question)
+        )
         unaided, gaps = len(readings), list[Gap]()
         if lesson.kind == "rejected":
             wrong = set(map(answer_identity, self._results(lesson)))
@@ -109,8 +115,10 @@ class Supervisor:
                 analysis.terms = [Defined(range(at, at + 1), threshold(gap), step)]
             if best < 0.99:
                 bar = max(best + 0.01, ENOUGH)
-                steered = analysis.readings(
-                    target.nodes, width=WIDE, wanted=lambda p: target.f1(p.result) >= bar
+                steered = self._graph.gathered(
+                    lambda: analysis.readings(
+                        target.nodes, width=WIDE, wanted=lambda p: target.f1(p.result) >= bar
+                    )
                 )
                 steered.sort(key=lambda r: (-target.f1(r.proposal.result), len(r.proposal.parts)))
                 readings += steered[:_MOST_STEERED]

@@ -18,7 +18,7 @@ from everask.journal import Asked, Journal, Lesson
 from everask.language.detection import language_of
 from everask.learning.activity import Activity, activity
 from everask.learning.history import Historian, History, Outcome
-from everask.learning.learner import Learner
+from everask.learning.learner import Learner, in_force
 from everask.learning.open_questions import OpenQuestions
 from everask.progress import Progress, silent
 from everask.query import algebra as q
@@ -64,7 +64,7 @@ class Teacher:
 
     def ask(self, question: str, user: str | None, after: str | None = None, repeated: bool = False) -> Reply:
         """A `repeated` question is not counted as asked."""
-        question = question.encode("utf-8", "replace").decode()
+        question = _storable(question)
         with self.learner.lock:
             self.learner.catch_up()
             reply = (
@@ -178,20 +178,15 @@ class Teacher:
     def outcomes(self, lessons: Sequence[Lesson], progress: Progress = silent) -> list[Outcome]:
         with self.learner.lock:
             self.learner.catch_up(progress)
-            historian, digests = Historian(self._answerer), self._answerer.memory.digests
-            return [
-                historian.outcome(lesson, digests[lesson.id])
-                if lesson.id in digests
-                else Outcome(lesson, None, "a later lesson on the same question replaces it", [])
-                for lesson in lessons
-            ]
+            return list(map(Historian(self._answerer).outcome, lessons))
+
+    def topic_lessons(self) -> list[Lesson]:
+        """Those in force, oldest first."""
+        return _by_age(in_force(self._journal.lessons.since(topics=True)).values())
 
     def _standing(self, progress: Progress) -> list[Lesson]:
         self.learner.catch_up(progress)
-        return sorted(
-            (lesson for group in self.learner.lessons.values() for lesson in group),
-            key=lambda lesson: lesson.id,
-        )
+        return _by_age([*self.learner.lessons.values(), self.topic_lessons()])
 
     def history(self, progress: Progress) -> History:
         with self.learner.lock:
@@ -224,6 +219,9 @@ class Teacher:
         with self.learner.lock:
             lessons = self._standing(progress)
         for lesson in lessons:
+            if lesson.kind == "topic":
+                yield Example(lesson.question, user=lesson.user, belongs_to=lesson.answers or ())
+                continue
             rejects = lesson.kind == "rejected"
             answers, sparql = lesson.answers, lesson.sparql
             queries = [
@@ -246,13 +244,23 @@ class Teacher:
             )
 
 
+def _storable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode().replace("\0", " ")
+
+
+def _by_age(groups: Iterable[list[Lesson]]) -> list[Lesson]:
+    return sorted((lesson for group in groups for lesson in group), key=lambda lesson: lesson.id)
+
+
 def _texts(answers: Sequence[str]) -> list[str]:
     return [answers] if isinstance(answers, str) else [str(answer) for answer in answers]
 
 
 def _lesson(example: Example, user: str | None) -> Lesson:
-    question = example.question.encode("utf-8", "replace").decode()
+    question = _storable(example.question)
     check_length(question)
+    if example.belongs_to:
+        return Lesson("topic", question, _texts(example.belongs_to), user=user)
     if example.answers is None and not example.sparql and not example.queries and not example.rejects:
         raise EveraskError(f'The example "{question}" has neither answers nor SPARQL. Give it one of them.')
     answers = None if example.answers is None else _texts(example.answers)

@@ -1,7 +1,7 @@
 """A pattern is a query with holes where a question's names and numbers go."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from everask.query import algebra as q
@@ -13,6 +13,16 @@ TERM_HOLE = HOLE + "t0"
 
 def is_hole(iri: str) -> bool:
     return iri.startswith(HOLE)
+
+
+def swapped(tree: Any, old: object, new: object) -> Any:
+    if tree == old:
+        return new
+    if type(tree) is tuple:
+        return tuple(swapped(item, old, new) for item in tree)
+    if is_dataclass(tree) and not isinstance(tree, type):
+        return replace(tree, **{f.name: swapped(getattr(tree, f.name), old, new) for f in fields(tree)})
+    return tree
 
 
 def abstract(

@@ -30,6 +30,15 @@ class Fact(NamedTuple):
     object: Term
 
 
+class Quote(NamedTuple):
+    """The sentence that a fact was accepted from."""
+
+    fact: Fact
+    sentence: str
+    document: str
+    place: str
+
+
 class Table(NamedTuple):
     columns: list[str]
     rows: list[tuple[Term | None, ...]]

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from everask.errors import EveraskError, NotFound, Unavailable
-from everask.server import administering, asking, monitoring, protocols, teaching
+from everask.server import administering, asking, monitoring, protocols, reviewing, sorting, teaching
 from everask.server.guard import Guard, Refusal
 from everask.server.replies import Model
 from everask.server.served import Served, Settings
@@ -59,7 +59,7 @@ def create_app(served: Served, settings: Settings) -> FastAPI:
         responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
     )
     app.state.served, app.state.settings, app.state.metrics = served, settings, monitoring.Metrics(served)
-    for part in (asking, teaching, administering, protocols, monitoring):
+    for part in (asking, teaching, reviewing, sorting, administering, protocols, monitoring):
         app.include_router(part.router)
     for kind in (Refusal, EveraskError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)

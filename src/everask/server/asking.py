@@ -126,7 +126,9 @@ def completions(
 @router.get("/data")
 def data(caller: Asker, workspace: Current, served: Serving, language: Spoken) -> DataView:
     """What can be asked."""
-    sources = [FilePath(source).name for source in workspace.sources]
+    sources = [
+        source.partition("?")[0] if "://" in source else FilePath(source).name for source in workspace.sources
+    ]
     return DataView(loaded=loaded_at(workspace.path), sources=sources, **vars(served.catalogue(language)))
 
 

@@ -44,6 +44,7 @@ def _compact(reply: Reply) -> dict[str, Any]:
             "rows": [[cell and cell.label for cell in row] for row in rows],
             "rows_in_all": best.size,
             "sparql": best.sparql,
+            "quotes": [{"sentence": q.sentence, "document": q.document} for q in best.quotes[:_FACTS]],
             "facts": [[term.label for term in fact] for fact in best.evidence[:_FACTS]],
         }
     head = {

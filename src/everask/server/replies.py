@@ -31,6 +31,13 @@ class FactView:
     object: Term
 
 
+@dataclass(frozen=True)
+class Source:
+    sentence: str
+    document: str
+    place: str
+
+
 class MarkView(Model):
     text: str
     kind: MarkKind | None
@@ -64,8 +71,10 @@ class CandidateView(Model):
     marks: list[MarkView]
     """The question in pieces, with what the reading made of each."""
     conditions: list[ConditionView]
+    quotes: list[Source]
+    """The sentences behind facts that were accepted from documents."""
     evidence: list[FactView]
-    """Like `conditions`, given for the first candidate, and by `/api/replies/{reply}/{choice}`."""
+    """Like `conditions` and `quotes`, given for the first candidate, and by `/api/replies/{reply}/{choice}`."""
 
 
 class ReplyView(Model):
@@ -136,6 +145,7 @@ def candidate_view(
             )
             for c in (conditions.all if whole else ())
         ],
+        quotes=list(dict.fromkeys(Source(*quote[1:]) for quote in (candidate.quotes if whole else ()))),
         evidence=[FactView(*fact) for fact in (candidate.evidence if whole else ())],
     )
 

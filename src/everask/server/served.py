@@ -1,5 +1,6 @@
 """The workspace that a long-running process serves, which follows reloads made by any other."""
 
+import logging
 import threading
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,7 +27,25 @@ class Settings:
 class Served:
     def __init__(self, folder: Path) -> None:
         self.folder, self._opening = folder, threading.Lock()
+        self._undigested, self._training = threading.Event(), threading.Lock()
         self._open()
+
+    def train_reader_soon(self) -> None:
+        """Decisions that come in while it trains share the next round."""
+
+        def train() -> None:
+            with self._training:
+                if self._undigested.is_set():
+                    self._undigested.clear()
+                    try:
+                        self.current().reviewer.train()
+                    except EveraskError as error:
+                        logging.getLogger(__name__).warning(
+                            "The decisions are kept, but not yet learned. %s", error
+                        )
+
+        self._undigested.set()
+        threading.Thread(target=train, daemon=True).start()
 
     def _open(self) -> None:
         """Requests under way keep the workspace that they began with, so the old one is not closed."""

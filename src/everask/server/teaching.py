@@ -89,6 +89,8 @@ class Dismissal(Model):
 
 class QuestionGroup(Model):
     times: int
+    topic: list[str]
+    owner: str | None
     questions: list[OpenQuestion]
 
 
@@ -142,7 +144,16 @@ def open_questions(caller: Teacher, workspace: Current) -> list[QuestionGroup]:
     """Unsure and rejected questions, alike ones together, most asked first."""
     finder = workspace.teacher.open_questions
     groups = finder.grouped(finder.listed())
-    return [QuestionGroup(times=sum(entry.times for entry in group), questions=group) for group in groups]
+    owners, paths = workspace.topics.owners(), workspace.topics.of([group[0].question for group in groups])
+    return [
+        QuestionGroup(
+            times=sum(entry.times for entry in group),
+            topic=list(path),
+            owner=owners.get(path),
+            questions=group,
+        )
+        for group, path in zip(groups, paths, strict=True)
+    ]
 
 
 @router.post("/open-questions/dismiss", status_code=204)

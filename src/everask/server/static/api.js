@@ -5,7 +5,7 @@ import { language, t } from "./words.js";
 export const session = {};
 export const mayTeach = () => session.role !== "ask";
 
-export async function request(method, path, body) {
+async function request(method, path, body) {
   const headers = { "Content-Type": "application/json" };
   if (localStorage.token) headers.Authorization = `Bearer ${encodeURIComponent(localStorage.token)}`;
   const response = await fetch(`api/${path}`, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
@@ -23,6 +23,13 @@ export async function call(method, path, body) {
 }
 
 export const get = (path, query) => call("GET", `${path}?${new URLSearchParams({ lang: language(), ...query })}`);
+
+/** Fetched, since a plain link could not carry the token. */
+export async function save(path, name) {
+  const href = URL.createObjectURL(await (await request("GET", path)).blob());
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
 
 const notice = document.getElementById("notice");
 

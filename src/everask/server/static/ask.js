@@ -2,13 +2,10 @@
 import { call, clearNotice, form, get } from "./api.js";
 import { completing } from "./completion.js";
 import { fill, h, quiet, section } from "./dom.js";
-import { linkTo, replyCard } from "./reply.js";
+import { linkTo, questionLinks, replyCard } from "./reply.js";
 import { t } from "./words.js";
 
 const asked = [];
-
-const questionLinks = (questions, kind) =>
-  h("ul", { class: kind }, questions.map((text) => h("li", null, h("a", { href: linkTo(text) }, text))));
 
 export async function askView(page, query) {
   const { input, field } = completing({ "aria-label": t("question"), placeholder: t("firstQuestion"), enterkeyhint: "go" });

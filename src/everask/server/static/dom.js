@@ -23,6 +23,8 @@ export const section = (title, ...children) => h("section", null, h("h2", null, 
 
 export const quiet = (text) => h("p", { class: "quiet" }, text);
 
+export const item = (text, ...buttons) => h("li", null, h("div", null, text), h("div", { class: "row" }, buttons));
+
 /** A fold whose content is made when it is first opened. */
 export function fold(title, content, open = false) {
   const body = h("div");

@@ -3,11 +3,12 @@ import { button, clearNotice, form, get, session } from "./api.js";
 import { askView } from "./ask.js";
 import { dataView } from "./data.js";
 import { fill, h, quiet } from "./dom.js";
+import { factsView } from "./facts.js";
 import { progressView } from "./progress.js";
 import { teachView } from "./teach.js";
 import { language, t } from "./words.js";
 
-const VIEWS = { ask: askView, teach: teachView, progress: progressView, data: dataView };
+const VIEWS = { ask: askView, teach: teachView, review: factsView, progress: progressView, data: dataView };
 const main = document.querySelector("main");
 
 function route() {

@@ -1,8 +1,8 @@
 // The Progress view: what was asked and learned over time.
 import { table } from "./answer.js";
 import { get } from "./api.js";
-import { fill, fold, h, quiet } from "./dom.js";
-import { language, number, percent, t } from "./words.js";
+import { fill, fold, h, item, quiet, section } from "./dom.js";
+import { language, number, percent, t, topicName } from "./words.js";
 
 const [DAY, MOST_BARS] = [86_400_000, 30];
 const MEASURES = {
@@ -50,6 +50,16 @@ function tile(name, whole, parts) {
   );
 }
 
+function weakTopics(standings) {
+  const row = ({ topic, owner, asked, failed }) => {
+    const link = h("a", { href: `#teach?${new URLSearchParams({ topic: JSON.stringify(topic) })}` }, topicName(topic));
+    const meter = h("meter", { value: failed, max: asked, "aria-label": topicName(topic) });
+    return item([link, owner && quiet(owner)], quiet(t("failed", failed, asked)), meter);
+  };
+  const weak = standings.filter(({ failed }) => failed).slice(0, 10);
+  return weak.length > 0 && section(t("weakTopics"), h("ul", { class: "items card weak" }, weak.map(row)));
+}
+
 export async function progressView(page) {
   const days = await get("progress");
   const heading = h("h1", null, t("progress"));
@@ -69,4 +79,5 @@ export async function progressView(page) {
   const select = h("select", { "aria-label": t("period"), onchange: draw }, options);
   draw();
   fill(page, h("div", { class: "top" }, heading, select), body);
+  page.append(h("div", null, weakTopics(await get("topics/standings"))));
 }

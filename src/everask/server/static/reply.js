@@ -1,6 +1,6 @@
 // One reply: its answer, how it was read, its facts, and the ways to correct it.
 import { answer, table } from "./answer.js";
-import { button, call, form, notify, request } from "./api.js";
+import { button, call, form, get, notify, save } from "./api.js";
 import { completing } from "./completion.js";
 import { fill, fold, h, quiet, section } from "./dom.js";
 import { picture } from "./picture.js";
@@ -18,17 +18,17 @@ export function announce(lesson, after) {
   if (lesson.kind === "rejected") notify(t("rejected"), { undo });
   else if (!lesson.reading) notify(t("unexplained", lesson.problem), { undo, tone: "doubtful" });
   else {
-    const lines = [t("learned", lesson.question, lesson.reading), !lesson.exact && t("inexact"), lesson.phrases.join(" · ")];
+    const lines = [t(lesson.kind === "topic" ? "sorted" : "learned", lesson.question, lesson.reading), !lesson.exact && t("inexact"), lesson.phrases.join(" · ")];
     notify(lines, { undo, tone: lesson.exact ? "good" : "doubtful" });
   }
 }
 
-async function download(reply) {
-  const response = await request("GET", `replies/${reply.id}/0/csv`);
-  const href = URL.createObjectURL(await response.blob());
+export const quotation = ({ sentence, document, place }) =>
+  h("blockquote", null, sentence, " ", h("cite", null, [document, place].filter(Boolean).join(", ")));
+
+function download(reply) {
   const name = reply.question.replace(/[^\p{L}\p{N}]+/gu, " ").trim().slice(0, 60);
-  h("a", { href, download: `${name || "answer"}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return save(`replies/${reply.id}/0/csv`, `${name || "answer"}.csv`);
 }
 
 async function share(reply) {
@@ -98,6 +98,17 @@ function facts({ evidence, rows }) {
   return lines.length > 0 && section(t("facts"), picture(evidence, answers, t("facts")), list);
 }
 
+export const questionLinks = (questions, kind) =>
+  h("ul", { class: kind }, questions.map((text) => h("li", null, h("a", { href: linkTo(text) }, text))));
+
+/** Filled in later, so that the reply does not wait for it. */
+function related(question) {
+  const holder = h("section", { class: "related", hidden: true });
+  const show = (found) => (fill(holder, h("h2", null, t("related")), questionLinks(found, "earlier")).hidden = !found.length);
+  get("related", { question }).then(show, () => show([]));
+  return holder;
+}
+
 function verdict(reply, best) {
   if (!reply.confident) return h("p", { class: "doubt" }, h("strong", null, t("unsure")), reply.reason);
   const text = best.source === "lesson" ? t("taught") : t("sure", percent(Math.min(best.confidence, 0.99)));
@@ -141,8 +152,9 @@ export function replyCard(first, { onReply }) {
     fill(
       card,
       h("div", { class: "top" }, h("h2", null, reply.question), verdict(reply, best)),
-      best && h("div", { class: "answer" }, !reply.confident && h("h3", null, t("guess")), answer(best)),
+      best && h("div", { class: "answer" }, !reply.confident && h("h3", null, t("guess")), answer(best), best.quotes.slice(0, 3).map(quotation)),
       actions,
+      !reply.confident && related(reply.question),
       best && section(t("howRead"), marked(best.marks), h("p", { class: "reading" }, best.reading), conditions(best.conditions, give)),
       !reply.confident && section(t("helpMe"), corrections(reply, give)),
       best && facts(best),

@@ -1,17 +1,52 @@
 // The Teach view: what waits for approval, the open questions, and the lessons.
-import { button, call, get, mayTeach, notify } from "./api.js";
-import { fill, fold, h, quiet, section } from "./dom.js";
+import { act, button, call, get, mayTeach, notify } from "./api.js";
+import { fill, fold, h, item, quiet, section } from "./dom.js";
 import { announce, replyCard } from "./reply.js";
-import { moment, t } from "./words.js";
+import { byline, moment, t, topicName } from "./words.js";
 
 const PAGE = 20;
-const byline = ({ user, given }) => `${user ?? t("someone")} · ${moment(given)}`;
-const item = (text, ...buttons) => h("li", null, h("div", null, text), h("div", { class: "row" }, buttons));
 
-export async function teachView(page) {
+export async function teachView(page, query) {
   if (!mayTeach()) return fill(page, h("h1", null, t("teach")), quiet(t("teachersOnly")));
   const [waiting, desk, open, lessons] = [h("div"), h("div"), h("div"), h("div")];
   const shown = { groups: PAGE, lessons: PAGE };
+  const wanted = { topic: query.get("topic") ?? "", owner: "" };
+  let [topics, groups] = [[], []];
+
+  /** `options` are pairs of a value and its label. */
+  function choice(label, options, value, onchange) {
+    const all = options.map(([key, text]) => h("option", { value: key, selected: key === value }, text));
+    return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, all);
+  }
+
+  const topicOption = (path) => [JSON.stringify(path), topicName(path)];
+
+  function topicOf(question, path) {
+    const correct = async (value) => {
+      announce(await call("POST", "topics/of", { question, topic: JSON.parse(value) }), refresh);
+      await refresh();
+    };
+    const options = [...(path.length ? [] : [[]]), ...topics.map(({ topic }) => topic)].map(topicOption);
+    return topics.length > 0 && choice(t("topicOf", question), options, JSON.stringify(path), (value) => act(() => correct(value)));
+  }
+
+  function showOpen() {
+    const within = ({ topic }, path) => (path.length ? path.every((name, at) => topic[at] === name) : !topic.length);
+    const present = [[], ...topics.map(({ topic }) => topic)].filter((path) => groups.some((group) => within(group, path)));
+    if (!present.some((path) => JSON.stringify(path) === wanted.topic)) wanted.topic = "";
+    const owners = [...new Set(groups.map(({ owner }) => owner).filter(Boolean))].sort();
+    if (!owners.includes(wanted.owner)) wanted.owner = "";
+    const list = h("div");
+    const draw = () => {
+      const fits = (entry) => (!wanted.topic || within(entry, JSON.parse(wanted.topic))) && [entry.owner, ""].includes(wanted.owner);
+      fill(list, listed("groups", groups.filter(fits), group, groups.length ? "nothingFound" : "noOpen"));
+    };
+    const filter = (name, all, options) =>
+      options.length > 0 && choice(t(name), [["", t(all)], ...options], wanted[name], (value) => draw((wanted[name] = value)));
+    const filters = [filter("topic", "allTopics", present.map(topicOption)), filter("owner", "allOwners", owners.map((name) => [name, name]))];
+    draw();
+    fill(open, section(t("open"), groups.length > 0 && topics.length > 0 && h("div", { class: "row wrap bulk" }, filters), list));
+  }
 
   function suggestion(given) {
     const approve = async () => {
@@ -30,7 +65,7 @@ export async function teachView(page) {
     card.focus();
   }
 
-  function group({ times, questions }) {
+  function group({ times, topic, owner, questions }) {
     const [first, ...others] = questions;
     const dismiss = async () => {
       await call("POST", "open-questions/dismiss", { questions: questions.map((entry) => entry.question) });
@@ -42,6 +77,7 @@ export async function teachView(page) {
     const text = [
       h("strong", null, first.question),
       quiet([t("times", times), isRejected && t("markedWrong"), moment(first.last)].filter(Boolean).join(" · ")),
+      h("p", { class: "row topic quiet" }, topicOf(first.question, topic), owner),
       others.length > 0 && fold(t("alike", others.length), () => h("ul", { class: "earlier" }, others.map(alike))),
     ];
     return item(text, button(t("answerIt"), () => answer(first.question)), button(t("dismiss"), dismiss, { class: "plain" }));
@@ -78,9 +114,10 @@ export async function teachView(page) {
   }
 
   async function refresh() {
-    const [suggestions, groups, taught] = await Promise.all([get("suggestions"), get("open-questions"), latestLessons()]);
+    let suggestions, taught;
+    [suggestions, groups, topics, taught] = await Promise.all([get("suggestions"), get("open-questions"), get("topics"), latestLessons()]);
     fill(waiting, suggestions.length > 0 && section(t("waiting"), h("ul", { class: "items card" }, suggestions.map(suggestion))));
-    fill(open, section(t("open"), listed("groups", groups, group, "noOpen")));
+    showOpen();
     fill(lessons, section(t("lessons"), listed("lessons", taught, lesson, "noLessons")));
   }
 

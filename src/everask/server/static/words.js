@@ -90,6 +90,34 @@ const WORDS = {
   more: ["Show more", "显示更多"],
   teachersOnly: ["Your token may ask but not teach. Your corrections wait here for a teacher.", "你的令牌只能提问。你的纠正会在这里等待教学者审核。"],
 
+  review: ["Facts", "事实"],
+  noFacts: ["No facts are waiting. To propose some from documents, run: everask read FILE", "没有待审核的事实。要从文档中提取，请运行：everask read 文件"],
+  proposed: ["{0} proposed from documents", "从文档中提取的 {0} 条事实"],
+  confidence: ["Confidence {0}", "可信度 {0}"],
+  mayAnswer: ["May answer “{0}”", "可能回答“{0}”"],
+  accept: ["Accept", "接受"],
+  reject: ["Reject", "拒绝"],
+  withdraw: ["Withdraw", "撤回"],
+  acceptAbove: ["Accept {0} at {1} or more", "接受可信度不低于 {1} 的 {0} 条"],
+  leastConfidence: ["Least confidence", "最低可信度"],
+  "did accept": ["Accepted. Answers now use it.|Accepted {0} facts. Answers now use them.", "已接受 {0} 条，答案将用到这些事实。"],
+  "did reject": ["Rejected.", "已拒绝。"],
+  decided: ["Decided", "已审核"],
+  wasAccepted: ["Accepted", "已接受"],
+  wasRejected: ["Rejected", "已拒绝"],
+  downloadRdf: ["Download the accepted facts as RDF", "以 RDF 下载已接受的事实"],
+
+  topic: ["Topic", "主题"],
+  owner: ["Owner", "负责人"],
+  allTopics: ["All topics", "所有主题"],
+  allOwners: ["All owners", "所有负责人"],
+  noTopic: ["No topic", "未分类"],
+  topicOf: ["Topic of “{0}”", "“{0}”的主题"],
+  sorted: ["Learned: “{0}” belongs to {1}.", "已学会：“{0}”属于{1}。"],
+  weakTopics: ["Weak topics, among the latest questions", "最近的问题中较薄弱的主题"],
+  failed: ["{0} of {1} unsure or wrong", "{1} 次中有 {0} 次没把握或答错"],
+  related: ["Related questions that were answered", "已有答案的相关问题"],
+
   noActivity: ["Nothing has been asked yet.", "还没有人提问。"],
   asked: ["Questions asked", "提问次数"],
   confident: ["Answered confidently", "有把握的回答"],
@@ -124,6 +152,10 @@ export const number = (value) => value.toLocaleString(language());
 export const percent = (share) => (Number.isFinite(share) ? `${Math.round(100 * share)}%` : "–");
 
 export const moment = (text) => new Date(text).toLocaleString(language(), { dateStyle: "medium", timeStyle: "short" });
+
+export const topicName = (path) => path.join(" › ") || t("noTopic");
+
+export const byline = ({ user, given }) => `${user ?? t("someone")} · ${moment(given)}`;
 
 export function t(key, ...parts) {
   const forms = WORDS[key][Number(language() === "zh")].split(typeof parts[0] === "number" ? "|" : "\0");

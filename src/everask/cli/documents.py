@@ -1,0 +1,130 @@
+"""The commands that read documents and review their facts."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, User, app, opened
+from everask.cli.console import complain, progress_shown, say, say_json
+from everask.errors import EveraskError
+from everask.learning.provenance import as_triples
+from everask.learning.review import Proposal
+from everask.reading.pairs import Relation
+
+if TYPE_CHECKING:
+    from everask.workspace import Workspace
+
+_LISTED = 20
+
+
+def _show(proposals: list[Proposal], title: str, everything: bool, as_json: bool) -> None:
+    if as_json:
+        for fact, questions in proposals:
+            say_json(fact.as_json() | {"questions": questions})
+        return
+    say(f"{title}: {len(proposals):,}", bold=True)
+    for fact, questions in proposals if everything else proposals[:_LISTED]:
+        triple = " | ".join(term.label for term in (fact.subject, fact.predicate, fact.object))
+        say(f"{fact.id}  {fact.confidence:4.0%}  {triple}", dim=not fact.confident)
+        for sentence, document, place in fact.evidence[:1]:
+            say(f'    "{sentence}" ({", ".join(filter(None, (Path(document).name, place)))})', dim=True)
+        for question in questions[:2]:
+            say(f"    may answer: {question}", colour="green")
+    if len(proposals) > _LISTED and not everything:
+        say(f"and {len(proposals) - _LISTED:,} more (--all shows them)")
+
+
+def _show_proposals(workspace: "Workspace", everything: bool, as_json: bool) -> None:
+    _show(proposals := workspace.reviewer.proposals(), "Proposed facts", everything, as_json)
+    if not as_json:
+        hint = "To add some: everask facts --accept ID, or --accept-above 0.9"
+        say(hint if proposals else "To propose facts from documents: everask read FILE", dim=True)
+
+
+def _relation(line: str) -> Relation:
+    name, _, description = (part.strip() for part in line.replace("：", ":").partition(":"))
+    if not name:
+        raise EveraskError(
+            f'The relation "{line}" has no name. Write it as "supplier: X supplies parts to Y".'
+        )
+    return Relation(name, name, description or None)
+
+
+@app.command()
+def read(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Text, Markdown, HTML, PDF or JSONL files, or folders.")
+    ] = None,
+    relation: Annotated[
+        list[str] | None, typer.Option("--relation", help='A new one, as "auditor: X is audited by Y".')
+    ] = None,
+    entailment: Annotated[
+        str | None, typer.Option("--entailment", help="Another entailment model's hub name or folder.")
+    ] = None,
+    cluster: Annotated[str | None, typer.Option("--cluster", help="A Dask scheduler's address.")] = None,
+    everything: Everything = False,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Propose facts from documents. None enters the data until it is accepted."""
+    if not (paths or relation or entailment):
+        raise EveraskError("No document was given. Name a file or folder, as in: everask read notes.md")
+    with opened(folder) as workspace:
+        with progress_shown() as progress:
+            workspace.read(paths or (), list(map(_relation, relation or ())), cluster, entailment, progress)
+        if skipped := workspace.reviewer.reader.skipped:
+            complain(f"Passed over {len(skipped):,} of the documents:\n" + "\n".join(skipped[:_LISTED]))
+        _show_proposals(workspace, everything, as_json)
+
+
+@app.command()
+def facts(
+    accept: Annotated[
+        list[str] | None, typer.Option("--accept", help="A fact's id; may be repeated.")
+    ] = None,
+    reject: Annotated[
+        list[str] | None, typer.Option("--reject", help="A fact's id; may be repeated.")
+    ] = None,
+    withdraw: Annotated[
+        list[str] | None, typer.Option("--withdraw", help="Undo the decision on a fact.")
+    ] = None,
+    above: Annotated[
+        float | None, typer.Option("--accept-above", min=0, max=1, help="Accept all from this confidence up.")
+    ] = None,
+    below: Annotated[
+        float | None, typer.Option("--reject-below", min=0, max=1, help="Reject all under this confidence.")
+    ] = None,
+    accepted: Annotated[bool, typer.Option("--accepted", help="List the accepted facts.")] = False,
+    rejected: Annotated[bool, typer.Option("--rejected", help="List the rejected facts.")] = False,
+    as_rdf: Annotated[bool, typer.Option("--rdf", help="Print the accepted facts as RDF with PROV.")] = False,
+    everything: Everything = False,
+    user: User = None,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """List the facts that documents proposed, or accept, reject or withdraw some."""
+    with opened(folder) as workspace:
+        if accept or reject or withdraw or above is not None or below is not None:
+            waiting = workspace.reviewer.reader.proposals(workspace.reviewer.decisions())
+            accept = [
+                *(accept or ()),
+                *(f.id for f in waiting if above is not None and f.confidence >= above),
+            ]
+            reject = [*(reject or ()), *(f.id for f in waiting if below is not None and f.confidence < below)]
+            with progress_shown() as progress:
+                counts = workspace.review(accept, reject, withdraw or (), user, progress)
+            if as_json:
+                say_json(counts._asdict())
+            else:
+                say(
+                    ", ".join(f"{name} {n:,}" for name, n in counts._asdict().items() if n).capitalize()
+                    or "None."
+                )
+        elif as_rdf:
+            typer.echo(as_triples(workspace.journal.reviews.standing()).encode(), nl=False)
+        elif accepted or rejected:
+            decided = [Proposal(d.fact, []) for d in workspace.reviewer.decisions() if d.accepted == accepted]
+            _show(decided[::-1], "Accepted facts" if accepted else "Rejected facts", everything, as_json)
+        else:
+            _show_proposals(workspace, everything, as_json)

@@ -1,0 +1,168 @@
+"""Running queries on facts that come from a server."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from everask.errors import Incomplete
+from everask.graph import arrays, rdf
+from everask.graph.arrays import Nodes
+from everask.graph.endpoint.client import FLEETING, Row
+from everask.graph.endpoint.fetching import Select, counted, paged
+from everask.graph.endpoint.stores import FetchingStore, Terms
+from everask.graph.schema import Schema
+from everask.graph.sparql import to_subquery
+from everask.graph.store import Kind
+from everask.graph.walk import Cell, Result, Rows, Walk
+from everask.query import algebra as q
+from everask.query.patterns import swapped
+
+MOST_ANSWERS, _ROUNDS = 100_000, 12
+
+
+def instances(iri: str, schema: Schema) -> q.Selection:
+    """With the subclasses spelled out, since servers are slow or wrong on `rdfs:subClassOf*`."""
+    family, size = {iri}, 0
+    while size < (size := len(family)):
+        family |= {info.iri for info in schema.classes if family.intersection(info.parents)}
+    return q.Follow(q.Step(rdf.TYPE, inverse=True), q.either([q.Entity(name) for name in sorted(family)]))
+
+
+class FetchingWalk(Walk):
+    """Where one side of an intersection is too large to fetch, the other side's members are tested instead."""
+
+    def __init__(self, store: FetchingStore, schema: Schema, budget: float = np.inf) -> None:
+        super().__init__(store, schema, budget)
+        self._fetching, self._partial = store, set[q.Selection]()
+
+    def members(self, selection: q.Selection) -> Nodes:
+        before = self._fetching.gaps
+        members = super().members(selection)
+        if self._fetching.gaps > before or selection in self._partial:
+            self._partial.add(selection)
+            self._fetching.gaps += 1
+        return members
+
+    def _compute(self, selection: q.Selection) -> Nodes:
+        before = self._fetching.gaps
+        if isinstance(selection, q.Class):
+            return self.members(instances(selection.iri, self._schema))
+        members = super()._compute(selection)
+        if self._fetching.gaps == before or not isinstance(selection, q.And | q.Without):
+            return members
+        parts = selection.parts if isinstance(selection, q.And) else (selection.source,)
+        if not (whole := [part for part in parts if part not in self._partial]):
+            return members
+        self._fetching.gaps = before
+        members = min(map(self.members, whole), key=len)
+        for part in parts:
+            members = members[self._holds(members, part)]
+        return (
+            members[~self._holds(members, selection.removed)] if isinstance(selection, q.Without) else members
+        )
+
+    def _holds(self, nodes: Nodes, selection: q.Selection) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+        if isinstance(selection, q.Class):
+            selection = instances(selection.iri, self._schema)
+        if selection not in self._partial or not isinstance(selection, q.Follow | q.And):
+            return arrays.among(nodes, self.members(selection))
+        if isinstance(selection, q.And):
+            return np.logical_and.reduce([self._holds(nodes, part) for part in selection.parts])  # type: ignore[no-any-return]
+        positions, starts = self.store.edges(nodes, self.store.step_ids[selection.step] ^ 1)
+        some, source = arrays.distinct(starts), selection.source
+        passed = self.passing(some, source) if isinstance(source, q.Test) else some[self._holds(some, source)]
+        return np.isin(np.arange(len(nodes)), positions[arrays.among(starts, passed)])
+
+
+class LiveWalk(Walk):
+    """Exact results from the server's present facts. A query that needs too many is left to the server."""
+
+    def __init__(
+        self,
+        store: FetchingStore,
+        schema: Schema,
+        terms: Terms,
+        select: Select,
+        name: Callable[[Nodes], None],
+        lock: threading.RLock,
+    ) -> None:
+        super().__init__(store, schema)
+        self._fetching, self._lock = store, lock
+        self._terms, self._select, self._name = terms, select, name
+
+    def run(self, query: q.Query) -> Result:
+        (found,) = self.run_all([query], 1)
+        assert found
+        return found[0]
+
+    def members(self, selection: q.Selection) -> Nodes:
+        return self.run(selection)  # type: ignore[return-value]
+
+    def run_all(self, queries: Sequence[q.Query], wanted: int) -> list[tuple[Result] | None]:
+        """Only the first `wanted` are worth a request of their own, and only the first must succeed."""
+        with self._lock:
+            return self._run_all(queries, wanted)
+
+    def _run_all(self, queries: Sequence[q.Query], wanted: int) -> list[tuple[Result] | None]:
+        found = self._fetching.batches.gathered(
+            lambda: [self._from_facts(query) for query in queries], _ROUNDS
+        )
+        for at in (at for at in range(wanted) if found[at] is None):
+            try:
+                found[at] = (self._by_server(queries[at]),)
+            except Incomplete:
+                if not at:
+                    raise
+        found = [None if result is None or self._is_opaque(result[0]) else result for result in found]
+        if found[0] is None:
+            raise Incomplete("it holds blank nodes, which this server cannot be asked about")
+        cells = (_nodes_in(result[0]) for result in found if result)
+        self._name(arrays.distinct(np.concatenate([arrays.NO_NODES, *cells])))
+        return found
+
+    def _is_opaque(self, result: Result) -> bool:
+        nodes = _nodes_in(result)
+        blanks = nodes[self._terms.kinds[nodes] == Kind.BLANK].tolist()
+        return any(self._terms.term(node).startswith(FLEETING) for node in blanks)
+
+    def _from_facts(self, query: q.Query) -> tuple[Result] | None:
+        before = self._fetching.gaps
+        result = FetchingWalk(self._fetching, self._schema).run(query)
+        return (result,) if self._fetching.gaps == before else None
+
+    def _by_server(self, query: q.Query) -> Result:
+        for kind in {part for part in q.subqueries(query) if isinstance(part, q.Class)}:
+            query = swapped(query, kind, instances(kind.iri, self._schema))
+        if isinstance(query, q.Figures):
+            return Rows((tuple(map(self._by_server, query.parts)),))  # type: ignore[arg-type]
+        if isinstance(query, q.Ask):
+            return counted(self._select, f"{to_subquery(query.source)[0]} LIMIT 1") > 0
+        text, columns = to_subquery(query)
+        if isinstance(query, q.Count | q.Aggregate):
+            rows = self._select(f"SELECT (STR({columns[0]}) AS ?figure) WHERE {{ {{ {text} }} }}")
+            return next((_figure(row["figure"]) for row in rows if "figure" in row), None)
+        if (total := counted(self._select, f"{text} LIMIT {MOST_ANSWERS + 1}")) > MOST_ANSWERS:
+            raise Incomplete(f"the answer has more than {MOST_ANSWERS:,} rows")
+        if not isinstance(query, q.Tabulate):
+            rows = list(paged(self._select, text, total))
+            return arrays.distinct(np.array([self._terms.node(row["o"]) for row in rows], np.int32))
+        if len(rows := self._select(text)) != total:
+            raise Incomplete(f"the server gave {len(rows):,} of the table's {total:,} rows")
+        return Rows(tuple(tuple(map(partial(self._cell, row), columns, query.columns)) for row in rows))
+
+    def _cell(self, row: Row, column: str, measure: q.Measure | None) -> Cell:
+        term = row.get(column[1:])
+        is_figure = measure is not None and measure.function != "value"
+        return None if term is None else _figure(term) if is_figure else self._terms.node(term)
+
+
+def _figure(term: str) -> float:
+    return float(rdf.decode_literal(term).text)
+
+
+def _nodes_in(result: Result) -> Nodes:
+    if isinstance(result, Rows):
+        return np.array([cell for row in result.rows for cell in row if isinstance(cell, int)], np.int32)
+    return result if isinstance(result, np.ndarray) else arrays.NO_NODES

@@ -1,0 +1,107 @@
+"""Reviewing what documents propose. Nothing enters the graph unless someone accepts it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from everask.answering.analysis import Analysis
+from everask.answering.answerer import Answerer
+from everask.answering.phrasebook import write_phrases
+from everask.answering.vocabulary import vector_of
+from everask.errors import EveraskError, NotFound
+from everask.journal import Journal
+from everask.language.tokens import words
+from everask.learning.teacher import Teacher, named
+from everask.progress import Progress, silent
+from everask.reading.facts import Decision, Fact
+from everask.reading.pairs import Relation
+from everask.reading.reader import Reader
+from everask.snapshots import READING
+
+_CALLED_FOR, _QUESTIONS = 0.5, 200
+Chosen = Iterable[Fact | str]
+"""Facts, or their ids."""
+
+
+class Proposal(NamedTuple):
+    fact: Fact
+    questions: list[str]
+    """The open questions that it may answer."""
+
+
+class Counts(NamedTuple):
+    accepted: int
+    rejected: int
+    withdrawn: int
+
+
+class Reviewer:
+    def __init__(self, workspace: Path, answerer: Answerer, journal: Journal, teacher: Teacher) -> None:
+        self._workspace, self._answerer, self._journal, self._teacher = workspace, answerer, journal, teacher
+        self.reader = Reader(workspace / READING, answerer)
+
+    def decisions(self) -> list[Decision]:
+        return [Decision(Fact.from_json(r.fact), r.accepted) for r in self._journal.reviews.standing()]
+
+    def read(
+        self,
+        paths: Sequence[str | PathLike[str]] | str | PathLike[str],
+        relations: Sequence[Relation] = (),
+        cluster: str | None = None,
+        entailment: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Fact]:
+        facts = self.reader.read(paths, relations, self.decisions(), cluster, progress, entailment)
+        write_phrases(self._workspace / READING, self.reader.phrases())
+        return facts
+
+    def proposals(self) -> list[Proposal]:
+        """Those that would answer the most askings of open questions come first, then the most confident."""
+        facts = self.reader.proposals(self.decisions())
+        by_name, wanted = defaultdict[str, list[Fact]](list), defaultdict[Fact, dict[str, int]](dict)
+        for fact in facts:
+            for term in (fact.subject, fact.object):
+                for key in {term.value, "".join(words(term.label))}:
+                    by_name[key].append(fact)
+        for entry in self._teacher.open_questions.listed()[:_QUESTIONS] if facts else ():
+            with self._teacher.learner.lock:
+                analysis = self._answerer.analyse(entry.question)
+            for fact in {fact for key in self._names_in(analysis) for fact in by_name.get(key, ())}:
+                if self._calls_for(analysis, fact):
+                    wanted[fact][entry.question] = entry.times
+        facts.sort(key=lambda fact: (-sum(wanted[fact].values()), -fact.confidence))
+        return [Proposal(fact, list(wanted[fact])) for fact in facts]
+
+    def _names_in(self, analysis: Analysis) -> Iterator[str]:
+        """The things that were linked, and every run of words, for names that the graph still lacks."""
+        yield from (self._answerer.graph.store.text(mention.nodes[0]) for mention in analysis.clear)
+        typed = [word.typed for word in analysis.question.words]
+        yield from ("".join(typed[at : at + size]) for at in range(len(typed)) for size in range(1, 7))
+
+    def _calls_for(self, analysis: Analysis, fact: Fact) -> bool:
+        if traits := self._answerer.graph.traits_of(fact.predicate.value):
+            return bool(analysis.matches.named[traits].max(initial=0) >= _CALLED_FOR)
+        label = vector_of(fact.predicate.label)
+        return any(vector_of(w.text) @ label >= _CALLED_FOR for w in analysis.question.words if w.weight == 1)
+
+    def decide(self, accept: Chosen, reject: Chosen, withdraw: Chosen, user: str | None) -> Counts:
+        known = {fact.id: fact for fact in (*self.reader.proposals(), *(d.fact for d in self.decisions()))}
+        try:
+            accepted, rejected, withdrawn = (
+                dict.fromkeys(known[fact] if isinstance(fact, str) else fact for fact in facts)
+                for facts in (accept, reject, withdraw)
+            )
+        except KeyError as error:
+            raise NotFound(f"No fact has the id {error}. See the ids with: everask facts") from error
+        if both := accepted.keys() & rejected.keys():
+            raise EveraskError(f"The fact {both.pop().id} was both accepted and rejected. Choose one.")
+        decided = [(fact.as_json(), fact in accepted) for fact in (*accepted, *rejected)]
+        self._journal.reviews.change(decided, [fact.id for fact in withdrawn], named(user))
+        return Counts(len(accepted), len(rejected), len(withdrawn))
+
+    def train(self, progress: Progress = silent) -> None:
+        """Score what was read again, in the light of the decisions."""
+        if (self._workspace / READING).exists():
+            self.read((), progress=progress)

@@ -1,0 +1,68 @@
+"""Building a workspace's next snapshot: from its sources, or from the last one when accepted facts change."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from everask.answering.vocabulary import write_vocabulary
+from everask.graph.additions import Additions
+from everask.graph.building import read_sources, write_graph
+from everask.graph.graph import TABLE_NOTES, Graph
+from everask.graph.sources import find_files
+from everask.language.language import english
+from everask.models.encoder import shared_encoder
+from everask.progress import Progress
+from everask.snapshots import MAPPING, PAGES, next_snapshot, read_manifest, read_mapping
+
+_PATIENCE_SECONDS = 600
+
+
+def load(
+    workspace: Path,
+    sources: Sequence[str | os.PathLike[str]],
+    mapping: Path | None,
+    accepted: Callable[[], Additions],
+    progress: Progress,
+) -> None:
+    if len(sources) == 1 and re.match("(?i)https?://", url := str(sources[0])):
+        _load_endpoint(workspace, url, accepted, progress)
+        return
+    files, corrections = find_files(sources), read_mapping(workspace, mapping)
+    progress("Loading the language model", None)
+    shared_encoder()
+    with next_snapshot(
+        workspace, [str(Path(source).expanduser().absolute()) for source in sources]
+    ) as folder:
+        triples, inferred = read_sources(folder, files, corrections, progress)
+        if inferred:
+            (folder / MAPPING).write_text(inferred, encoding="utf-8")
+        write_graph(folder, accepted().after(triples, folder), english(), progress)
+        write_vocabulary(folder, Graph(folder), english(), progress)
+
+
+def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Additions], progress: Progress) -> None:
+    from everask.graph.endpoint.indexing import Indexer
+
+    shared_encoder()
+    with next_snapshot(workspace, [url]) as folder:
+        indexer = Indexer(url, workspace / PAGES, progress)
+        indexer.download()
+        (folder / TABLE_NOTES).touch()
+        # Accepted facts count once they are on the server; their sentences are kept ready for that.
+        statements = Additions(quotes=accepted().quotes).after(indexer.statements(), folder)
+        write_graph(folder, statements, english(), progress, indexer.census)
+        write_vocabulary(folder, Graph(folder), english(), progress)
+        indexer.description.write(folder)
+    indexer.discard_pages()
+
+
+def add_accepted(workspace: Path, accepted: Callable[[], Additions], progress: Progress, wait: bool) -> None:
+    """The sources are not read again: they may have changed, or be gone."""
+    with next_snapshot(workspace, None, _PATIENCE_SECONDS * wait) as folder:
+        old = Graph(read_manifest(workspace).folder(workspace))
+        shutil.copy(old.folder / TABLE_NOTES, folder)
+        imported = old.additions.taken_from(old.store.statements())
+        write_graph(folder, accepted().after(imported, folder), english(), progress)
+        write_vocabulary(folder, Graph(folder), english(), progress)

@@ -1,0 +1,146 @@
+"""The same answers from real SPARQL servers as from the embedded store."""
+
+import random
+
+import httpx
+import pytest
+import servers
+from conftest import HARBOUR, PREFIXES, labels
+from test_sparql import SHAPES, Blanks, random_turtle
+
+from everask import Example, Workspace
+from everask.graph.endpoint import indexing
+from everask.graph.endpoint.stores import FetchingStore
+from everask.query.comparison import answer_key
+
+GRAPHS = {name: f"http://example.org/graph/{name}" for name in ("random", "harbour", "town")}
+TRADES = ["baker", "joiner", "nurse", "pilot"]
+
+
+def person(number):
+    first = ["Ada", "Bram", "Cleo", "Dag", "Edda"][number % 5]
+    return f"{first} Vos{'aeiou'[number // 5 % 5]}{'klmnprst'[number // 25]}en"
+
+
+def town():
+    """200 people in 4 guilds."""
+    guilds = [
+        f':g{n} a :Guild ; rdfs:label "{name}" .' for n, name in enumerate(["Anvil", "Loom", "Quill", "Sail"])
+    ]
+    people = [
+        f':p{n} a :{"Master" if n % 10 == 0 else "Person"} ; rdfs:label "{person(n)}" ; :guild :g{n % 4} ; '
+        f':salary {1000 + n} ; :trade "{TRADES[n // 50]}" ; :mentor :p{(7 * n + 3) % 200} .'
+        for n in range(200)
+    ]
+    return "\n".join([":Master rdfs:subClassOf :Person .", *guilds, *people])
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graphs")
+    (folder / "random.ttl").write_text(PREFIXES + random_turtle(random.Random(1)), "utf-8")
+    (folder / "town.ttl").write_text(PREFIXES + town(), "utf-8")
+    return {"random": folder / "random.ttl", "town": folder / "town.ttl", "harbour": HARBOUR}
+
+
+@pytest.fixture(scope="module", params=["oxigraph", "virtuoso"])
+def endpoint(request, files, tmp_path_factory):
+    graphs, folder = (
+        {GRAPHS[name]: file for name, file in files.items()},
+        tmp_path_factory.mktemp(request.param),
+    )
+    start = (
+        servers.oxigraph(folder, graphs)
+        if request.param == "oxigraph"
+        else servers.virtuoso(folder, graphs, 70)
+    )
+    with start as url:
+        yield url
+
+
+@pytest.fixture
+def connect(endpoint, tmp_path):
+    return lambda name: Workspace.create(tmp_path / "remote", f"{endpoint}?default-graph-uri={GRAPHS[name]}")
+
+
+def shown(candidate):
+    return {answer_key(answer.label) for answer in candidate.answers}
+
+
+@pytest.mark.parametrize("most_facts", [5_000, 0], ids=["from fetched facts", "by the server"])
+def test_every_reading_has_the_embedded_store_s_answer(connect, files, tmp_path, monkeypatch, most_facts):
+    monkeypatch.setattr(FetchingStore, "most_facts", most_facts)
+    remote, local, rng = (
+        connect("random"),
+        Workspace.create(tmp_path / "local", files["random"]),
+        random.Random(2),
+    )
+    for question in (shape.format_map(Blanks(rng)) for shape in SHAPES):
+        expected, reply = local.ask(question), remote.ask(question)
+        assert (shown(reply.candidates[0]), reply.confident) == (
+            shown(expected.candidates[0]),
+            expected.confident,
+        )
+        for candidate in reply.candidates:
+            assert shown(candidate) == shown(local.answerer.candidate(candidate.query)), candidate.sparql
+
+
+def test_facts_lessons_and_unnamed_nodes(connect):
+    workspace = connect("harbour")
+    reply = workspace.ask("Who repaired Grey Goose?")
+    assert labels(reply) == {"Tomas O'Rourke"}
+    assert {fact.predicate.label for fact in reply.candidates[0].evidence} == {"repair", "mechanic"}
+    assert labels(workspace.ask("Which yachts are insured?")) == {"Sea Lark"}
+    workspace.teach([Example("How do I hail Petrel?", ["KX-4411"])])
+    assert labels(workspace.ask("How do I hail Sea Lark?")) == {"KX-4410"}
+
+
+def test_with_no_graph_chosen_it_reads_all_but_the_server_s_own(endpoint, everask):
+    everask("init", endpoint)
+    assert everask("ask", "How many guilds are there?").startswith("4\n")
+    summary = everask("init", endpoint, "--graph", GRAPHS["harbour"])
+    assert "yacht (2)" in summary
+    assert "guild" not in summary
+
+
+@pytest.mark.parametrize("most_names", [10_000, 10], ids=["names copied", "names searched"])
+def test_a_graph_too_large_to_copy(connect, endpoint, monkeypatch, most_names):
+    for name, limit in {
+        "WHOLE_GRAPH": 0,
+        "SMALL_PROPERTY": 5,
+        "_STUDIED": 2,
+        "MOST_NAMES": most_names,
+    }.items():
+        monkeypatch.setattr(indexing, name, limit)
+    monkeypatch.setattr(FetchingStore, "most_facts", 60)
+    workspace = connect("town")
+    assert workspace.answerer.graph.index.store.triples < 700
+    expected = {
+        f"What is the salary of {person(177)}?": {"1177"},
+        f"What is the guild of the mentor of {person(133)}?": {"Quill"},
+        f"Whose mentor is {person(3)}?": {person(0)},
+        "How many people are there?": {"200"},
+        "Who has the highest salary?": {person(199)},
+        "How many pilots are in the guild Loom?": {"12"},
+        "Which people in Sail have a salary over 1190?": {person(191), person(195), person(199)},
+        "Which people have a salary over 1099?": set(map(person, range(100, 200))),
+        "What is the average salary of the masters?": {"1095"},
+    }
+    assert {question: labels(workspace.ask(question)) for question in expected} == expected
+    if most_names == 10 and endpoint.endswith("sparql"):
+        assert workspace.answerer.graph.description.has_text_index
+        first, last = person(177).split()
+        assert labels(workspace.ask(f"What is the salary of {last} {first}?")) == {"1177"}
+
+
+def test_answers_follow_the_server_s_data_without_a_reload(tmp_path):
+    with servers.oxigraph(tmp_path, {GRAPHS["harbour"]: HARBOUR}) as url:
+        workspace = Workspace.create(tmp_path / "w", url)
+        assert labels(workspace.ask("Who owns Petrel?")) == {"Tomas O'Rourke"}
+        update = f"""PREFIX : <http://example.org/harbour/> WITH <{GRAPHS["harbour"]}> DELETE {{ :b2 :owner ?o }}
+            INSERT {{ :b2 :owner :n . :n <http://www.w3.org/2000/01/rdf-schema#label> "Nell Ash" }}
+            WHERE {{ :b2 :owner ?o }}"""
+        httpx.post(
+            url.replace("query", "update"), data={"update": update}, trust_env=False
+        ).raise_for_status()
+        assert labels(workspace.ask("Who owns Petrel?")) == {"Nell Ash"}
