@@ -13,7 +13,7 @@ from everask.topics.description import Matrix
 from everask.topics.experts import Expert, Labelled, Lesson, Linear, Problem
 from everask.topics.space import Rows
 
-_FOLDS, _ENOUGH_HELD_OUT, _PRIOR_STRENGTH = 5, 2_500, 0.3
+_FOLDS, _ENOUGH_HELD_OUT, _PRIOR_STRENGTH = 5, 2_500, 1.0
 
 
 class Folds(NamedTuple):

@@ -35,6 +35,11 @@ def encoder(name: str) -> SentenceEncoder:
     return SentenceEncoder(name)
 
 
+def _encoded(name: str, texts: list[str]) -> Matrix:
+    prefix = "query: " if "e5-" in name else ""  # the E5 models were trained with it
+    return encoder(name).encode([prefix + text for text in texts])
+
+
 @lru_cache(100_000)
 def _glossed(word: str) -> str:
     if not has_han(word):
@@ -66,10 +71,16 @@ class Describer(NamedTuple):
         return Description(terms, self._views(wordings))
 
     def _views(self, wordings: list[Wording]) -> list[Matrix]:
-        english = encoder(self.method.english_encoder)
-        views = [english.encode([_in_english(wording) for wording in wordings])]
+        method, glossed = self.method, [_in_english(wording) for wording in wordings]
+        second = method.chinese_encoder or method.english_encoder
         asked = [f"{wording.asking} {wording.head}".strip() or "?" for wording in wordings]
-        if self.method.chinese_encoder is None:
-            return [*views, english.encode([" ".join(map(_glossed, text.split())) for text in asked])]
-        chinese = encoder(self.method.chinese_encoder)
-        return [*views, chinese.encode([wording.text for wording in wordings]), chinese.encode(asked)]
+        if method.chinese_encoder:
+            texts = [wording.text for wording in wordings]
+        else:
+            texts, asked = glossed, [" ".join(map(_glossed, text.split())) for text in asked]
+        first = _encoded(method.encoder, glossed)
+        return [
+            first,
+            *([_encoded(second, texts)] if second else []),
+            _encoded(second or method.encoder, asked),
+        ]

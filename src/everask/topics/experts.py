@@ -15,8 +15,8 @@ from sklearn.svm import LinearSVC
 from everask.topics.description import BATCH, Matrix
 from everask.topics.space import Columns, Indices, Rows
 
-_SVM_COST, _RIDGE, _SMOOTHING, _SHRINKAGE, _FOCUS_SHRINKAGE = 0.4, 0.3, 0.1, 1_500, 3_000
-_EXCLUSIVENESS = 1.0
+_SVM_COST, _RIDGE, _SMOOTHING, _SHRINKAGE, _FOCUS_SHRINKAGE = 0.6, 0.3, 0.1, 1_500, 3_000
+_EXCLUSIVENESS, _FEW_USES = 0.7, 5
 
 
 class Linear(NamedTuple):
@@ -96,14 +96,15 @@ class Lesson:
 
     @cached_property
     def favour(self) -> Matrix:
-        """More for a term as its uses lie in fewer classes: one less its share of the greatest entropy."""
-        uses = self.sums.terms
+        """More for a term as its uses lie in fewer classes, and as there are enough of them to tell."""
+        width = self.problem.rows.terms.shape[1]
         if not self.problem.refined:
-            return np.ones(uses.shape[1], np.float32)
-        shares = normalize(sparse.diags(1 / self.sizes) @ uses, "l1", axis=0).tocsr()
-        entropy = np.bincount(shares.indices, special.entr(shares.data), uses.shape[1])
-        exclusive = 1 - entropy / np.log(max(self.problem.classes, 2))
-        return np.asarray(1 + _EXCLUSIVENESS * (exclusive - 0.7), np.float32)
+            return np.ones(width, np.float32)
+        shares = normalize(sparse.diags(1 / self.sizes) @ self.sums.terms, "l1", axis=0).tocsr()
+        entropy = np.bincount(shares.indices, special.entr(shares.data), width)
+        uses = self.problem.rows.terms[self.examples.rows].getnnz(axis=0)
+        exclusive = (1 - entropy / np.log(max(self.problem.classes, 2))) * uses / (uses + _FEW_USES)
+        return np.asarray(1 + _EXCLUSIVENESS * exclusive, np.float32)
 
     def products(self, columns: slice) -> Matrix:
         """The weighted Gram matrix, a batch at a time so that the vectors are never copied whole."""
@@ -113,31 +114,35 @@ class Lesson:
         return np.asarray(sum(part.T @ part for part in parts))
 
 
-def _machine(lesson: Lesson, columns: slice) -> Linear:
-    model, (rows, labels, weights) = lesson.problem.blank(), lesson.examples
-    favour = lesson.favour[columns]
-    if lesson.problem.classes == 1:
+def _machine(lesson: Lesson, among_terms: slice, among_vectors: slice) -> Linear:
+    """A support vector machine."""
+    problem, model, (rows, labels, weights) = lesson.problem, lesson.problem.blank(), lesson.examples
+    if problem.classes == 1:
         return model
-    terms = lesson.problem.rows.terms[rows][:, columns] @ sparse.diags(favour)
+    favour = lesson.favour[among_terms]
+    terms = problem.rows.terms[rows][:, among_terms] @ sparse.diags(favour)
+    vectors = sparse.csr_matrix(problem.rows.vectors[rows, among_vectors])
     with (
         warnings.catch_warnings()
     ):  # of many classes with few examples, and of a rough optimum: both are meant
         warnings.simplefilter("ignore", UserWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
         machine = LinearSVC(C=_SVM_COST, dual=True, tol=0.1, max_iter=50, random_state=0)
-        machine.fit(terms, labels, weights)
-    signs = np.array([-0.5, 0.5] if lesson.problem.classes == 2 else [0.5])  # two classes get one row
-    model.terms[columns], model.bias[:] = machine.coef_.T, machine.intercept_ * signs
-    model.terms[columns] *= favour[:, None] * signs.astype(np.float32)
+        machine.fit(sparse.hstack([terms, vectors], "csr", np.float64), labels, weights)
+    signs = np.array([-0.5, 0.5] if problem.classes == 2 else [0.5], np.float32)  # two classes get one row
+    model.terms[among_terms] = machine.coef_.T[: len(favour)]
+    model.terms[among_terms] *= favour[:, None] * signs
+    model.vectors[among_vectors] = machine.coef_.T[len(favour) :] * signs
+    model.bias[:] = machine.intercept_ * signs
     return model
 
 
-def terms_machine(lesson: Lesson) -> Linear:
-    return _machine(lesson, slice(None))
+def subject_machine(lesson: Lesson) -> Linear:
+    return _machine(lesson, lesson.problem.columns.typed, lesson.problem.columns.gist)
 
 
 def form_machine(lesson: Lesson) -> Linear:
-    return _machine(lesson, lesson.problem.columns.form)
+    return _machine(lesson, lesson.problem.columns.form, slice(0))
 
 
 def complement_bayes(lesson: Lesson) -> Linear:
@@ -149,13 +154,6 @@ def complement_bayes(lesson: Lesson) -> Linear:
     counts /= counts.sum(axis=0, where=totals > 0).clip(1e-9)
     model.terms[subject] = np.log(counts, out=counts)
     model.terms[subject] *= (totals > 0) * np.float32(-lesson.problem.classes / 100)
-    return model
-
-
-def term_centroids(lesson: Lesson) -> Linear:
-    model, subject = lesson.problem.blank(), lesson.problem.columns.subject
-    favour = sparse.diags(lesson.favour[subject])
-    model.terms[subject] = (normalize(lesson.sums.terms[:, subject] @ favour) @ favour).T.toarray()
     return model
 
 
@@ -207,10 +205,9 @@ def frequency(lesson: Lesson) -> Linear:
 
 Expert = Callable[[Lesson], Linear]
 EXPERTS: dict[Expert, float] = {
-    terms_machine: 2.0,
-    form_machine: 1.0,
+    subject_machine: 2.0,
+    form_machine: 1.3,
     complement_bayes: 1.0,
-    term_centroids: 1.0,
     meaning_centroids: 2.0,
     meaning_discriminant: 4.5,
     focus_discriminant: 0.8,

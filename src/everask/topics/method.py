@@ -7,10 +7,12 @@ from everask.models.sentences import ENGLISH, MULTILINGUAL
 
 @dataclass(frozen=True)
 class Method:
-    english_encoder: str = ENGLISH
-    """It reads Chinese too, word for word through the glossary."""
+    encoder: str = ENGLISH
+    """Always used. It reads Chinese word for word, through the glossary."""
+    english_encoder: str | None = "intfloat/e5-small-v2"
+    """A second opinion, when the training texts are English. None halves the time that a question takes."""
     chinese_encoder: str | None = MULTILINGUAL
-    """Used beside the English one when the training texts hold Chinese."""
+    """The second opinion when they hold Chinese."""
     refinement: bool = True
     """Favour proper nouns and terms exclusive to a category, and drop rare one-character words."""
     mapping: bool = True

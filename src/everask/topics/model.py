@@ -13,7 +13,7 @@ from everask.topics.hierarchy import Tree
 from everask.topics.space import Rows, Space
 from everask.topics.taxonomy import TopicPath
 
-_SHARPNESS, _EXAMPLE_HANDICAP = 10.0, 0.1
+_SHARPNESS, _EXAMPLE_HANDICAP = 13.0, 0.15
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,23 @@
 """The space in which questions are compared: weighted terms, centred vectors and a low-rank kernel."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from everask.topics.description import BATCH, Description, Matrix
 from everask.topics.terms import GROUPS, SUBJECT
 
 Indices = NDArray[np.intp]
-_RANK, _KERNEL_SHARPNESS, _JITTER = 1_500, 1.0, 1e-3
+_LEAST_RANK, _MOST_RANK, _MOST_COORDINATES = 1_000, 3_000, 100_000_000
+_AXES, _KERNEL_SHARPNESS, _JITTER = 128, 1.5, 1e-3
 _MOST_WEIGHTS, _RARE_CHARACTER = 30_000_000, 10
-_GLOSS_SHARE, _CENTRE_DOUBT = 1 / 3, 3
+_FIRST_VIEW_SHARE, _CENTRE_DOUBT = 0.4, 3
 
 
 class Rows(NamedTuple):
@@ -28,12 +31,17 @@ class Rows(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """Where the parts lie: the first two among the terms, and the rest among the vectors."""
+    """Where the parts lie: the first three among the terms, and the rest among the vectors."""
 
     subject: slice
+    typed: slice
+    """The subject and the typography."""
     form: slice
+    """The typography and the way of asking."""
     meaning: slice
     focus: slice
+    gist: slice
+    """The meaning along its leading axes, for an expert that is too slow with all of it."""
     kernel: slice
 
 
@@ -47,12 +55,15 @@ class Space:
     """Inverse document frequencies, and last that of an unseen term."""
     centres: Matrix
     """The views' means, end to end."""
+    axes: Matrix
     landmarks: Matrix
     whitening: Matrix
     """Turns likeness to the landmarks into coordinates whose products are the kernel (Nyström's method)."""
 
     @classmethod
-    def of(cls, texts: Description, target: Indices, categories: int, refined: bool) -> "Space":
+    def of(
+        cls, texts: Description, target: Indices, labelled: int, categories: int, refined: bool
+    ) -> "Space":
         """`target` are the rows that are like those to be predicted."""
         size = len(texts.views[0])
         counted = [np.unique(terms.indices, return_counts=True) for terms in texts.terms]
@@ -73,33 +84,35 @@ class Space:
             / (len(target) + _CENTRE_DOUBT),
             nothing,
             nothing,
+            nothing,
         )
-        chosen = np.random.default_rng(0).permutation(size)[:_RANK]
+        chosen = np.random.default_rng(0).permutation(size)[: _rank(labelled, size)]
         landmarks = space._centred([view[chosen] for view in texts.views])[0]
         likeness = _kernel(landmarks, landmarks).astype(np.float64) + _JITTER * np.eye(len(chosen))
         whitening = linalg.lapack.dtrtri(linalg.cholesky(likeness))[0].astype(np.float32)
-        return replace(space, landmarks=landmarks, whitening=whitening)
+        axes = randomized_svd(landmarks, min(_AXES, len(landmarks)), n_iter=2, random_state=0)[2].T
+        return replace(space, axes=axes, landmarks=landmarks, whitening=whitening)
 
     @property
     def columns(self) -> Columns:
-        form, focus, kernel = int(self.starts[len(SUBJECT)]), self.landmarks.shape[1], len(self.centres)
-        return Columns(
-            slice(0, form), slice(form, None), slice(0, focus), slice(focus, kernel), slice(kernel, None)
-        )
+        typography, form = self.starts[len(SUBJECT) : len(SUBJECT) + 2].tolist()
+        edges = [0, len(self.axes), len(self.centres), len(self.centres) + self.axes.shape[1], None]
+        among_vectors = (slice(start, stop) for start, stop in pairwise(edges))
+        return Columns(slice(0, typography), slice(0, form), slice(typography, None), *among_vectors)
 
     def rows(self, texts: Description) -> Rows:
         terms = sparse.hstack([self._weighted(at, terms) for at, terms in enumerate(texts.terms)], "csr")
-        vectors = np.empty((terms.shape[0], len(self.centres) + len(self.landmarks)), np.float32)
+        vectors = np.empty((terms.shape[0], self.columns.kernel.start + len(self.landmarks)), np.float32)
         for start in range(0, len(vectors), BATCH):
             meaning, focus = self._centred([view[start : start + BATCH] for view in texts.views])
             mapped = _kernel(meaning, self.landmarks) @ self.whitening
-            vectors[start : start + BATCH] = np.hstack([meaning, focus, mapped])
+            vectors[start : start + BATCH] = np.hstack([meaning, focus, meaning @ self.axes, mapped])
         return Rows(terms, vectors)
 
     def _centred(self, views: list[Matrix]) -> tuple[Matrix, Matrix]:
         centres = np.split(self.centres, np.cumsum([view.shape[1] for view in views[:-1]]))
         *wholes, focus = (normalize(view - centre) for view, centre in zip(views, centres, strict=True))
-        shares = (1.0,) if len(wholes) == 1 else (_GLOSS_SHARE, 1 - _GLOSS_SHARE)
+        shares = (1.0,) if len(wholes) == 1 else (_FIRST_VIEW_SHARE, 1 - _FIRST_VIEW_SHARE)
         return np.hstack([view * share**0.5 for view, share in zip(wholes, shares, strict=True)]), focus
 
     def _weighted(self, group: int, terms: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -114,6 +127,11 @@ class Space:
         return sparse.csr_matrix(
             (values[is_known], (rows[is_known], columns[is_known])), (size, stop - start)
         )
+
+
+def _rank(labelled: int, size: int) -> int:
+    """A landmark for each label, as far as memory allows."""
+    return max(_LEAST_RANK, min(labelled, _MOST_RANK, _MOST_COORDINATES // size))
 
 
 def _kernel(vectors: Matrix, landmarks: Matrix) -> Matrix:

@@ -16,6 +16,7 @@ from everask.topics.wording import Word, Wording
 Terms = dict[str, float]
 _RUNS = re.compile(r"([a-z]+)|([^a-z ]+)")
 _DIGIT = re.compile(r"\d")
+_SCRIPTS = [(re.compile(f"[{letters}]+"), letters[0]) for letters in ("a-z", "A-Z", "0-9", "\u3400-\u9fff")]
 _FAVOUR = {"proper": 1.2, "noun": 1.0, "other": 0.7, "grammar": 0.5, "number": 0.5}
 
 
@@ -33,7 +34,7 @@ SUBJECT = (
     Group("concepts", 0.3),
 )
 FORM = (Group("focus", 0.4), Group("focus concepts", 0.2), Group("pairs", 0.4), Group("shape", 0.2))
-GROUPS = SUBJECT + FORM
+GROUPS = (*SUBJECT, Group("typography", 0.25), *FORM)
 
 
 def terms_of(wording: Wording, expander: Expander | None, refined: bool) -> tuple[Terms, ...]:
@@ -46,6 +47,7 @@ def terms_of(wording: Wording, expander: Expander | None, refined: bool) -> tupl
         {word: weight for word, weight in words.items() if len(word) == 1},
         {term: weight for word in wording.words for term, weight in _meanings(word, refined).items()},
         _concepts(wording.words, expander),
+        _typography(wording.text),
         _focus(wording),
         _concepts(head, expander),
         _pairs(wording.words),
@@ -87,6 +89,14 @@ def _concepts(words: list[Word], expander: Expander | None) -> Terms:
             for concept, weight in sense.expansion.items():
                 found[concept] = found.get(concept, 0) + share * weight
     return {concept: weight**0.5 for concept, weight in found.items()}
+
+
+def _typography(text: str) -> Terms:
+    """Length, punctuation, figures and scripts as typed, which mark a formula, a code or a quotation."""
+    length = f"length {len(text).bit_length()}"
+    for letters, stand_in in _SCRIPTS:
+        text = letters.sub(stand_in, text)
+    return _runs(["^", *text, "$"], [1, 2, 3]) | {length: 1.0}
 
 
 def _focus(wording: Wording) -> Terms:

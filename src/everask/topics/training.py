@@ -52,11 +52,13 @@ def train(
     _, own_rows, unlabelled_rows, name_rows, source_rows = np.split(
         np.arange(len(texts)), np.cumsum([len(part) for part in parts[:-1]])
     )
-    if sum(map(has_han, texts)) < _LEAST_CHINESE * len(texts):
-        method = replace(method, chinese_encoder=None)
+    in_chinese = sum(map(has_han, texts)) >= _LEAST_CHINESE * len(texts)
+    method = replace(method, english_encoder=None) if in_chinese else replace(method, chinese_encoder=None)
     describer = Describer(method, expander)
     description = describer.describe(texts, progress)
-    space = Space.of(description, np.arange(len(texts) - len(source)), len(tree.leaves), method.refinement)
+    space = Space.of(
+        description, np.arange(len(texts) - len(source)), len(own), len(tree.leaves), method.refinement
+    )
     problem = Problem(space.rows(description), space.columns, len(classes), method.refinement)
     del description
     numbers = {path: number for number, path in enumerate(classes)}

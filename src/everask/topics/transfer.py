@@ -19,12 +19,13 @@ from everask.topics.committee import Committee, Folds, blend, train_committee
 from everask.topics.description import BATCH, Matrix
 from everask.topics.experts import EXPERTS, Labelled, Problem
 from everask.topics.method import Method
-from everask.topics.space import Indices
+from everask.topics.space import Indices, Rows
 
 _ROUNDS, _DIMENSIONS, _CLUSTERS_A_CLASS, _LEAST_CLUSTER = 2, 64, 4, 10
 _LABEL_VOTES, _LEAST_AGREEMENT, _GUESS_WEIGHT = 3.0, 0.15, 0.3
-_PRIOR_STRENGTH = 4.0
-_PRIOR = {"own": 0.2, "pooled": 0.2, "guessed": 0.3, "selected": 0.3}
+_NEIGHBOURS, _SPREAD, _SPREADING_STEPS, _TERM_LIKENESS = 10, 0.6, 3, 0.7
+_PRIOR_STRENGTH = 10.0
+_PRIOR = {"own": 0.15, "pooled": 0.15, "guessed": 0.5, "selected": 0.2}
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ class Transfer(NamedTuple):
         if borrows:
             points = self._mapped()
             add("pooled", folds.extended([self.source] * len(folds.training)))
+        neighbours = _neighbours(watched, self.problem.columns.meaning)
         for seed in range(_ROUNDS):
-            beliefs = special.softmax(_vote(members, folds)[0].unlabelled_scores, axis=2)
-            guessed = folds.extended([self._guesses(belief) for belief in beliefs])
+            beliefs = [_spread(scores, neighbours) for scores in _vote(members, folds)[0].unlabelled_scores]
+            guessed = folds.extended(list(map(self._guesses, folds.training, beliefs)))
             if len(self.unlabelled):
                 add("guessed", guessed)
             if borrows:
@@ -116,11 +118,34 @@ class Transfer(NamedTuple):
         agreement = votes / votes.max(axis=1, keepdims=True)
         return np.asarray(agreement[clusters[self.source.rows], self.source.labels] >= _LEAST_AGREEMENT)
 
-    def _guesses(self, beliefs: Matrix) -> Labelled:
-        """Evened out between classes, as a class that is guessed too often would otherwise grow each round."""
-        evened = beliefs * (len(beliefs) / beliefs.sum(axis=0).clip(1e-6))
+    def _guesses(self, own: Labelled, beliefs: Matrix) -> Labelled:
+        """Drawn towards the classes' shares of the labels, as one guessed too often would grow each round."""
+        expected = np.bincount(own.labels, minlength=self.problem.classes).astype(np.float32) + 1
+        evened = beliefs * (expected / beliefs.sum(axis=0).clip(1e-6))
         evened /= evened.sum(axis=1, keepdims=True)
         return Labelled(self.unlabelled, evened.argmax(axis=1), _GUESS_WEIGHT * evened.max(axis=1))
+
+
+def _neighbours(rows: Rows, meaning: slice) -> Indices:
+    """Each question's nearest others; among a handful, near means little, so each has only itself."""
+    size, vectors = len(rows.vectors), rows.vectors[:, meaning]
+    if size < 10 * _NEIGHBOURS:
+        return np.arange(size)[:, None]
+    nearest = []
+    for part in (slice(start, start + BATCH) for start in range(0, size, BATCH)):
+        likeness = vectors[part] @ vectors.T + _TERM_LIKENESS * (rows.terms[part] @ rows.terms.T).toarray()
+        np.fill_diagonal(likeness[:, part], -np.inf)
+        nearest.append(np.argpartition(likeness, -_NEIGHBOURS)[:, -_NEIGHBOURS:].copy())
+    return np.vstack(nearest)
+
+
+def _spread(scores: Matrix, neighbours: Indices) -> Matrix:
+    """Label spreading (Zhou et al. 2003), which corrects a guess that its neighbours contradict."""
+    first = special.softmax(scores, axis=1)
+    beliefs: Matrix = first
+    for _ in range(_SPREADING_STEPS):
+        beliefs = (1 - _SPREAD) * first + _SPREAD * beliefs[neighbours].mean(axis=1)
+    return beliefs
 
 
 def _vote(members: list[tuple[str, Committee]], folds: Folds) -> tuple[Committee, dict[str, float]]:
