@@ -97,9 +97,8 @@ def slots(data: Path, scratch: Path, sample: int = 600) -> None:
 
 
 def _report(name: str, right: int, given: int, wanted: int) -> None:
-    print(
-        f"{name}: precision {right / max(given, 1):.1%} of {given}, recall {right / wanted:.1%}, F1 {2 * right / (given + wanted):.1%}"
-    )
+    precision, recall, f1 = right / max(given, 1), right / wanted, 2 * right / (given + wanted)
+    print(f"{name}: precision {precision:.1%} of {given}, recall {recall:.1%}, F1 {f1:.1%}")
 
 
 def grow(data: Path, scratch: Path) -> None:

@@ -10,12 +10,40 @@ from training.reading.examples import Group
 from training.reading.statements import invented_name, pair_in
 
 # Model-written. {s} has the {label} {o}.
-_OPENINGS = ["{s}'s {label} is {o}", "the {label} of {s} is {o}", "{s} has a {label} of {o}", "{s} has the {label} {o}", "{s} has {o} as its {label}", "{s} lists its {label} as {o}", "the {label} for {s} was {o}", "one of the {labels} of {s} is {o}", "{s}'s {labels} include {o}", "the {label} in {s} is called {o}"]
-_INVERTED = ["{o} is the {label} of {s}", "{o} was a {label} in {s}", "{o} is a {label} of {s}", "{o} is {s}'s {label}", "{o} serves as {label} at {s}", "{o} is one of the {labels} of {s}"]
-_OF_THE_LAST = [", whose {label} is {o}", ", where the {label} is {o}", ", which has a {label} of {o}", ", where {o} is the {label}", ", the {label} of which is {o}", " which has {o} as a {label}"]
-_OF_THE_FIRST = (
-    [" and its {label} is {o}", ". Its {label} is {o}", ", and {o} is its {label}", ". It has a {label} of {o}"]
-)
+_OPENINGS = [
+    "{s}'s {label} is {o}",
+    "the {label} of {s} is {o}",
+    "{s} has a {label} of {o}",
+    "{s} has the {label} {o}",
+    "{s} has {o} as its {label}",
+    "{s} lists its {label} as {o}",
+    "the {label} for {s} was {o}",
+    "one of the {labels} of {s} is {o}",
+    "{s}'s {labels} include {o}",
+    "the {label} in {s} is called {o}",
+]
+_INVERTED = [
+    "{o} is the {label} of {s}",
+    "{o} was a {label} in {s}",
+    "{o} is a {label} of {s}",
+    "{o} is {s}'s {label}",
+    "{o} serves as {label} at {s}",
+    "{o} is one of the {labels} of {s}",
+]
+_OF_THE_LAST = [
+    ", whose {label} is {o}",
+    ", where the {label} is {o}",
+    ", which has a {label} of {o}",
+    ", where {o} is the {label}",
+    ", the {label} of which is {o}",
+    " which has {o} as a {label}",
+]
+_OF_THE_FIRST = [
+    " and its {label} is {o}",
+    ". Its {label} is {o}",
+    ", and {o} is its {label}",
+    ". It has a {label} of {o}",
+]
 _CATEGORIES = (
     "person",
     "attribute",

@@ -20,15 +20,81 @@ _KINDS = {
     "vehicle": ["Truck {digits}", "KT-{digits}", "{coined} Star"],
     "drug": ["{coined}ol", "{coined}amine", "{coined}mab"],
     "city": ["Oslo", "Lagos", "Lima", "Leeds", "Osaka", "Porto", "Denver", "Pune", "Cairo", "New Haven"],
-    "subject": ["statistics", "welding", "tax law", "data cleaning", "chemistry", "machine translation", "logistics"],
-    "stuff": ["nickel", "oak", "latex", "dust", "gluten", "copper", "smoke", "peanut oil", "carbon fibre", "mould"],
+    "subject": [
+        "statistics",
+        "welding",
+        "tax law",
+        "data cleaning",
+        "chemistry",
+        "machine translation",
+        "logistics",
+    ],
+    "stuff": [
+        "nickel",
+        "oak",
+        "latex",
+        "dust",
+        "gluten",
+        "copper",
+        "smoke",
+        "peanut oil",
+        "carbon fibre",
+        "mould",
+    ],
     "illness": ["asthma", "migraine", "eczema", "nausea", "anaemia", "fever", "liver damage", "insomnia"],
     "number": ["{digits}", "{digits},500", "{digits}.5"],
     "date": ["3 May 20{digits}", "June 12, 19{digits}", "20{digits}-03-09", "21 October 20{digits}"],
 }
-_UNTRUE = ["A did not {does}.", "A will never {does}.", "A plans to {does}.", "A hopes to {does} one day.", "A might {does}.", "Will A {does}?", "Did A {does}?", "A is expected to {does} next year.", "A failed to {does}.", "A refused to {does}.", "A doesn't {does}.", "A would {does} if things were different.", "A is unlikely to {does}.", "A wants to {does}.", "It is not true that {says}.", "Nobody knows whether {says}.", "They denied that {says}.", "If {says}, tell us.", "There is no evidence that {says}.", "The rumour that {says} is false.", "Please check whether {says}.", "Is it true that {says}?", "A is in talks to {does}.", "A should {does}, some say."]
-_TRUE = ["{says}.", "{says}.", "{says}.", "{says}, the report said.", "As you know, {says}.", "It is no secret that {says}.", "We confirmed that {says}.", "{says}, which nobody expected.", "Although not everyone is happy, {says}.", "{says} and there are no plans to change that.", "{says}, while {other}.", "{other}, and {says}.", "{other}; {says}.", "{says}, but {other}."]
-_BESIDE = ["A and B were both mentioned in the report.", "The memo lists A, B and others.", "A was discussed after B.", "An article about B also named A.", "We have no news of A or B.", "Item 4 is A, and item 5 is B."]
+_UNTRUE = [
+    "A did not {does}.",
+    "A will never {does}.",
+    "A plans to {does}.",
+    "A hopes to {does} one day.",
+    "A might {does}.",
+    "Will A {does}?",
+    "Did A {does}?",
+    "A is expected to {does} next year.",
+    "A failed to {does}.",
+    "A refused to {does}.",
+    "A doesn't {does}.",
+    "A would {does} if things were different.",
+    "A is unlikely to {does}.",
+    "A wants to {does}.",
+    "It is not true that {says}.",
+    "Nobody knows whether {says}.",
+    "They denied that {says}.",
+    "If {says}, tell us.",
+    "There is no evidence that {says}.",
+    "The rumour that {says} is false.",
+    "Please check whether {says}.",
+    "Is it true that {says}?",
+    "A is in talks to {does}.",
+    "A should {does}, some say.",
+]
+_TRUE = [
+    "{says}.",
+    "{says}.",
+    "{says}.",
+    "{says}, the report said.",
+    "As you know, {says}.",
+    "It is no secret that {says}.",
+    "We confirmed that {says}.",
+    "{says}, which nobody expected.",
+    "Although not everyone is happy, {says}.",
+    "{says} and there are no plans to change that.",
+    "{says}, while {other}.",
+    "{other}, and {says}.",
+    "{other}; {says}.",
+    "{says}, but {other}.",
+]
+_BESIDE = [
+    "A and B were both mentioned in the report.",
+    "The memo lists A, B and others.",
+    "A was discussed after B.",
+    "An article about B also named A.",
+    "We have no news of A or B.",
+    "Item 4 is A, and item 5 is B.",
+]
 
 
 class Statement(NamedTuple):
@@ -101,7 +167,18 @@ def statement_groups(count: int, chance: random.Random) -> Iterator[list[tuple[P
         yield [(pair, text, "") for pair, text in [(true, wording), *chosen, *untrue]]
 
 
-_NEAR = ["supplies supplier customer", "reports manages mentors assistant", "leads assigned", "depends compatible", "project approved reviewer", "sponsor funded", "treats prevents", "interacts inhibits", "made contains", "acquired invests merged"]
+_NEAR = [
+    "supplies supplier customer",
+    "reports manages mentors assistant",
+    "leads assigned",
+    "depends compatible",
+    "project approved reviewer",
+    "sponsor funded",
+    "treats prevents",
+    "interacts inhibits",
+    "made contains",
+    "acquired invests merged",
+]
 
 
 def _overlap(one: Statement, other: Statement) -> bool:

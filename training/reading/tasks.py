@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,20 +86,46 @@ def webnlg(data: Path) -> Task:
     return thinned(train + test, known, 0, 1, typed=False)._replace(kept=triples(train, known))
 
 
+def _narrowed(documents: list[dict[str, Any]], count: int, chance: random.Random) -> list[dict[str, Any]]:
+    """With only so many of their relations, so that the texts also state what the graph has no property for."""
+    counts = Counter(name for row in documents for _, name, _ in row["triples"])
+    kept = chance.sample([name for name, _ in counts.most_common(3 * count + 6)], min(count, len(counts)))
+    return [row | {"triples": [fact for fact in row["triples"] if fact[1] in kept]} for row in documents]
+
+
+def _with_aliases(task: Task, documents: list[dict[str, Any]]) -> Task:
+    """A fact is as true under another name that the text gives a thing."""
+    aliases = defaultdict[str, set[str]](set)
+    for entity in (entity for row in documents for entity in row["entities"]):
+        aliases[entity["name"]] |= {entity["name"], *(mention["text"] for mention in entity["mentions"])}
+    return task._replace(true={(s, p, o) for h, p, t in task.true for s in aliases[h] for o in aliases[t]})
+
+
 def tasks(data: Path) -> dict[str, Task]:
     """Large and small, rich and nearly empty, with classes and without."""
     chance, full = random.Random(0), webnlg(data)
-    texts, articles = list(rows(data / "webnlg", "train")), list(rows(data / "redocred", "dev"))
+    texts, articles = list(rows(data / "webnlg", "train", "test")), list(rows(data / "redocred", "dev"))
+    of_texts, of_articles = described(data / "webnlg"), described(data / "redocred")
     found = {
         "webnlg": full,
-        "webnlg-thin": thinned(
-            chance.sample(texts, 400), described(data / "webnlg"), 0.2, 0.85, False
-        )._replace(true=full.true),
-        "redocred": thinned(articles[:60], described(data / "redocred"), 0.6, 0.9, False),
+        "webnlg-thin": thinned(chance.sample(texts, 300), of_texts, 0.2, 0.85, False)._replace(
+            true=full.true
+        ),
+        "redocred": _with_aliases(thinned(articles[:40], of_articles, 0.6, 0.9, False), articles[:40]),
     }
-    for seed in range(24):
-        documents, known = office_documents(chance.choice([1, 2, 4, 8, 12]), chance)
-        found[f"office-{seed}"] = thinned(
-            documents, known, chance.choice([0, 0.3, 0.5]), chance.choice([0.6, 1]), seed % 2 == 0, seed
+    for seed in range(48):
+        count, shares = (
+            chance.choice([1, 2, 4, 8, 12]),
+            (chance.choice([0, 0.3, 0.6]), chance.choice([0.6, 1])),
         )
+        found[f"office-{seed}"] = thinned(*office_documents(count, chance), *shares, seed % 2 == 0, seed)
+        if seed < 10:
+            some = _narrowed(chance.sample(articles, 16), 2 + count, chance)
+            found[f"articles-{seed}"] = _with_aliases(
+                thinned(some, of_articles, *shares, seed % 2 == 0), some
+            )
+        if seed < 16:
+            start = chance.randrange(len(texts) - 150)  # neighbours are about one domain
+            some = _narrowed(texts[start : start + 150 : 3], 2 + count, chance)
+            found[f"texts-{seed}"] = thinned(some, of_texts, *shares, False)._replace(true=full.true)
     return found

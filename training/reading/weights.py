@@ -1,4 +1,4 @@
-"""Fit the shortlist's network and the confidence's coefficients. Run it after any change to the clues or the adapter.
+"""Fit the networks of the shortlist and the confidence. Run it after any change to the clues or the adapter.
 
 python -m training.reading.weights DATA SCRATCH    (DATA holds the sets webnlg and redocred)
 """
@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
 
 from everask.progress import silent
 from everask.reading import confidence
 from everask.reading.corpus import Corpus
-from everask.reading.hearing import Hearing, cases_of
+from everask.reading.hearing import Case, Hearing, cases_of
 from everask.reading.intake import Intake
 from everask.reading.judge import Judge
 from everask.reading.pattern_model import Cell
@@ -25,7 +25,8 @@ from everask.reading.store import opened
 from everask.reading.workers import Workers
 from training.reading.tasks import Task, tasks
 
-_NETWORKS, _HIDDEN, _NEGATIVES = 3, 16, 40_000
+_NETWORKS, _HIDDEN = 3, 16
+Weights = dict[str, np.ndarray]
 
 
 class Prepared(NamedTuple):
@@ -53,60 +54,68 @@ def prepared(name: str, task: Task, scratch: Path) -> Prepared:
     return Prepared(name, Clues(corpus, silent), true_cells(task, corpus))
 
 
-def _samples(task: Prepared, earlier: dict[str, np.ndarray] | None) -> Iterator[tuple[np.ndarray, ...]]:
+def fitted(
+    name: str, rows: np.ndarray, true: np.ndarray, importance: np.ndarray, count: int, penalty: float
+) -> Weights:
+    """So many small networks, averaged into one."""
+    mean, spread = rows.mean(axis=0), rows.std(axis=0).clip(0.3)
+    options = {"batch_size": min(512, len(rows) // 60), "learning_rate_init": 0.003, "max_iter": 30, "tol": 0}
+    networks = [
+        MLPClassifier((_HIDDEN,), alpha=penalty, random_state=seed, **options) for seed in range(count)
+    ]
+    for net in networks:
+        net.fit((rows - mean) / spread, true, sample_weight=importance)
+    hidden = np.hstack([net.coefs_[0] for net in networks]) / spread[:, None]
+    return {
+        f"{name}.hidden": hidden,
+        f"{name}.hidden_bias": np.hstack([net.intercepts_[0] for net in networks]) - mean @ hidden,
+        f"{name}.output": np.hstack([net.coefs_[1][:, 0] for net in networks]) / count,
+        f"{name}.output_bias": np.mean([net.intercepts_[1] for net in networks], axis=0),
+    }
+
+
+def _samples(task: Prepared, earlier: Weights | None) -> Iterator[tuple[np.ndarray, ...]]:
     """Every true cell, and false ones drawn by how plausible they look, weighted to make up for that."""
     chance, corpus = np.random.default_rng(0), task.clues.corpus
-    share = _NEGATIVES / (len(corpus.ends) * len(corpus.targets))
     true = np.zeros((len(corpus.ends), len(corpus.targets)), bool)
     true[tuple(np.array(sorted(task.true), int).reshape(-1, 2).T)] = True
     for pairs, is_open in task.clues.blocks():
         clues = task.clues.of(pairs)
-        drawn = np.where(
-            true[pairs],
-            1,
-            share + (0 if earlier is None else 30 * np.exp(network(clues, earlier).clip(max=0))),
-        ).clip(max=1)
+        plausible = 0 if earlier is None else 30 * expit(network("shortlist", clues, earlier))
+        drawn = np.where(true[pairs], 1, 1.5 / len(corpus.targets) + plausible).clip(max=1)
         taken = is_open & (chance.random(drawn.shape) < drawn)
         yield clues[taken], true[pairs][taken], (1 / drawn[taken]).clip(max=np.inf if earlier else 20)
 
 
-def fit_shortlist(prepared_tasks: list[Prepared]) -> dict[str, np.ndarray]:
-    """A rough network picks the hard counterexamples for several more, which are then averaged."""
+def fit_shortlist(prepared_tasks: list[Prepared]) -> Weights:
+    """A rough network picks the hard counterexamples for the final one."""
     weights = None
     for count in (1, _NETWORKS):
         parts = [sample for task in prepared_tasks for sample in _samples(task, weights)]
-        clues, true, importance = map(np.concatenate, zip(*parts, strict=True))
-        mean, spread = clues.mean(axis=0), clues.std(axis=0).clip(0.2)
-        networks = [
-            MLPClassifier((_HIDDEN,), alpha=0.3, batch_size=512, learning_rate_init=0.004, max_iter=30, tol=0, random_state=seed)
-            .fit((clues - mean) / spread, true, sample_weight=importance)
-            for seed in range(count)
-        ]  # fmt: skip
-        hidden = np.hstack([net.coefs_[0] for net in networks]) / spread[:, None]
-        weights = {
-            "hidden": hidden,
-            "hidden_bias": np.hstack([net.intercepts_[0] for net in networks]) - mean @ hidden,
-            "output": np.hstack([net.coefs_[1][:, 0] for net in networks]) / count,
-            "output_bias": np.mean([net.intercepts_[1] for net in networks], axis=0),
-        }
+        weights = fitted("shortlist", *map(np.concatenate, zip(*parts, strict=True)), count, penalty=0.3)
     return weights
 
 
-def fit_confidence(
-    prepared_tasks: list[Prepared], weights: dict[str, np.ndarray], scratch: Path
-) -> dict[str, np.ndarray]:
-    rows: dict[str, list[np.ndarray]] = {"judged": [], "unjudged": []}
-    true = []
-    for _, clues, cells in prepared_tasks:
-        cases = cases_of(shortlist(clues, weights, silent), clues)
-        rows["unjudged"].append(confidence.features(cases, [[]] * len(cases), clues.corpus))
-        with opened(scratch / "judgements.sqlite") as store:
-            Hearing(Judge(), store, Workers(), silent).hear(cases, clues)
+def heard(task: Prepared, weights: Weights, scratch: Path) -> list[Case]:
+    cases = cases_of(shortlist(task.clues, weights, silent), task.clues)
+    with opened(scratch / "judgements.sqlite") as store:
+        Hearing(Judge(), store, Workers(), silent).hear(cases, task.clues)
+    return cases
+
+
+def fit_confidence(hearings: list[tuple[Prepared, list[Case]]], penalty: float = 1) -> Weights:
+    """One network for cases with verdicts, and one for those without. A small task's cases count for more."""
+    judged, unjudged, true, importance = [], [], [], []
+    for (_, clues, cells), cases in (hearing for hearing in hearings if hearing[1]):
         verdicts = [confidence.entailment(case, clues.corpus) for case in cases]
-        rows["judged"].append(confidence.features(cases, verdicts, clues.corpus))
+        judged.append(confidence.features(cases, verdicts, clues.corpus))
+        unjudged.append(confidence.features(cases, [[]] * len(cases), clues.corpus))
         true += [case.candidate[:2] in cells for case in cases]
-    model = LogisticRegression(fit_intercept=False, max_iter=500)
-    return {name: model.fit(np.concatenate(parts), true).coef_[0].copy() for name, parts in rows.items()}
+        importance += [1 + (len(cases) < 1_000)] * len(cases)
+    wanted = np.array(true), np.array(importance), 2 * _NETWORKS, penalty
+    return fitted("judged", np.concatenate(judged), *wanted) | fitted(
+        "unjudged", np.concatenate(unjudged), *wanted
+    )
 
 
 def main() -> None:
@@ -116,7 +125,7 @@ def main() -> None:
     args = parser.parse_args()
     prepared_tasks = [prepared(name, task, args.scratch) for name, task in tasks(args.data).items()]
     weights = fit_shortlist(prepared_tasks)
-    weights |= fit_confidence(prepared_tasks, weights, args.scratch)
+    weights |= fit_confidence([(task, heard(task, weights, args.scratch)) for task in prepared_tasks])
     np.savez(confidence.WEIGHTS, **{name: array.astype(np.float32) for name, array in weights.items()})
 
 

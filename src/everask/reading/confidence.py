@@ -16,6 +16,7 @@ from everask.reading.hypotheses import wordings
 from everask.reading.meanings import Matrix
 from everask.reading.pattern_model import Cell
 from everask.reading.patterns import Stance, words_of
+from everask.reading.shortlist import network
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 SURE = 0.8
@@ -52,7 +53,7 @@ def _shortfalls(strengths: Sequence[float], groups: Sequence[object]) -> list[fl
     return [min(best[group] - strength, 4) for strength, group in zip(strengths, groups, strict=True)]
 
 
-def features(cases: Sequence[Case], verdicts: Sequence[Sequence[float]], corpus: Corpus) -> head.Floats:
+def features(cases: Sequence[Case], verdicts: Sequence[Sequence[float]], corpus: Corpus) -> Matrix:
     """The pooled evidence of each case, and how it stands against the cases that compete with it."""
     priors = np.array([case.candidate.log_odds for case in cases])
     best, mean = (np.array([pool(own or [0]) for own in verdicts], float) for pool in (max, np.mean))
@@ -61,7 +62,7 @@ def features(cases: Sequence[Case], verdicts: Sequence[Sequence[float]], corpus:
     single = np.array([corpus.targets[case.candidate.relation].single for case in cases])
     return np.column_stack(
         [
-            np.ones(len(cases)),
+            [case.candidate.clues for case in cases],
             priors.clip(-6, 4),
             best,
             mean,
@@ -76,7 +77,7 @@ def features(cases: Sequence[Case], verdicts: Sequence[Sequence[float]], corpus:
             _shortfalls(strengths, [(pair[0], *place) for pair, place in zip(ends, places, strict=True)])
             * single,
         ]
-    )
+    ).astype(np.float32)
 
 
 def _lessons(cases: Sequence[Case], decided: Sequence[tuple[Cell, Decision]], corpus: Corpus) -> head.Floats:
@@ -120,7 +121,7 @@ def confidences(
 ) -> list[float]:
     verdicts = [entailment(case, corpus) for case in cases]
     rows, judged = features(cases, verdicts, corpus), np.array(list(map(bool, verdicts)), bool)
-    log_odds = np.where(judged, rows @ weights["judged"], rows @ weights["unjudged"])
+    log_odds = np.where(judged, network("judged", rows, weights), network("unjudged", rows, weights))
     unstated = np.array(
         [all(s.context.stance != Stance.STATED for s in case.sightings) for case in cases], bool
     )

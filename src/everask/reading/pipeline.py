@@ -44,6 +44,8 @@ def propose(
         return [], phrases(corpus)
     clues = Clues(corpus, progress)
     cases = cases_of(shortlist(clues, shipped_weights(), progress), clues)
+    if not cases:
+        return [], phrases(corpus)
     Hearing(judge, store, workers, progress).hear(cases, clues)
     scored = zip(cases, confidences(cases, decided, corpus, shipped_weights()), strict=True)
     found = [

@@ -17,7 +17,7 @@ from everask.reading.wording_clues import WordingClues
 
 _CELLS_A_BLOCK = 200_000
 _MOST_RELATIONS, _LEAST_ODDS, _WRONG_CLASS = 3, -3.8, -2.5
-_SMALL_TASK = 1_500
+_SMALL_TASK = 300
 """So many candidates are judged however poor their odds, since that takes only seconds."""
 
 
@@ -26,6 +26,7 @@ class Candidate(NamedTuple):
     relation: int
     log_odds: float
     wrong_class: bool
+    clues: Matrix
 
 
 class Clues:
@@ -79,6 +80,7 @@ class Clues:
         found: dict[str, Matrix] = self.wording.clues(pairs.tolist()) | self.types.clues(pairs)
         taught = self._support > 0
         scores = self._patterns.scores(pairs)
+        found["relations"] = np.log(np.full(1, len(taught), np.float32).clip(3, 300)) / 3
         found["examples"] = np.log1p(self._support.clip(0, 20)) / 2
         found["patterns"] = taught * (scores - self._typical).clip(-6, 12) / 4
         shares = log_softmax(np.where(taught, scores, -30), axis=1)
@@ -116,8 +118,9 @@ class Clues:
             yield pairs, is_open
 
 
-def network(clues: Matrix, weights: Mapping[str, Matrix]) -> Matrix:
-    """The log odds that a fact is true, before any sentence is judged."""
+def network(name: str, clues: Matrix, shipped: Mapping[str, Matrix]) -> Matrix:
+    """The log odds that each fact is true, by the shipped network of this name."""
+    weights = {key.removeprefix(f"{name}."): array for key, array in shipped.items()}
     hidden = np.maximum(clues.reshape(-1, clues.shape[-1]) @ weights["hidden"] + weights["hidden_bias"], 0)
     log_odds: Matrix = (hidden @ weights["output"] + weights["output_bias"]).reshape(clues.shape[:-1])
     return log_odds
@@ -128,13 +131,21 @@ def shortlist(clues: Clues, weights: Mapping[str, Matrix], progress: Progress) -
     for pairs, is_open in clues.blocks():
         progress("Shortlisting facts", pairs[0] / len(clues.corpus.ends))
         wrong = clues.types.wrong_class(pairs)
-        odds = np.where(is_open, network(clues.of(pairs), weights) + _WRONG_CLASS * wrong, -np.inf)
+        rows = clues.of(pairs)
+        odds = np.where(is_open, network("shortlist", rows, weights) + _WRONG_CLASS * wrong, -np.inf)
         best = np.argsort(-odds, axis=1, kind="stable")[:, :_MOST_RELATIONS]
         found += [
-            Candidate(int(pairs[row]), relation, float(odds[row, relation]), bool(wrong[row, relation]))
+            Candidate(
+                int(pairs[row]),
+                relation,
+                float(odds[row, relation]),
+                bool(wrong[row, relation]),
+                rows[row, relation].copy(),
+            )
             for row, relations in enumerate(best.tolist())
             for relation in relations
             if is_open[row, relation]
         ]
-    found.sort(key=lambda candidate: -candidate.log_odds)
-    return sorted(c for rank, c in enumerate(found) if rank < _SMALL_TASK or c.log_odds > _LEAST_ODDS)
+        found.sort(key=lambda candidate: -candidate.log_odds)
+        found[_SMALL_TASK:] = [c for c in found[_SMALL_TASK:] if c.log_odds > _LEAST_ODDS]
+    return sorted(found, key=lambda candidate: candidate[:2])

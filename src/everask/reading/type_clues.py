@@ -42,7 +42,7 @@ class TypeClues:
         self._labels = encoder.encode([plain_label(target.relation) for target in targets])
         self._forms = np.array(list(map(_form, labels)), np.float32).reshape(-1, 3)
         self._usual_forms = np.array(
-            [np.mean([*map(_form, t.objects)] or [(0, 0, 0)], axis=0) for t in targets], np.float32
+            [np.mean([*map(_form, t.objects)] or [_form("")], axis=0) for t in targets], np.float32
         )
         self._used = np.array([target.step is not None for target in targets], np.float32)
         self._single = np.array([target.single for target in targets], np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,8 +31,7 @@ class Workers:
         if self._client is None:
             yield from ((label, function(task)) for label, task in tasks)
             return
-        from distributed import wait
-
+        dask = _dask()
         waiting, pending = iter(tasks), dict[Any, Label]()
         while True:
             self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
@@ -44,7 +44,7 @@ class Workers:
             if not pending:
                 return
             try:
-                done = wait(list(pending), timeout=_PATIENCE_SECONDS, return_when="FIRST_COMPLETED").done
+                done = dask.wait(list(pending), timeout=_PATIENCE_SECONDS, return_when="FIRST_COMPLETED").done
             except TimeoutError:
                 continue
             yield from ((pending.pop(future), future.result()) for future in done)
@@ -61,18 +61,21 @@ def _apply(function: Callable[[Any], Result], wrapped: _Opaque) -> Result:
     return function(wrapped.task)
 
 
+def _dask() -> Any:
+    try:
+        return import_module("distributed")
+    except ImportError as error:
+        raise EveraskError("Reading on a cluster needs Dask. Run: pip install 'everask[cluster]'") from error
+
+
 @contextmanager
 def connected(address: str | None) -> Iterator[Workers]:
     if address is None:
         yield Workers()
         return
+    dask = _dask()
     try:
-        from distributed import Client, KilledWorker
-        from distributed.exceptions import WorkerStartTimeoutError
-    except ImportError as error:
-        raise EveraskError("Reading on a cluster needs Dask. Run: pip install 'everask[cluster]'") from error
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = dask.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise EveraskError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, or check the address."
@@ -80,7 +83,7 @@ def connected(address: str | None) -> Iterator[Workers]:
     with client, client.as_current():
         try:
             yield Workers(client)
-        except (KilledWorker, WorkerStartTimeoutError) as error:
+        except (dask.KilledWorker, TimeoutError) as error:
             raise EveraskError(
                 f"The cluster at {address} has no worker that stays alive ({error}). Start workers that have "
                 "everask installed, and read again: what is done is kept."
