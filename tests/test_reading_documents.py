@@ -55,6 +55,12 @@ def test_text_is_unwrapped_but_headings_and_items_stay_apart(tmp_path, encoding,
     ]
 
 
+def test_a_few_accents_are_not_taken_for_chinese(tmp_path):
+    assert texts(tmp_path, "a.html", "<p>Zoë Marsh works for Acme. Raë Fâdô</p>") == [
+        "Zoë Marsh works for Acme. Raë Fâdô"
+    ]
+
+
 def test_chinese_lines_join_without_a_space(tmp_path):
     lines = "王芳于去年五月加入了我们在上海的研发部门，她现在是\n华星公司的经理。"
     assert texts(tmp_path, "a.txt", lines, "gb18030") == [lines.replace("\n", "")]

@@ -47,7 +47,7 @@ def test_the_gradient_of_the_head_matches_finite_differences():
     chance = np.random.default_rng(0)
     start, given = (
         chance.normal(size=12),
-        (chance.normal(size=(4, 4)), chance.normal(size=(4, 3)), 2 * np.eye(3)[[0, 1, 2, 0]]),
+        (chance.normal(size=(4, 4)), chance.normal(size=(4, 3)), np.eye(3)[[0, 1, 2, 0]]),
     )
     assert np.allclose(
         head.loss(start, *given)[1], approx_fprime(start, lambda x: head.loss(x, *given)[0]), atol=1e-4

@@ -26,12 +26,11 @@ class Paragraph(NamedTuple):
 def _lines(path: Path) -> Iterator[str]:
     from charset_normalizer import from_path
 
-    match = from_path(path, cp_isolation=ENCODINGS).best()
-    if match is None:
+    possible = [match.encoding for match in from_path(path, cp_isolation=ENCODINGS)]
+    if not possible:
         raise EveraskError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    encoding = match.encoding
-    del match  # it holds the whole file
-    with path.open(encoding=encoding) as file:
+    # A few accents in UTF-8 also decode as Chinese, and may even rank higher so.
+    with path.open(encoding="utf_8" if "utf_8" in possible else possible[0]) as file:
         yield from (line.translate(_INVISIBLE) for line in file)
 
 

@@ -26,23 +26,21 @@ def loss(coefficients: Floats, kernel: Floats, offsets: Floats, wanted: Floats) 
     """Cross-entropy plus a Gaussian prior, and the gradient. `kernel` is a square root of the examples' kernel."""
     shaped = coefficients.reshape(-1, offsets.shape[1])
     logs = log_softmax(offsets + kernel @ shaped, axis=1)
-    gradient = kernel.T @ (np.exp(logs) * wanted.sum(axis=1, keepdims=True) - wanted) + shaped
+    gradient = kernel.T @ (np.exp(logs) - wanted) + shaped
     return float((shaped**2).sum() / 2 - (wanted * logs).sum()), gradient.ravel()
 
 
-def corrections(
-    kernel: Floats, offsets: Floats, labels: Sequence[int], weights: Floats | float = 1
-) -> Floats:
+def corrections(kernel: Floats, offsets: Floats, labels: Sequence[int]) -> Floats:
     """For each example and class, what to add to a new row's score for each unit of its likeness to the example.
 
     `kernel` holds the likeness of the examples to each other, and `offsets` their scores before learning.
     """
     values, vectors = np.linalg.eigh(kernel)
     root = vectors * np.sqrt(values.clip(0))
-    wanted = np.eye(offsets.shape[1])[list(labels)] * np.reshape(weights, (-1, 1))
+    wanted = np.eye(offsets.shape[1])[list(labels)]
     fitted = minimize(
         loss, np.zeros(wanted.size), (root, offsets, wanted), "L-BFGS-B", True, options={"maxiter": 150}
     )
     shares = np.exp(log_softmax(offsets + root @ fitted.x.reshape(wanted.shape), axis=1))
-    residuals: Floats = wanted - shares * wanted.sum(axis=1, keepdims=True)
+    residuals: Floats = wanted - shares
     return residuals

@@ -106,8 +106,7 @@ def wordings(relation: Relation) -> tuple[str, ...]:
     """Templates with the subject as field 0 and the object as field 1, the likeliest first."""
     spelled = [found for text in (relation.label, relation.description) if (found := _template(text))]
     label = plain_label(relation)
-    derived = [] if _template(relation.label) else _chinese(label) if has_han(label) else _english(label)
-    return tuple(dict.fromkeys([*spelled, *derived]))
+    return tuple(dict.fromkeys(spelled or (_chinese(label) if has_han(label) else _english(label))))
 
 
 def hypothesis(pair: Pair, wording: str, explanation: str = "") -> str:
