@@ -66,6 +66,13 @@ def test_a_change_that_makes_no_sense_is_refused_and_teaches_nothing(workspace, 
     assert workspace.history().lessons == []
 
 
+def test_a_dropped_condition_is_not_dropped_from_other_questions(workspace):
+    reply = workspace.ask("Which blue boats are longer than 10?")
+    outcome = workspace.feedback(reply.id, 0, edit=edit_of(workspace, reply, "blue", None)).outcome
+    assert (outcome.phrases, workspace.history().templates) == ([], [])
+    assert labels(workspace.ask("Which blue boats are longer than 5?")) == {"Petrel", "Grey Goose"}
+
+
 def test_the_marks_spell_the_question_and_say_what_each_word_did(harbour):
     marks = harbour.ask("Which yachts with a sauna were built by Norden Werft?").candidates[0].marks
     kinds = {mark.text: mark.kind for mark in marks}

@@ -8,7 +8,7 @@ import servers
 from conftest import HARBOUR, PREFIXES, labels
 from test_sparql import SHAPES, Blanks, random_turtle
 
-from everask import Example, Workspace
+from everask import EveraskError, Example, Workspace
 from everask.graph.endpoint import indexing
 from everask.graph.endpoint.stores import FetchingStore
 from everask.query.comparison import answer_key
@@ -101,6 +101,7 @@ def test_with_no_graph_chosen_it_reads_all_but_the_server_s_own(endpoint, everas
     summary = everask("init", endpoint, "--graph", GRAPHS["harbour"])
     assert "yacht (2)" in summary
     assert "guild" not in summary
+    assert GRAPHS["town"] in everask("init", endpoint, "--graph", "urn:other", status=1)
 
 
 @pytest.mark.parametrize("most_names", [10_000, 10], ids=["names copied", "names searched"])
@@ -144,3 +145,12 @@ def test_answers_follow_the_server_s_data_without_a_reload(tmp_path):
             url.replace("query", "update"), data={"update": update}, trust_env=False
         ).raise_for_status()
         assert labels(workspace.ask("Who owns Petrel?")) == {"Nell Ash"}
+        httpx.post(
+            url.replace("query", "update"), data={"update": "DROP ALL"}, trust_env=False
+        ).raise_for_status()
+        for question in ("How many boats are there?", "Which boats are blue?", "Is Petrel blue?"):
+            assert "no longer has the data" in workspace.ask(question).reason
+    with pytest.raises(EveraskError, match="Cannot reach"):
+        workspace.ask("Who owns Sea Lark?")
+    assert workspace.feedback(None, answers=["Inês Carvalho"]).lesson.question == "Who owns Sea Lark?"
+    assert workspace.teacher.open_questions.listed()

@@ -43,7 +43,7 @@ def replicas(folder, url):
     return folders
 
 
-def test_sharing_moves_the_whole_journal_and_never_merges_two(folder, url, everask):
+def test_sharing_moves_the_whole_journal_and_never_merges_two(folder, url, everask, load):
     other = shutil.copytree(folder, folder.with_name("other"))
     for each in (folder, other):
         with Workspace.open(each) as workspace:
@@ -53,6 +53,9 @@ def test_sharing_moves_the_whole_journal_and_never_merges_two(folder, url, evera
     everask("share", url, "-w", folder)
     with pytest.raises(EveraskError, match="has lessons of its own"):
         Workspace.open(other).share_journal(url)
+    with pytest.raises(EveraskError, match="about other data"):
+        load(":a :b :c .").share_journal(url)
+    everask("share", url.replace("postgresql:", "postgres:"), "-w", folder)
     (folder / "journal.sqlite").unlink()
     with Workspace.open(folder) as workspace:
         assert workspace.history().templates == before

@@ -23,6 +23,7 @@ _FIELDS |= {
     "rejects": "rejects",
     "defines": "defines",
     "belongs_to": "belongs_to",
+    "edited": "edited",
 }
 
 
@@ -40,6 +41,8 @@ class Example:
     """From an export: `question` is a term, and the query is its meaning."""
     belongs_to: Sequence[str] = ()
     """From an export: the lesson is only that the question has this topic."""
+    edited: bool = False
+    """From an export: the query is a reading with a condition changed."""
 
     def as_json(self) -> dict[str, Any]:
         fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
@@ -180,6 +183,7 @@ def _example(place: str, record: Any) -> Example:
         fields.get("rejects") is True,
         fields.get("defines") is True,
         tuple(map(str, topic)) if isinstance(topic := fields.get("belongs_to"), list) else (),
+        fields.get("edited") is True,
     )
 
 

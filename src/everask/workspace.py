@@ -20,6 +20,7 @@ from everask.journal import Journal
 from everask.learning.history import History, Outcome
 from everask.learning.provenance import additions
 from everask.learning.review import Chosen, Counts, Reviewer
+from everask.learning.sharing import move_or_join
 from everask.learning.teacher import Receipt, Teacher
 from everask.learning.topics import Topics
 from everask.progress import Progress, silent
@@ -133,7 +134,8 @@ class Workspace:
         """Move the journal into an empty PostgreSQL database, or join the one that is there. Then open it anew."""
         if journal_place(self.path) != url:
             self.teacher.learner.wait()
-            self.journal.copy_to(url)
+            with closing(Journal(url)) as shared:
+                move_or_join(self.journal, shared, self.answerer.graph, isinstance(self._journal_place, Path))
             link_journal(self.path, url)
         self.close()
 
@@ -142,7 +144,8 @@ class Workspace:
         """The same data with a journal of its own, which is thrown away afterwards."""
         with TemporaryDirectory() as folder:
             if lessons:
-                self.journal.copy_to(Path(folder, JOURNAL))
+                with closing(Journal(Path(folder, JOURNAL))) as journal:
+                    self.journal.copy_to(journal)
             with type(self)(self.path, Path(folder, JOURNAL)) as copy:
                 yield copy
 

@@ -87,8 +87,10 @@ class Answerer:
             self.analyse(question), self.analyse(earlier), [answer.label for answer in answers]
         )
         replies = [self.ask(text) for text in texts or [question]]
-        sure = (reply for reply in replies if reply.confident and reply.candidates[0].answers)
-        return next(sure, max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1])))
+        if sure := [reply for reply in replies if reply.confident and reply.candidates[0].size]:
+            # "Its vet" is that of the pet, which has one, and not of the owner, whose pets have.
+            return min(sure, key=lambda reply: len(list(q.subqueries(reply.candidates[0].query))))
+        return max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1]))
 
     def ask(self, question: str) -> Reply:
         try:

@@ -11,6 +11,7 @@ from everask.answering.naming import GraphNamer
 from everask.answering.states import Use
 from everask.answering.verdicts import Verdict
 from everask.graph.names import Role
+from everask.graph.store import Kind
 from everask.query import algebra as q
 from everask.query.wording import Wording
 
@@ -46,6 +47,12 @@ class Doubts:
         ]
         left = [at for at in left if self._question.lemmas[at] not in best.excused]
         firm = self._unknown_name(left) or self._namesakes() or self._ignored() or self._lacking()
+        firm = (
+            firm
+            or self._borrowed()
+            or self._ranked_elsewhere()
+            or (self._texts["hunch"] if best.hunch else None)
+        )
         if firm or (
             best.confidence >= SURE and (best.excused or best.reading.features["detour"] < 1 - _UNEXPLAINED)
         ):
@@ -111,6 +118,11 @@ class Doubts:
         inexpressible = question.cues["exclusive"] + (question.cues["universal"] if question.yes_no else [])
         ignored += [span.start for span in inexpressible if not covered >> span.start & 1]
         ignored += self._misread()
+        ignored += [  # "with no cost" is not "not paid" where the data has a cost
+            at
+            for part, at, called in zip(proposal.parts, alignment.positions, alignment.called, strict=True)
+            if part.use == Use.FLAG and at is not None and called + 0.15 < self._analysis.matches.best[at]
+        ]
         ignored += self._dropped_conditions() + self._guessed_past()
         loosely = self._analysis.featurizer.words.loosely(proposal)
         for mention in (m for m in self._analysis.mentions if m.coverage == 1 and not m.mask & covered):
@@ -163,6 +175,54 @@ class Doubts:
         return [
             at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < _UNEXPLAINED
         ]
+
+    def _borrowed(self) -> str | None:
+        """A dog has no salary, though its vet has: an attribute does not pass along a link that no word names."""
+        best, graph, question = self._verdicts[0], self._analysis.graph, self._question
+        proposal, alignment, root = (
+            best.reading.proposal,
+            best.reading.alignment,
+            best.reading.proposal.state.root,
+        )
+        if best.taught or not root or root.ordinary or len(proposal.parts) != 2 or proposal.placed:
+            return None
+        (link, last), state = proposal.parts, proposal.state
+        is_attribute = last.trait % 2 == 0 and last.use in (Use.HOP, Use.MEASURE)
+        if (
+            link.use != Use.HOP
+            or not is_attribute
+            or graph.schema.properties[last.trait // 2].kind <= Kind.TEXT
+        ):
+            return None
+        is_said = max(alignment.called[0], alignment.described[0]) >= _UNEXPLAINED
+        is_setting = question.language.prepositions.intersection(
+            question.texts[root.span.start - 1 : root.span.start]
+        )
+        between = (state.parent if last.use == Use.HOP and state.parent else state).nodes[:3].tolist()
+        # Orders and other records have codes for names, and their figures do belong to the customer.
+        are_records = any(
+            graph.schema.mediators[n] or any(map(str.isdigit, graph.labels.term(n).label)) for n in between
+        )
+        if is_said or is_setting - {"of"} or are_records:
+            return None
+        own = q.Follow(graph.store.steps[last.trait], graph.selection(root.nodes[0]))
+        return self._texts["lacks"].format(x=self._wording.phrase(own))
+
+    def _ranked_elsewhere(self) -> str | None:
+        """The clinic with the most visits need not be that of the vet with the most."""
+        proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
+        parts, ranked = proposal.parts, proposal.state.ranked
+        if not ranked or ranked.measure.function not in ("count", "sum", "average") or len(parts) < 3:
+            return None
+        unnamed = (
+            parts[-2].use == Use.ORDER and parts[-2].over is not None and parts[-2].over.max() < _UNEXPLAINED
+        )
+        asked_for = parts[-1].use == Use.HOP and alignment.positions[-1] in self._question.focus
+        return (
+            self._texts["weak"]
+            if unnamed and asked_for and max(alignment.called[:-2]) < _UNEXPLAINED
+            else None
+        )
 
     def _lacking(self) -> str | None:
         """An absent value is a gap in the data, whereas an empty list of things is an answer."""

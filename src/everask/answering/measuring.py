@@ -65,6 +65,16 @@ class Measurer:
             if step % 2 == 0 and schema.mediated[step] < 0.5:
                 return  # totals are over the rows that point to a thing
             own = schema.likely((step,))
+            for onward in np.flatnonzero(schema.likely((step ^ 1,))[: schema.first_class] > 0.3).tolist():
+                # A clinic's visits are those of its vets.
+                further = self._matches.ends[onward]
+                if (
+                    onward % 2
+                    and schema.branches(onward)
+                    and not own[onward]
+                    and (further - things).max() > 0.8
+                ):
+                    yield Option((step, onward), "count", further[None])
             numbers = [t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and not own[t]]
             if any(
                 is_figure(t) and schema.properties[t // 2].kind == Kind.NUMBER
@@ -97,7 +107,7 @@ class Measurer:
             return Part(
                 max(option.path, key=lambda step: (self._matches.named[step] * state.open).max()), use, anchor
             )
-        ends = self._matches.ends[option.path[0]]
+        ends = self._matches.ends[option.path[-1 if option.kind == "count" else 0]]
         if option.kind == "count" and state.parent is not None and state.chain[-1:] == (option.path[0] ^ 1,):
             ends = np.maximum(ends, state.parent.described)
         return Part(option.path[-1], use, anchor, ends=ends)

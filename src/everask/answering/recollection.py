@@ -124,6 +124,9 @@ class Recollection:
         guides = [*self._similar(), *self._templates()] if self._memory.digests else []
         return analysis.readings(guides=guides, width=WIDE if self.second_round else 1, variants=bool(guides))
 
+    def is_hunch(self, pattern: str) -> bool:
+        return pattern in self._memory.chancy and self._memory.bank.counts.get(pattern, 0) < 1.01
+
     def sketch(self, reading: Reading) -> Sketch:
         proposal, graph = reading.proposal, self._analysis.graph
         names = {name: HOLE for group in names_in(proposal, graph) for name in group}

@@ -29,6 +29,9 @@ class Verdict:
     taught: bool = False
     """Whether there are lessons with the same words."""
 
+    hunch: bool = False
+    """Whether it rests on a single count or yes/no that a lesson may have matched by chance."""
+
     @property
     def source(self) -> str:
         """The source with the strongest claim: a template for the whole question, else a close neighbour."""
@@ -104,6 +107,7 @@ def judge(
         best.taught = any(
             recollection.around(form).same_form for form in {sketch.form for sketch in sketches}
         )
+        best.hunch = recollection.is_hunch(sketches[first].pattern)
         best.excused = frozenset(
             recollection.around(sketches[first].form).words.get(sketches[first].pattern, ())
         )

@@ -149,7 +149,10 @@ def show_receipt(receipt: Receipt, detail: Detail) -> Reply | None:
     elif outcome.reading:
         say(f'Lesson {lesson.id}: "{lesson.question}" asks for {outcome.reading}.', colour="green")
     else:
-        say(f"Lesson {lesson.id} is kept, but teaches nothing yet: {outcome.problem}.", colour="yellow")
+        say(
+            f'Lesson {lesson.id} on "{lesson.question}" is kept, but teaches nothing yet: {outcome.problem}.',
+            colour="yellow",
+        )
     if not outcome.exact:
         say("That is the closest query, and it does not give exactly your answer.", colour="yellow")
     for phrase in outcome.phrases:

@@ -73,7 +73,9 @@ def _files_of(source: str) -> list[Path]:
         )
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on a name like ~draft.ttl)
     if not source or not path.exists():
-        raise EveraskError(f"{source or 'An empty path'} does not exist. Check the path and its spelling.")
+        raise EveraskError(
+            f"{source or 'An empty path'} does not exist. Check the path; a URL begins with http:// or https://."
+        )
     if path.is_dir():
         return _data_in_folder(path)
     suffix = _format_suffix(path)

@@ -1,12 +1,11 @@
 """The record of what users asked and told us. Everything that is learned can be rebuilt from it."""
 
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from everask.errors import EveraskError
 from everask.journal import tables
 from everask.journal.database import Database
 from everask.journal.derived import Derived
@@ -46,22 +45,11 @@ class Journal:
     def close(self) -> None:
         self._database.close()
 
-    def copy_to(self, place: Path | str) -> None:
-        """Where that journal is in use already, it is joined instead, unless that would lose something."""
-        with closing(Database(place)) as other:
-            if not other.filled_tables():
-                self._database.copy_to(other)
-            elif own := self._database.filled_tables() & {
-                "lessons",
-                "reviews",
-                "suggestions",
-                "taxonomies",
-                "tokens",
-            }:
-                raise EveraskError(
-                    f"The journal {place} is in use, and this workspace has {' and '.join(sorted(own))} of its own. "
-                    "Join it from a new workspace; everask export and teach carry lessons over."
-                )
+    def copy_to(self, other: "Journal") -> None:
+        self._database.copy_to(other._database)
+
+    def filled_tables(self) -> set[str]:
+        return self._database.filled_tables()
 
     def retraining(self) -> AbstractContextManager[object]:
         """Held by the one process or thread that retrains."""

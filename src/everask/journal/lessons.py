@@ -11,7 +11,7 @@ from everask.errors import NotFound
 from everask.journal import tables
 from everask.journal.database import Database, now
 
-Kind = Literal["picked", "rejected", "typed", "example", "own", "defined", "topic"]
+Kind = Literal["picked", "edited", "rejected", "typed", "example", "own", "defined", "topic"]
 _LESSONS, _SUGGESTIONS = tables.lessons.c, tables.suggestions.c
 
 

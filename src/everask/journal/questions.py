@@ -75,6 +75,11 @@ class Questions:
             raise NotFound(f"{which}. Ask the question, then give feedback on its reply.")
         return Asked(*rows[0])
 
+    def latest_queries(self, limit: int) -> list[str]:
+        query = sa.select(_COLUMNS.queries).order_by(_COLUMNS.number.desc()).limit(limit)
+        with self._database.transaction() as connection:
+            return [text for queries in connection.execute(query).scalars() for text in queries[:1]]
+
     def tallies(self, limit: int) -> list[Tally]:
         """The texts that were asked most lately."""
         last = sa.func.max(_COLUMNS.number)

@@ -13,6 +13,7 @@ from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
 from everask.answering.vocabulary import vector_of
+from everask.errors import Unavailable
 from everask.journal import Journal, Position
 from everask.journal.questions import Tally
 from everask.language.tokens import words
@@ -96,9 +97,12 @@ class OpenQuestions:
                 is_taught = question_key(entry.question) in self._learner.lessons
                 if is_taught or rechecks > 0:
                     rechecks -= not is_taught
-                    with self._learner.lock:
-                        sure = self._answerer.ask(entry.question).confident
-                    self._checked[entry.question] = position, sure
+                    try:
+                        with self._learner.lock:
+                            sure = self._answerer.ask(entry.question).confident
+                        self._checked[entry.question] = position, sure
+                    except Unavailable:
+                        rechecks = 0  # the list is still of use while the SPARQL server is down
             still_open += [] if sure else [entry]
         return still_open[:MOST_OPEN]
 

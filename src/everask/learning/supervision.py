@@ -1,5 +1,6 @@
 """Weak supervision: from a question and its answer to the queries that may have been meant."""
 
+import re
 from collections.abc import Hashable
 from functools import partial
 
@@ -68,7 +69,9 @@ class Supervisor:
 
         Another query that happens to give its answer would teach the wrong thing.
         """
-        if lesson.kind != "picked" or not self._graph.supports(codec.loads(lesson.queries[0])):
+        if lesson.kind not in ("picked", "edited") or not self._graph.supports(
+            codec.loads(lesson.queries[0])
+        ):
             return None
         return Digest(lesson.id, question_key(lesson.question), (Fit(lesson.queries[0], (), "", 1),), 1)
 
@@ -141,8 +144,13 @@ class Supervisor:
             else self._shares(lesson, readings, case, chances)
         )
         case.fits.extend(shares)
+        if lesson.kind == "edited" and _ignores_words(readings[case.fits[0]]):
+            raise EveraskError("it leaves out part of the question")  # so it holds for this question alone
         return (
-            [self._fit(analysis, recollection, readings[i], case, i, share) for i, share in shares.items()],
+            [
+                self._fit(lesson, analysis, recollection, readings[i], case, i, share)
+                for i, share in shares.items()
+            ],
             case,
             gaps,
         )
@@ -168,7 +176,28 @@ class Supervisor:
                     raise
         if answers is None:
             raise EveraskError("it has neither answers nor a query that fits the data")
-        return Target(answers, graph, language)
+        target = Target(answers, graph, language)
+        if lesson.kind == "typed" and target.absent and not target.is_figure:
+            spelled_out = Target([name for text in answers for name in self._as_meant(text)], graph, language)
+            return target if spelled_out.absent else spelled_out
+        return target
+
+    def _as_meant(self, typed: str) -> list[str]:
+        """People part names with commas, and shorten one that is unmistakable."""
+        graph, found = self._graph, list[str]()
+        is_whole = not Target([typed], graph, self._answerer.language).absent
+        for text in (
+            [typed] if is_whole else filter(None, map(str.strip, re.split(r"[,;，；、]|\band\b", typed)))
+        ):
+            analysis = self._answerer.analyse(text)
+            whole = {
+                m.nodes
+                for m in analysis.mentions
+                if len(m.span) == len(analysis.question.words) and m.rivals == 1
+            }
+            is_known = not Target([text], graph, self._answerer.language).absent
+            found.append(text if is_known or len(whole) != 1 else graph.store.text(whole.pop()[0]))
+        return found
 
     def _shares(
         self, lesson: Lesson, readings: list[Reading], case: Case, chances: Floats
@@ -203,6 +232,7 @@ class Supervisor:
 
     def _fit(
         self,
+        lesson: Lesson,
         analysis: Analysis,
         recollection: Recollection,
         reading: Reading,
@@ -216,12 +246,27 @@ class Supervisor:
             case.sketches[index].pattern,
             share,
         )
+        # Many queries count five things. One that the words do not call for must not give them meanings.
+        is_bare = not (lesson.queries or lesson.sparql) and isinstance(
+            reading.proposal.query, q.Count | q.Ask
+        )
+        if (
+            is_bare
+            and max(reading.features[name] for name in ("left_most", "count_unasked", "returns_unsaid")) > 0.5
+        ):
+            return fit._replace(chancy=True)
         if share < 0.02:
             return fit
         aligned = align(analysis, reading)
         tree = recollection.tree([mention.span for mention in reading.proposal.state.mentions])
         entries = tuple(induction.entries(analysis, reading, aligned))
         return fit._replace(entries=entries, template=induction.template(analysis, reading, aligned, tree))
+
+
+def _ignores_words(reading: Reading) -> bool:
+    return reading.features["left_most"] > 0.3 or any(
+        n.startswith("unplaced") and v for n, v in reading.features.items()
+    )
 
 
 def _constants(query: q.Query) -> set[object]:

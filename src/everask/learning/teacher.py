@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
+from uuid import uuid4
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
 from everask.answering.conditions import Conditions, Edit
 from everask.answering.memory import question_key
 from everask.answering.reply import Reply
-from everask.errors import EveraskError, NotFound
+from everask.errors import EveraskError, NotFound, Unavailable
 from everask.examples import Example
 from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Asked, Journal, Lesson
@@ -67,11 +68,15 @@ class Teacher:
         question = _storable(question)
         with self.learner.lock:
             self.learner.catch_up()
-            reply = (
-                self._answerer.ask(question)
-                if after is None
-                else self._follow_up(question, self._journal.questions.find(after))
-            )
+            try:
+                earlier = None if after is None else self._journal.questions.find(after)
+                reply = self._follow_up(question, earlier) if earlier else self._answerer.ask(question)
+            except Unavailable:
+                # Or feedback on "my last question" would go to the one before.
+                self._journal.questions.record(
+                    Asked(uuid4().hex, question, []), False, named(user), repeated=True
+                )
+                raise
         question = reply.question
         queries = [codec.dumps(candidate.query) for candidate in reply.candidates]
         self._journal.questions.record(
@@ -158,7 +163,13 @@ class Teacher:
         if edit:
             with self.learner.lock:
                 query = Conditions(query, self._answerer, language_of(asked.text)).edited(edit)
-        return Lesson("picked", asked.text, queries=[codec.dumps(query)], user=user, reply=asked.id)
+        return Lesson(
+            "edited" if edit else "picked",
+            asked.text,
+            queries=[codec.dumps(query)],
+            user=user,
+            reply=asked.id,
+        )
 
     def try_sparql(self, examples: Iterable[Example]) -> None:
         """Refuse the first query that fails, before anything is stored."""
@@ -227,7 +238,7 @@ class Teacher:
             queries = [
                 query for query in map(codec.loads, lesson.queries) if self._answerer.graph.supports(query)
             ]
-            if queries and lesson.kind in ("picked", "own"):
+            if queries and lesson.kind in ("picked", "edited", "own"):
                 picked = self._answerer.candidate(queries[0])
                 answers, sparql = (
                     [answer.label for answer in picked.answers[:_MOST_EXPORTED_ANSWERS]],
@@ -241,6 +252,7 @@ class Teacher:
                 tuple(lesson.queries),
                 rejects,
                 lesson.kind == "defined",
+                edited=lesson.kind == "edited",
             )
 
 
@@ -269,7 +281,7 @@ def _lesson(example: Example, user: str | None) -> Lesson:
         if example.defines and example.queries
         else "rejected"
         if example.rejects
-        else "picked"
+        else ("edited" if example.edited else "picked")
         if example.queries
         else "example"
     )

@@ -108,7 +108,9 @@ class Wording:
             self._namer.label(step.property).text
             for step in (rest if first.inverse and rest else measure.path)
         )
-        if first.inverse:
+        if rest and rest[-1].inverse:  # a count of what lies two steps away
+            text = self._namer.kind(rest[-1]) or text
+        elif first.inverse:
             things = self._namer.kind(first) or self._say(
                 "counted", clause=self._step("inverse", first, None)
             )

@@ -31,7 +31,9 @@ class Problem(Model):
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, f['loc']))[:100]}: {f['msg']}" for f in error.errors()[:3])
-        error = Refusal(422, f"The request is not valid ({'; '.join(faults)}). See /openapi.json.")
+        is_json = request.method != "POST" or "json" in request.headers.get("content-type", "")
+        advice = "See /openapi.json" if is_json else "Send it with Content-Type: application/json"
+        error = Refusal(422, f"The request is not valid ({'; '.join(faults)}). {advice}.")
     elif isinstance(error, HTTPException):
         response = Refusal(error.status_code, f"{error.detail}. See /openapi.json.").response()
         response.headers.update(error.headers or {})

@@ -110,7 +110,9 @@ def _shape(table: Table, amounts: list[bool]) -> Shape:
     if len(rows) < 2:
         return "none" if not rows else "value" if len(columns) == 1 else "record"
     names, figures = ([row[at] for row in rows] for at in (0, -1))
-    is_measured = all(cell and NUMBER.fullmatch(cell.value) and cell.value[0] not in "-+" for cell in figures)
+    is_measured = any(figures) and all(
+        NUMBER.fullmatch(c.value) and c.value[0] not in "-+" for c in figures if c
+    )
     fits = len(columns) == 2 and len(rows) <= _MOST_BARS and len(set(names)) == len(rows)
     return "chart" if fits and is_measured and amounts[-1] else "table"
 

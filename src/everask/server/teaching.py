@@ -96,7 +96,9 @@ class QuestionGroup(Model):
 
 def _suggestion(workspace: Workspace, number: str, lesson: Lesson) -> Suggestion:
     reading, answer = None, None if lesson.answers is None else ", ".join(lesson.answers)
-    if lesson.kind == "picked" and workspace.answerer.graph.supports(query := codec.loads(lesson.queries[0])):
+    if lesson.kind in ("picked", "edited") and workspace.answerer.graph.supports(
+        query := codec.loads(lesson.queries[0])
+    ):
         candidate = workspace.answerer.candidate(query, language_of(lesson.question))
         reading, answer = candidate.reading, candidate.brief(8)
     given = {name: getattr(lesson, name) for name in ("kind", "question", "user", "given")}

@@ -41,6 +41,8 @@ class Memory:
         self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
         self.terms = Terms()
         self.meanings, self.conditions = self.lexicon.meanings, self.terms.conditions
+        self.chancy: set[str] = set()
+        """The patterns of lessons that may have fitted by chance."""
         self.digests: dict[int, Digest] = {}
         self.by_question: defaultdict[str, list[Digest]] = defaultdict(list)
         for digest in digests:
@@ -72,6 +74,7 @@ class Memory:
         fits = [(fit, share) for fit, share in self.fits(digest) if fit.pattern]
         for fit, share in fits:
             self.bank.add(fit.form, fit.pattern, share)
+            self.chancy.update([fit.pattern] if fit.chancy else [])
         for template, share in self.templates_of(digest):
             self.templates.add(template, share)
         if confirmed := [(fit, share) for fit, share in fits if share > 0]:

@@ -21,6 +21,7 @@ class Fit(NamedTuple):
     """The chance that it is the one meant; negative for a rejection."""
     entries: tuple[Entry, ...] = ()
     template: Template | None = None
+    chancy: bool = False
 
 
 class Digest(NamedTuple):
@@ -56,8 +57,9 @@ class Digest(NamedTuple):
                 share,
                 tuple(Entry(*entry) for entry in entries),
                 template and Template(template[0], tuple(Node(*node) for node in template[1]), template[2]),
+                chancy,
             )
-            for query, form, pattern, share, entries, template in rows
+            for query, form, pattern, share, entries, template, chancy in rows
         )
         return Digest(
             lesson,

@@ -78,6 +78,11 @@ class Client:
                 "EVERASK_SPARQL_USER and EVERASK_SPARQL_PASSWORD instead."
             )
         self.address, self.parameters = parts._replace(query="", fragment="").geturl(), parse_qsl(parts.query)
+        for name, graph in self.parameters:
+            if name == "default-graph-uri" and ":" not in graph:
+                raise EveraskError(
+                    f'"{graph}" is not a graph\'s IRI. Give it in full, as in http://example.org/hr.'
+                )
         self.requests, self.seconds, self.software = 0, seconds, ""
         self._deadline: float | None = None
         headers, auth = _credentials()
@@ -104,9 +109,9 @@ class Client:
                 for row in reply["results"]["bindings"]
             ]
         except (AttributeError, KeyError, TypeError) as error:
-            raise self._not_sparql() from error
+            raise self.not_sparql() from error
 
-    def _not_sparql(self) -> EveraskError:
+    def not_sparql(self) -> EveraskError:
         return Unavailable(
             f"{self.address} did not answer with SPARQL results. Give the URL of its query service, which often "
             "ends in /sparql or /query. If it is a file, download it and give its path."
@@ -131,7 +136,7 @@ class Client:
             reply = json.loads(body)
         except (ValueError, RecursionError) as error:
             if not body.lstrip().startswith(b"{"):
-                raise self._not_sparql() from error
+                raise self.not_sparql() from error
             raise Incomplete(f"{self.address} broke off its response") from error
         if isinstance(reply, dict) and "exception" in reply:
             raise Incomplete(f"{self.address} reported a fault in its response")
@@ -147,7 +152,9 @@ class Client:
             raise late
         self.requests += 1
         try:
-            with self._http.stream("POST", self.address, data=form, timeout=left) as response:
+            with self._http.stream(
+                "POST", self.address, data=form, timeout=httpx.Timeout(left, connect=min(left, 10))
+            ) as response:
                 self.software = response.headers.get("server", "")
                 for block in response.iter_bytes():
                     body += block
@@ -188,4 +195,4 @@ class Client:
         if status in (400, 413, 500):
             said = " ".join(body[:160].decode("utf-8", "replace").split())
             return Incomplete(f"{self.address} could not run a query ({status}: {said})")
-        return self._not_sparql()
+        return self.not_sparql()

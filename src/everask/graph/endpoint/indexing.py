@@ -67,10 +67,6 @@ class Indexer:
         self._client, self._pages, self._progress = Client(url, _SECONDS), pages, progress
         self._choose_graphs()
         sizes = self._sizes("?s ?p ?o", "?p", self._client.select)
-        if not sizes:
-            raise EveraskError(
-                f"{self._client.address} has no facts to load. Check the URL, and any --graph."
-            )
         self.description = Description(self._client.address, self._client.parameters, sizes)
         self._version = json.dumps(asdict(self.description), sort_keys=True)
         self.census: Census | None = None
@@ -105,19 +101,25 @@ class Indexer:
         """Virtuoso's default graph holds its own settings too, and other servers' may hold nothing."""
         client = self._client
         self._progress("Contacting the server", None)
-        has_default = client.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
+        try:
+            has_default = client.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
+        except Incomplete as error:
+            raise client.not_sparql() from error
         is_chosen = any(name == "default-graph-uri" for name, _ in client.parameters)
-        if is_chosen or (has_default and not client.software.startswith("Virtuoso")):
+        if has_default and (is_chosen or not client.software.startswith("Virtuoso")):
             return
+        client.parameters = [pair for pair in client.parameters if pair[0] != "default-graph-uri"]
         query = "SELECT DISTINCT ?g WHERE { GRAPH ?g { ?s ?p ?o } }"
         graphs = (row["g"][1:-1] for row in paged(client.select, query, counted(client.select, query)))
         own = sorted(
             g for g in graphs if not g.startswith(_VIRTUOSO_OWN) and not g.endswith(("/DAV/", "/sparql"))
         )
-        if len(own) > _MOST_GRAPHS or not own:
-            raise EveraskError(
-                f"{client.address} has {len(own):,} graphs of data. Choose some with --graph IRI."
-            )
+        if not own and not is_chosen:
+            raise EveraskError(f"{client.address} has no facts to load. Check that it is the right server.")
+        if is_chosen or len(own) > _MOST_GRAPHS:
+            problem = "no facts in the chosen graphs" if is_chosen else f"{len(own):,} graphs"
+            known = ", ".join(own[:10]) or "none; leave it out"
+            raise EveraskError(f"{client.address} has {problem}. Choose with --graph among: {known}")
         client.parameters += [("default-graph-uri", graph) for graph in own]
 
     @staticmethod

@@ -10,7 +10,7 @@ from everask.errors import Incomplete
 from everask.graph import arrays, rdf
 from everask.graph.arrays import Nodes
 from everask.graph.endpoint.client import FLEETING, Row
-from everask.graph.endpoint.fetching import Select, counted, paged
+from everask.graph.endpoint.fetching import Part, Select, counted, fetch, paged, spelling
 from everask.graph.endpoint.stores import FetchingStore, Terms
 from everask.graph.schema import Schema
 from everask.graph.sparql import to_subquery
@@ -118,9 +118,19 @@ class LiveWalk(Walk):
         found = [None if result is None or self._is_opaque(result[0]) else result for result in found]
         if found[0] is None:
             raise Incomplete("it holds blank nodes, which this server cannot be asked about")
+        self._check_presence(queries[0], found[0][0])
         cells = (_nodes_in(result[0]) for result in found if result)
         self._name(arrays.distinct(np.concatenate([arrays.NO_NODES, *cells])))
         return found
+
+    def _check_presence(self, query: q.Query, result: Result) -> None:
+        """None, zero and no are answers only while the server still has the data."""
+        if len(_nodes_in(result)) or (isinstance(result, float | bool) and result):
+            return
+        links = {step.property for part in q.subqueries(query) for step in q.steps_of(part)} or {rdf.TYPE}
+        parts = [Part(f"?s {link} ?o", 0) for iri in sorted(links) if (link := spelling(f"<{iri}>"))]
+        if parts and not all(fetch(self._select, parts)):
+            raise Incomplete("the server no longer has the data that was indexed; run everask init")
 
     def _is_opaque(self, result: Result) -> bool:
         nodes = _nodes_in(result)

@@ -13,7 +13,7 @@ const grouped = (text, isAmount) => (isAmount ? text.replace(/^-?\d{5,}/, (digit
 
 export function table(columns, rows, amounts = []) {
   const figures = columns.map((_, at) => columns.length > 1 && rows.some((row) => row[at]) && rows.every((row) => !row[at] || isNumber(row[at])));
-  const cell = (text, at) => h("td", { class: figures[at] && "figure" }, grouped(text, amounts[at]));
+  const cell = (text, at) => h("td", { class: figures[at] ? "figure" : text.length < 17 && "short" }, grouped(text, amounts[at]));
   const body = h("tbody");
   const draw = (shown) => fill(body, shown.map((row) => h("tr", null, row.map(cell))));
   const heads = columns.map((name, at) => {
@@ -37,7 +37,7 @@ function chart(columns, rows) {
       "dd",
       null,
       h("span", { class: "bar", style: { width: `calc((100% - 7.5em) * ${figure / top})` } }),
-      Number(figure).toLocaleString(language(), { maximumFractionDigits: figure < 1 ? 6 : 2 }),
+      figure === "" ? "–" : Number(figure).toLocaleString(language(), { maximumFractionDigits: figure < 1 ? 6 : 2 }),
     ),
   ];
   return h("figure", null, h("figcaption", null, columns[1]), h("dl", { class: "bars" }, rows.map(bar)));

@@ -15,8 +15,10 @@ export async function askView(page, query) {
 
   async function ask(question, after) {
     const repeated = !after && history.state?.asked === question;
-    const reply = await call("POST", "ask", { question, after, repeated });
-    if (!page.isConnected) return;
+    // The last answer must not stay on show as if it were this question's.
+    const failed = (error) => void fill(result, h("p", { class: "card problem", role: "alert" }, error.message));
+    const reply = await call("POST", "ask", { question, after, repeated }).catch(failed);
+    if (!reply || !page.isConnected) return;
     // The state marks a page that is reloaded or gone back to, which is no new question.
     const entry = [{ asked: reply.question }, "", linkTo(reply.question)];
     if (new URL(entry[2]).hash === location.hash || query.get("q") === reply.question) history.replaceState(...entry);

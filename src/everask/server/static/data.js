@@ -1,5 +1,5 @@
 // The Data view: what can be asked.
-import { get } from "./api.js";
+import { button, call, get, notify, session } from "./api.js";
 import { fill, h, quiet, section } from "./dom.js";
 import { moment, number, t } from "./words.js";
 
@@ -39,5 +39,11 @@ export async function dataView(page) {
   const filter = h("input", { type: "search", placeholder: t("filter"), "aria-label": t("filter"), oninput: draw });
   draw();
   const summary = t("loaded", data.facts, data.things, moment(data.loaded), data.sources.join(", "));
-  fill(page, h("h1", null, t("data")), quiet(summary), filter, body);
+  const reload = async () => {
+    await call("POST", "reload");
+    await dataView(page);
+    notify(t("reloaded"));
+  };
+  const top = h("div", { class: "top" }, h("h1", null, t("data")), session.role === "admin" && button(t("reload"), reload));
+  fill(page, top, quiet(summary), filter, body);
 }

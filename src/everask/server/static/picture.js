@@ -1,7 +1,8 @@
 // A few facts as a picture: a tree from the best-connected thing, across the page or, if narrow, down it.
 import { fill, h, svg } from "./dom.js";
 
-const [MOST_FACTS, ROW, HEIGHT] = [10, 38, 28];
+export const MOST_FACTS = 10;
+const [ROW, HEIGHT] = [38, 28];
 const ruler = document.createElement("canvas").getContext("2d");
 
 function widthOf(text, size) {

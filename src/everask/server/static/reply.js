@@ -3,7 +3,7 @@ import { answer, table } from "./answer.js";
 import { button, call, form, get, notify, save } from "./api.js";
 import { completing } from "./completion.js";
 import { fill, fold, h, quiet, section } from "./dom.js";
-import { picture } from "./picture.js";
+import { MOST_FACTS, picture } from "./picture.js";
 import { percent, t } from "./words.js";
 
 export const linkTo = (question) => new URL(`#ask?${new URLSearchParams({ q: question })}`, location).href;
@@ -79,7 +79,7 @@ function corrections(reply, give) {
     return h("li", null, h("div", null, text), button(t("right"), () => give({ choice: index + 1 })));
   };
   const labels = { "aria-label": t("rightAnswer"), placeholder: t("severalAnswers") };
-  const { input, field } = completing(labels, (text) => text.slice(0, text.lastIndexOf("|") + 1));
+  const { input, field } = completing(labels, (text) => text.match(/^(.*[|,，、])?/s)[0]);
   const typed = () => {
     const answers = input.value.split("|").map((text) => text.trim()).filter(Boolean);
     return answers.length && give({ answers });
@@ -95,7 +95,7 @@ function facts({ evidence, rows }) {
   const lines = evidence.map((fact) => [fact.subject.label, fact.predicate.label, fact.object.label]);
   const answers = new Set(rows.flat().map((cell) => cell?.value));
   const list = fold(t("factList", lines.length), () => table([t("subject"), t("propertyColumn"), t("value")], lines));
-  return lines.length > 0 && section(t("facts"), picture(evidence, answers, t("facts")), list);
+  return lines.length > 0 && section(t(lines.length > MOST_FACTS ? "someFacts" : "facts"), picture(evidence, answers, t("facts")), list);
 }
 
 export const questionLinks = (questions, kind) =>

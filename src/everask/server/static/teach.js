@@ -122,5 +122,6 @@ export async function teachView(page, query) {
   }
 
   await refresh();
-  fill(page, h("h1", null, t("teach")), desk, waiting, open, lessons);
+  const jump = button(`${t("lessons")} ↓`, () => lessons.scrollIntoView(), { class: "plain" });
+  fill(page, h("div", { class: "top" }, h("h1", null, t("teach")), jump), desk, waiting, open, lessons);
 }
