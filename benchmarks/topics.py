@@ -26,8 +26,12 @@ from everask.topics.wording import wording_of
 SAMPLE, SCALE = 2_000, 100_000
 
 
+def rows_of(path):
+    return list(zip(*read_questions(path), strict=True))
+
+
 def shuffled(path):
-    rows = list(zip(*read_questions(path), strict=True))
+    rows = rows_of(path)
     random.Random(0).shuffle(rows)
     return rows
 
@@ -51,7 +55,7 @@ def remember_vectors():
 def ablation(folder, args):
     extra, variants = {}, {"everything": (args.concepts, Method())}
     if (folder / "source.jsonl").exists():
-        train, test = shuffled(folder / "target_labelled.jsonl"), shuffled(folder / "target_test.jsonl")
+        train, test = rows_of(folder / "target_labelled.jsonl"), rows_of(folder / "target_test.jsonl")
         extra["borrowed"] = read_questions(folder / "source.jsonl")
         extra["unlabelled"] = read_questions(folder / "target_unlabelled.jsonl")[0]
         variants["no mapping"] = args.concepts, Method(mapping=False)

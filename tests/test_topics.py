@@ -74,7 +74,7 @@ def test_a_topic_with_no_examples_can_be_chosen_among_those_with_many():
 def test_one_correction_outweighs_a_name():
     question = "Does the company pay for my parking?"
     assert TopicClassifier(taxonomy=LEAVES).fit([], []).predict([question]) == [PARKING]
-    model = TopicClassifier(taxonomy=LEAVES).fit([question], [PAY])
+    model = TopicClassifier(taxonomy=LEAVES).fit([question], [PAY], unlabelled=QUESTIONS)
     assert model.predict([question, "The printer is jammed"]) == [PAY, PRINTERS]
 
 

@@ -17,6 +17,7 @@ DATA = Path(__file__).with_name("topics_data")
     [
         ("a.csv", "topic,owner\nIT > Wi/Fi,Ana\n薪资,\n"),
         ("a.csv", "Topics\r\n\r\n Level 1;LEVEL_2;Owner\r\nIT;Wi/Fi;Ana\r\n;;\r\n薪资;;\r\n"),
+        ("a.csv", '```csv\n"topic","owner"\n"IT > Wi/Fi","Ana"\n"薪资",""\n```'),
         ("a.tsv", "Owner\tCategory\tSub-category\nAna\tIT\tWi/Fi\n\t薪资\n"),
         ("a.jsonl", '{"Path": ["IT", "Wi/Fi"], "owner": "Ana"}\n\n{"topic": "薪资", "owner": null}'),
         ("a.json", '[{"topic": "IT>Wi/Fi", "owner": "Ana"}, ["薪资"]]'),

@@ -13,6 +13,8 @@ from everask.topics.description import Matrix
 from everask.topics.experts import Expert, Labelled, Lesson, Linear, Problem
 from everask.topics.space import Rows
 
+_NEGLIGIBLE = 0.05
+"""A share of the examples that is not worth training again for."""
 _FOLDS, _ENOUGH_HELD_OUT, _PRIOR_STRENGTH = 5, 2_500, 1.0
 
 
@@ -76,12 +78,15 @@ def train_committee(
 ) -> Committee:
     held_scores = np.zeros((len(folds.labels), problem.classes, len(experts)), np.float32)
     guesses = np.zeros((len(folds.training), len(unlabelled.vectors), *held_scores.shape[1:]), np.float32)
-    steps, start = len(folds.training) * len(experts), 0
+    steps, start, opinions = len(folds.training) * len(experts), 0, list[Linear]()
+    held_out, whole = len(folds.labels), len(folds.training[-1].rows)
+    trains_once = _ENOUGH_HELD_OUT <= held_out < _NEGLIGIBLE * whole and len(folds.held) == 1
     for fold, (training, held) in enumerate(zip(folds.training, folds.held, strict=False)):
         lesson, rows = Lesson(problem, training), problem.rows.take(held.rows)
         for at, expert in enumerate(experts):
             progress("Cross-validating", (fold * len(experts) + at) / steps)
             opinion = expert(lesson)
+            opinions += [opinion] * trains_once
             held_scores[start : start + len(held.rows), :, at] = opinion.scores(rows)
             guesses[fold, :, :, at] = opinion.scores(unlabelled)
         start += len(held.rows)
@@ -90,7 +95,7 @@ def train_committee(
     for at, (expert, weight) in enumerate(zip(experts, weights.tolist(), strict=True)):
         progress("Training", 1 - (len(experts) - at) / steps)
         if weight:
-            model.add(expert(lesson), weight)
+            model.add(opinions[at] if trains_once else expert(lesson), weight)
     unlabelled_scores = guesses @ weights
     unlabelled_scores[-1] = model.scores(unlabelled)
     return Committee(model, held_scores @ weights, unlabelled_scores)

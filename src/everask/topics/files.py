@@ -65,10 +65,14 @@ def csv_records(
             )
         if repeated := [name for name in columns if header.count(name) > 1]:
             raise EveraskError(f'{path} has two columns named "{repeated[0]}". Rename one.')
-        rows = _rows(text, separator)
+        rows = _rows(text, separator, strict=True)
         for number, row in enumerate(rows):
             cells, place = [cell.strip() for cell in row], f"{path}, line {rows.line_num}"
-            if number < skipped or not any(cells) or [plain_name(cell) for cell in row] == header:
+            if (
+                number < skipped
+                or not "".join(cells).strip("`")
+                or [plain_name(cell) for cell in row] == header
+            ):
                 continue
             if any(cells[len(header) :]):
                 raise EveraskError(
@@ -79,7 +83,7 @@ def csv_records(
         raise EveraskError(f"{path}, line {rows.line_num}: {error}. Check the quotation marks.") from error
 
 
-def _rows(text: str, separator: str) -> Any:
+def _rows(text: str, separator: str, strict: bool = False) -> Any:
     return csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
     )

@@ -67,7 +67,11 @@ def train(
         for rows, pairs in ((own_rows, own), (source_rows, source))
     )
     linear, borrowing = problem.blank(), None
-    if classes and (material.borrowed or unlabelled):
+    if not tree.below(classes).getnnz(axis=0).all():
+        unlabelled_rows = unlabelled_rows[
+            :0
+        ]  # some belong to topics with no examples, so guesses would mislead
+    if classes and (material.borrowed or len(unlabelled_rows)):
         transfer = Transfer(problem, examples, borrowed, unlabelled_rows, method)
         committee, borrowing = transfer.train(len(material.borrowed), progress)
         linear = committee.model
