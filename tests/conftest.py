@@ -21,6 +21,10 @@ PREFIXES = """@prefix : <http://example.org/> .
 HARBOUR = Path(__file__).with_name("harbour.ttl")
 
 
+def installed(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed; .ci/run installs it")
+
+
 def labels(reply):
     return {answer.label for answer in reply.candidates[0].answers}
 
@@ -101,9 +105,9 @@ def chromium():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)
+    program = installed("chromium")
     with sync_playwright() as playwright:
-        # Without one on the PATH, it is Playwright's own: playwright install chromium
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

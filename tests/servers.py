@@ -79,11 +79,17 @@ def virtuoso(folder, graphs, row_cap=10_000):
         yield f"http://127.0.0.1:{port}/sparql"
 
 
+def postgresql_programs():
+    """Debian keeps them off the PATH."""
+    return max(
+        Path("/usr/lib/postgresql").glob("*/bin"), default=Path(shutil.which("initdb") or "initdb").parent
+    )
+
+
 @contextlib.contextmanager
 def postgresql(folder):
     """Gives the URL of its first database. It refuses to run as root, and `folder` must be open to nobody."""
-    on_path, port = shutil.which("initdb"), free_port()
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path(on_path or "initdb").parent)
+    programs, port = postgresql_programs(), free_port()
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
     if user:
         shutil.chown(folder, "nobody")

@@ -5,7 +5,7 @@ import random
 import httpx
 import pytest
 import servers
-from conftest import HARBOUR, PREFIXES, labels
+from conftest import HARBOUR, PREFIXES, installed, labels
 from test_sparql import SHAPES, Blanks, random_turtle
 
 from everask import EveraskError, Example, Workspace
@@ -45,6 +45,8 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["oxigraph", "virtuoso"])
 def endpoint(request, files, tmp_path_factory):
+    if request.param == "virtuoso":
+        installed("virtuoso-t")
     graphs, folder = (
         {GRAPHS[name]: file for name, file in files.items()},
         tmp_path_factory.mktemp(request.param),

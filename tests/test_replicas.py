@@ -12,7 +12,7 @@ import httpx
 import psycopg
 import pytest
 import servers
-from conftest import labels
+from conftest import installed, labels
 from test_api import ask, cells
 
 from everask import EveraskError, Example, Workspace
@@ -24,6 +24,7 @@ from everask.reading.facts import Fact
 
 @pytest.fixture(scope="module")
 def postgresql():
+    installed(servers.postgresql_programs() / "initdb")
     with tempfile.TemporaryDirectory() as folder, servers.postgresql(Path(folder)) as url:
         yield url
 

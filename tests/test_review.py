@@ -81,6 +81,7 @@ def test_reading_makes_the_documents_wording_answerable(folder, tmp_path):
     with Workspace.open(folder) as workspace:
         assert not any(workspace.ask(question).confident for question in expected)
         workspace.read(tmp_path / "log.txt")
+    (folder / "reading" / "phrases.json").write_text("{damaged")
     with Workspace.open(folder) as workspace:
         assert {question: labels(workspace.ask(question)) for question in expected} == expected
         assert workspace.ask("Who skippers Grey Goose?").confident
@@ -88,7 +89,7 @@ def test_reading_makes_the_documents_wording_answerable(folder, tmp_path):
 
 def test_the_commands_review_quote_and_export(everask, folder, notes):
     assert OWNED in everask("read", notes, "-w", folder)
-    counts = json.loads(everask("facts", "--accept-above", 0.5, "--user", "bo", "--json", "-w", folder))
+    counts = json.loads(everask("facts", "--accept-above", 0.3, "--user", "bo", "--json", "-w", folder))
     assert counts == {"accepted": 2, "rejected": 0, "withdrawn": 0}
     assert f'From notes.txt, line 1: "{OWNED}"' in everask("ask", "Who owns the Kittiwake?", "-w", folder)
     exported = rdflib.Graph().parse(data=everask("facts", "--rdf", "-w", folder), format="nt")
@@ -117,6 +118,6 @@ def test_the_page_accepts_rejects_and_withdraws(serve, folder, notes, browse):
     expect(asker.locator(".reply.unsure")).to_be_visible()
     page.get_by_role("button", name="Reject").first.click()
     expect(page.locator("li", has_text="Rejected · ana")).to_contain_text("Kittiwake")
-    page.get_by_role("slider").fill("50")
-    page.get_by_role("button", name="Accept 1 at 50% or more").click()
+    page.get_by_role("slider").fill("30")
+    page.get_by_role("button", name="Accept 1 at 30% or more").click()
     expect(page.locator("li", has_text="Accepted · ana")).to_contain_text("Brevik")

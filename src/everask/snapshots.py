@@ -79,7 +79,7 @@ def loaded_at(workspace: Path) -> datetime:
 def changed_source(workspace: Path) -> str | None:
     """A source that was saved after it was loaded."""
     loaded = loaded_at(workspace).timestamp()
-    paths = (Path(source) for source in [*read_manifest(workspace).sources, str(workspace / MAPPING)])
+    paths = [workspace / MAPPING, *(Path(s) for s in read_manifest(workspace).sources if "://" not in s)]
     files = (
         file for path in paths for file in (islice(path.glob("[!.]*"), 200) if path.is_dir() else [path])
     )

@@ -10,7 +10,6 @@ from typing import Self
 
 from everask.answering.answerer import Answerer
 from everask.answering.conditions import Edit
-from everask.answering.phrasebook import PHRASES, write_phrases
 from everask.answering.reply import Reply
 from everask.answering.summary import Summary, summarise
 from everask.errors import Busy, EveraskError
@@ -26,11 +25,8 @@ from everask.learning.topics import Topics
 from everask.progress import Progress, silent
 from everask.reading.facts import Fact
 from everask.reading.pairs import Relation
-from everask.reading.reader import Reader
 from everask.snapshots import (
-    CONCEPTS,
     JOURNAL,
-    READING,
     is_loading,
     journal_place,
     link_journal,
@@ -54,7 +50,6 @@ class Workspace:
         manifest, earlier = read_manifest(self.path), self._teacher
         try:
             self.sources, self.answerer = manifest.sources, Answerer(manifest.folder(self.path))
-            self._open_phrasebook()
         except (OSError, ValueError, EOFError, RuntimeError) as error:
             if read_manifest(self.path) != manifest:  # another process has just replaced it
                 return self._open_snapshot()
@@ -68,22 +63,6 @@ class Workspace:
             earlier.learner.wait()
             self._teacher.learns_from_itself = earlier.learns_from_itself
         return None
-
-    def _open_phrasebook(self) -> None:
-        self._phrasebook_stamp, synonyms = self._word_files(), None
-        if (self.path / CONCEPTS).exists():
-            from everask.topics.concepts.store import ConceptStore
-
-            synonyms = ConceptStore(self.path / CONCEPTS).synonyms
-        try:
-            self.answerer.phrasebook.load(self.path / READING, synonyms)
-        except ValueError:  # damaged, and derived from what was read
-            write_phrases(self.path / READING, Reader(self.path / READING, self.answerer).phrases())
-            self._open_phrasebook()
-
-    def _word_files(self) -> tuple[float, bool]:
-        phrases = self.path / READING / PHRASES
-        return phrases.exists() and phrases.stat().st_mtime, (self.path / CONCEPTS).exists()
 
     def _lacks_decisions(self) -> bool:
         """Accepted facts reach a server only by export."""
@@ -105,7 +84,7 @@ class Workspace:
         progress: Progress = silent,
         mapping: AnyPath | None = None,
     ) -> Self:
-        """Load files or folders, replacing the data and keeping the lessons. A failure changes nothing.
+        """Load files, folders or an endpoint, replacing the data and keeping the lessons. A failure changes nothing.
 
         Corrections to the tables' mapping come from the file `mapping`, else from the workspace's own.
         """
@@ -157,14 +136,12 @@ class Workspace:
 
     def is_current(self) -> bool:
         """False once any process has loaded data, read documents or accepted facts. Open it again to see them."""
-        same_data = read_manifest(self.path).folder(self.path) == self.answerer.graph.folder
-        same_data = same_data and journal_place(self.path) == self._journal_place
-        decided = self._lacks_decisions() and not is_loading(self.path)
         return (
-            same_data
-            and not decided
+            read_manifest(self.path).folder(self.path) == self.answerer.graph.folder
+            and journal_place(self.path) == self._journal_place
+            and self.reviewer.word_sources.is_current()
             and not self.answerer.graph.is_worn
-            and self._word_files() == self._phrasebook_stamp
+            and not (self._lacks_decisions() and not is_loading(self.path))
         )
 
     @property
@@ -235,9 +212,7 @@ class Workspace:
 
         `relations` are new ones to look for, and `cluster` is the address of a Dask scheduler.
         """
-        facts = self.reviewer.read(paths, relations, cluster, entailment, progress)
-        self._open_phrasebook()
-        return facts
+        return self.reviewer.read(paths, relations, cluster, entailment, progress)
 
     def review(
         self,
@@ -253,7 +228,6 @@ class Workspace:
         self._apply_decisions(progress, wait=True)
         if train and any(counts):
             self.reviewer.train(progress)
-            self._open_phrasebook()
         return counts
 
     def summary(self) -> Summary:

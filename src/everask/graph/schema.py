@@ -73,6 +73,7 @@ class Schema:
         self._member_starts = arrays.load(folder, "member_starts")
         self._degrees = arrays.load(folder, "degrees")
         self._members = arrays.load(folder, "members")
+        self._stored_shapes: dict[object, NDArray[np.int32]] = {}
         self.beside = lru_cache(4096)(self._beside)
         self.likely = lru_cache(1024)(self._likely)
         self.held = lru_cache(None)(self._held)
@@ -109,6 +110,10 @@ class Schema:
         shared = set(first).intersection(*others)
         return tuple(trait for trait in first if trait in shared)
 
+    def implies(self, step: int, trait: int) -> bool:
+        """Whether every node with the step has the trait. A float32 share shows one exception in 2**24."""
+        return self.beside(step).get(trait) == 1 and self.properties[step // 2].count < 2**24
+
     def branches(self, step: int) -> bool:
         """Whether the step leads from some node to several."""
         info = self.properties[step // 2]
@@ -132,12 +137,15 @@ class Schema:
         )
 
     def _shapes_of(self, nodes: Nodes) -> NDArray[np.int32]:
-        shapes = self.shapes[nodes]
-        return (
-            arrays.distinct(shapes)
-            if len(nodes) < 2_000
-            else np.flatnonzero(np.bincount(shapes)).astype(np.int32)
-        )
+        if len(nodes) < 2_000:
+            return arrays.distinct(self.shapes[nodes])
+        # A read-only set is a slice of the snapshot, such as a class's members, and comes up again and again.
+        key = None if nodes.flags.writeable else (nodes.ctypes.data, len(nodes), nodes.strides)
+        shapes = self._stored_shapes.get(key) if key else None
+        if shapes is None:
+            shapes = np.flatnonzero(np.bincount(self.shapes[nodes])).astype(np.int32)
+            self._stored_shapes.update({key: shapes} if key else {})
+        return shapes
 
     def _traits_of(self, shape: int) -> NDArray[np.int32]:
         traits: NDArray[np.int32] = self._shape_traits[

@@ -143,8 +143,17 @@ class Walk:
                 return members[_passes(self.figures(members, measure), test)]
         assert_never(selection)
 
+    def _takes_all(self, step: int, source: q.Selection | q.Test) -> bool:
+        """Whether the source holds every node that the step leaves. Most large steps of a search are such."""
+        match source:
+            case q.Class(iri):
+                return self._schema.implies(step, self._schema.class_traits[iri])
+            case q.Follow(before, further) if self._takes_all(self.store.step_ids[before], further):
+                return self._schema.implies(step, self.store.step_ids[before] ^ 1)
+        return isinstance(source, q.Anything)
+
     def _follow(self, step: int, source: q.Selection | q.Test) -> Nodes:
-        if isinstance(source, q.Anything):
+        if self._takes_all(step, source):
             return self.store.sources(step ^ 1)
         nodes = self.starts(step, source)
         if len(nodes) > 1 and self.store.fact_count(step) > SMALL:

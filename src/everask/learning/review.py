@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.answerer import Answerer
-from everask.answering.phrasebook import write_phrases
 from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError, NotFound
 from everask.journal import Journal
 from everask.language.tokens import words
 from everask.learning.teacher import Teacher, named
+from everask.learning.word_sources import WordSources
 from everask.progress import Progress, silent
 from everask.reading.facts import Decision, Fact
 from everask.reading.pairs import Relation
@@ -41,6 +41,7 @@ class Reviewer:
     def __init__(self, workspace: Path, answerer: Answerer, journal: Journal, teacher: Teacher) -> None:
         self._workspace, self._answerer, self._journal, self._teacher = workspace, answerer, journal, teacher
         self.reader = Reader(workspace / READING, answerer)
+        self.word_sources = WordSources(workspace, answerer, self.reader)
 
     def decisions(self) -> list[Decision]:
         return [Decision(Fact.from_json(r.fact), r.accepted) for r in self._journal.reviews.standing()]
@@ -54,7 +55,7 @@ class Reviewer:
         progress: Progress = silent,
     ) -> list[Fact]:
         facts = self.reader.read(paths, relations, self.decisions(), cluster, progress, entailment)
-        write_phrases(self._workspace / READING, self.reader.phrases())
+        self.word_sources.renew()
         return facts
 
     def proposals(self) -> list[Proposal]:

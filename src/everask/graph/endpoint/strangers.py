@@ -34,6 +34,10 @@ class FetchingSchema(Schema):
         self._reported: dict[int, dict[int, int]] = {}
         """For a node, how many facts it has by each trait."""
 
+    def implies(self, step: int, trait: int) -> bool:
+        """The index may be a sample, or out of date."""
+        return False
+
     def degree(self, node: int) -> int:
         indexed = super().degree(node) if node < self._terms.index.size else 1
         return max(indexed, sum(self._reported.get(node, {}).values()))

@@ -47,7 +47,7 @@ export async function factsView(page) {
       accept.textContent = t("acceptAbove", chosen().length, `${least}%`);
       accept.disabled = !chosen().length;
     };
-    const slider = h("input", { type: "range", min: 50, max: 99, value: least, "aria-label": t("leastConfidence"), oninput: update });
+    const slider = h("input", { type: "range", min: 10, max: 99, value: least, "aria-label": t("leastConfidence"), oninput: update });
     update();
     return h("div", { class: "row wrap bulk" }, slider, accept);
   }
