@@ -56,7 +56,7 @@ class Hearing:
         self._judge, self._store, self._workers, self._progress = judge, store, workers, progress
 
     def hear(self, cases: Sequence[Case], clues: Clues) -> None:
-        """Each case's best sentence; then, unless it is hopeless, its other sentences, or another wording."""
+        """Each case's best sentence; then, unless it is hopeless, other wordings, with its other sentences."""
         relations = [target.relation for target in clues.corpus.targets]
         cases = [case for case in cases if self._judge.reads(case.sightings[0].passage.text)]
 
@@ -72,7 +72,7 @@ class Hearing:
         hopeful = [
             case for case in cases if case.verdicts[0][1] + min(case.candidate.log_odds, 2) > _HOPELESS
         ]
-        further = [(case, sighting, 0) for case in hopeful for sighting in case.sightings[1:]]
+        further = [(case, s, at) for case in hopeful for at, s in enumerate(case.sightings) if at]
         further += [
             (case, case.sightings[0], 1)
             for case in hopeful

@@ -16,7 +16,7 @@ from everask.reading.type_clues import Flags, Indices, TypeClues
 from everask.reading.wording_clues import WordingClues
 
 _CELLS_A_BLOCK = 200_000
-_MOST_RELATIONS, _LEAST_ODDS, _WRONG_CLASS = 3, -3.8, -2.5
+_MOST_RELATIONS, _LEAST_ODDS, _WRONG_CLASS = 3, -3.7, -2.5
 _SMALL_TASK = 300
 """So many candidates are judged however poor their odds, since that takes only seconds."""
 
