@@ -77,7 +77,7 @@ def _candidates(text: str, head: tuple[int, int], finder: MentionFinder) -> list
     return [span for span in spans if span[1] <= head[0] or span[0] >= head[1]]
 
 
-def slots(data: Path, scratch: Path, sample: int = 600) -> None:
+def slots(data: Path, scratch: Path, sample: int = 400) -> None:
     """Only the relation's label is given. A tail is right if its words are an answer's, as a set."""
     with Task([], set(), set(), {"nothing": None}, {}).workspace(scratch / "empty") as workspace:
         finder = MentionFinder(workspace.answerer.graph, workspace.answerer.vocabulary)

@@ -19,8 +19,10 @@ from everask.reading.patterns import Stance, words_of
 from everask.reading.shortlist import network
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-SURE = 0.8
-_DOUBTED, _WORD_FOR_WORD, _MOST_DECISIONS = 0.6, 4.0, 2_000
+SURE = 0.7
+_DOUBTED, _MOST_DECISIONS = 0.6, 2_000
+_WORD_FOR_WORD, _AT_LEAST = 4.0, 2.2
+"""For a sentence that is its own hypothesis: the log odds that it follows, and the least that its fact gets."""
 
 
 @cache
@@ -122,6 +124,11 @@ def confidences(
     verdicts = [entailment(case, corpus) for case in cases]
     rows, judged = features(cases, verdicts, corpus), np.array(list(map(bool, verdicts)), bool)
     log_odds = np.where(judged, network("judged", rows, weights), network("unjudged", rows, weights))
+    literal = [
+        min(own, default=0) > 0 and _is_word_for_word(c, corpus)
+        for c, own in zip(cases, verdicts, strict=True)
+    ]
+    log_odds = np.where(literal, log_odds.clip(_AT_LEAST), log_odds)
     unstated = np.array(
         [all(s.context.stance != Stance.STATED for s in case.sightings) for case in cases], bool
     )
