@@ -1,4 +1,5 @@
 import os
+import random
 import sqlite3
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import pytest
 from everask import Workspace
 from everask.errors import EveraskError
 from everask.reading import Relation
+from everask.reading.documents import Paragraph
 from everask.reading.facts import Decision, Fact
+from everask.reading.passages import annotate
 from everask.reading.reader import Reader
 
 FIRM = Path(__file__).with_name("reading_data") / "firm.ttl"
@@ -135,6 +138,20 @@ def test_chinese_is_read_without_an_entailment_model(load, tmp_path):
     }
 
 
+def test_without_entailment_only_a_wording_with_precedents_is_confident(load, tmp_path):
+    names = ["王芳", "李明", "赵磊", "孙丽", "周强", "吴敏", "郑涛", "陈静", "刘洋", "杨帆"]
+    turtle = "".join(f':{name} rdfs:label "{name}" .' for name in names)
+    workspace = load(
+        turtle + ':导师 rdfs:label "导师" . :王芳 :导师 :李明 . :赵磊 :导师 :孙丽 . :周强 :导师 :吴敏 .'
+    )
+    (tmp_path / "a.txt").write_text(
+        "{}师从{}。{}师从{}。{}师从{}。{}师从{}。{}感谢了导师和{}。".format(*names), encoding="utf-8"
+    )
+    facts = Reader(tmp_path / "reading", workspace.answerer).read(tmp_path / "a.txt")
+    assert facts[0].subject.label == "郑涛"
+    assert sure(facts) <= {("郑涛", "导师", "陈静")}
+
+
 def test_a_folder_is_kept_in_step_and_a_bad_file_in_it_is_passed_over(reader, tmp_path):
     (folder := tmp_path / "docs").mkdir()
     for name, text in {
@@ -205,3 +222,19 @@ def test_two_workers_give_the_same_facts_even_if_one_dies(firm, reader, tmp_path
         client.register_plugin(DieOnce())
         assert Reader(tmp_path / "hurt", firm.answerer).read([news], cluster=address) == alone
         assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_text_gives_orderly_mentions(firm, seed):
+    pieces = "Ivy|Stone|Acme|Sam Hill|He|The firm|U.S.|of|&|1,200.5|31 February 2001|2001-13-40|-3|km|王芳|《书》|公司|二〇二〇年五月"
+    pieces = [*pieces.split("|"), *" .,;()?'\"。，-/ßİﬁ😀\u0301²"]
+    chance = random.Random(seed)
+    texts = [
+        chance.choice(["", " "]).join(chance.choices(pieces, k=chance.randint(1, 25))) for _ in range(60)
+    ]
+    for passage in annotate(firm.answerer.graph.folder, list(map(Paragraph, texts))):
+        bounds = [0, *(at for mention in passage.mentions for at in mention.span), len(passage.text)]
+        assert bounds == sorted(bounds), passage.text
+        assert all(
+            mention.start < mention.end and mention.label != "2001-02-31" for mention in passage.mentions
+        )

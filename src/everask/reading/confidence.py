@@ -1,7 +1,7 @@
 """From a case's clues and verdicts to the probability that its fact is true."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from everask.reading import head
 from everask.reading.corpus import Corpus
+from everask.reading.doubts import Doubts
 from everask.reading.facts import Decision
 from everask.reading.hearing import Case
 from everask.reading.hypotheses import wordings
@@ -35,8 +36,9 @@ def _is_word_for_word(case: Case, corpus: Corpus) -> bool:
     """Whether a sentence simply is one of the hypotheses, which needs no entailment model."""
     templates = wordings(corpus.targets[case.candidate.relation].relation)
     return any(
-        words_of(template.format(s.pair.subject, s.pair.object)) == words_of(s.passage.text)
+        words_of(template.format(s.pair.subject, s.pair.object)) == words_of(clause)
         for s in case.sightings
+        for clause in s.passage.text.split("，")  # which ends a clause as a full stop does in English
         for template in templates
     )
 
@@ -105,23 +107,13 @@ def _lessons(cases: Sequence[Case], decided: Sequence[tuple[Cell, Decision]], co
     return shifts
 
 
-def _is_doubtful(case: Case, verdicts: Sequence[float]) -> bool:
-    """Whatever the score: no sentence plainly states it, one denies it, or a name or class does not fit."""
-    stated = [
-        s
-        for s in case.sightings
-        if s.context.stance == Stance.STATED and min(s.subject.fit, s.object.fit) > 0.7
-    ]
-    return not stated or case.disputed or case.candidate.wrong_class or max(verdicts, default=0) < -1
-
-
 def confidences(
     cases: Sequence[Case],
     decided: Sequence[tuple[Cell, Decision]],
     corpus: Corpus,
-    weights: Mapping[str, Matrix],
+    tuned: bool,
 ) -> list[float]:
-    verdicts = [entailment(case, corpus) for case in cases]
+    verdicts, weights = [entailment(case, corpus) for case in cases], shipped_weights()
     rows, judged = features(cases, verdicts, corpus), np.array(list(map(bool, verdicts)), bool)
     log_odds = np.where(judged, network("judged", rows, weights), network("unjudged", rows, weights))
     literal = [
@@ -133,7 +125,8 @@ def confidences(
         [all(s.context.stance != Stance.STATED for s in case.sightings) for case in cases], bool
     )
     chances = expit(log_odds - np.where(judged, 1, 4) * unstated + _lessons(cases, decided, corpus))
+    doubts = Doubts(corpus, cases, chances, tuned)
     return [
-        round(float(chance) * (_DOUBTED if _is_doubtful(case, own) else 1), 4)
+        round(float(chance) * (_DOUBTED if doubts.about(case, own) else 1), 4)
         for chance, case, own in zip(chances, cases, verdicts, strict=True)
     ]

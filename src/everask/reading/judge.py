@@ -40,28 +40,28 @@ class Judge:
     def __init__(self, name: str | None = None) -> None:
         """The default model is tuned on relations, and judges English only. A named one judges every text."""
         self.name = name or ENGLISH
-        self._is_default = self.name == ENGLISH
+        self.tuned = self.name == ENGLISH
 
     def load(self) -> None:
         _model(self.name)
 
     def reads(self, text: str) -> bool:
-        return not self._is_default or language_of(text).code == "en"
+        return not self.tuned or language_of(text).code == "en"
 
     def question(self, pair: Pair, relation: Relation, wording: int = 0) -> Question:
         """A relation with fewer wordings gives its last. Only the tuned model is helped by a gloss."""
         template = wordings(relation)[: wording + 1][-1]
-        explanation = gloss(relation) if self._is_default else ""
-        return premise(pair, self._is_default), hypothesis(pair, template, explanation)
+        explanation = gloss(relation) if self.tuned else ""
+        return premise(pair, self.tuned), hypothesis(pair, template, explanation)
 
     def key(self, question: Question) -> bytes:
         """Identifies the answer, so that it can be kept."""
-        model = _adapter_digest() if self._is_default else self.name
+        model = _adapter_digest() if self.tuned else self.name
         return sha256("\0".join((model, *question)).encode(errors="replace")).digest()[:16]
 
     def states(self, pair: Pair) -> NDArray[np.float32]:
         """What the model makes of the subject and the object in their sentence, a row each."""
-        near = cropped(pair, self._is_default)
+        near = cropped(pair, self.tuned)
         return _model(self.name).states(
             near.text, hypothesis(pair, "{0} is related to {1}"), [near.head, near.tail]
         )

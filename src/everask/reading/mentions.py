@@ -1,6 +1,7 @@
 """The things, new names, dates and numbers in a sentence."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -54,7 +55,8 @@ def _standard_form(quantity: Quantity) -> str | None:
         return number_text(quantity.number[0]) if quantity.number[0] == quantity.number[1] else None
     year, _, rest = f"{quantity.period[0] if quantity.period else 0:.4f}".partition(".")
     parts = int(year), int(rest[:2]), int(rest[2:])
-    is_whole = quantity.period == period_of(*parts) and parts[1] <= 12 and parts[2] <= 31
+    exists = parts[0] >= 1000 and parts[1] <= 12 and parts[2] <= monthrange(parts[0], parts[1] or 1)[1]
+    is_whole = exists and quantity.period == period_of(*parts)
     return "-".join(f"{part:02}" for part in parts if part) if is_whole else None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from everask.language.glossary import glossary
 from everask.language.question import Question
 from everask.reading.cues import cues
 from everask.reading.pairs import Span
@@ -76,16 +77,19 @@ def _chinese(text: str) -> Iterator[Span]:
 
     yield from (found.span() for found in _TITLE.finditer(text))
     start: int | None = None
-    at, noun, closed = 0, None, False
+    at, noun, closed, after_letter = 0, None, False, False
     for word, kind in [*tag(text), ("。", "x")]:
         is_ending = word in cues("zh").endings
         is_proper = len(word) > 1 and (kind in _PROPER_TAGS or (kind == "eng" and word[0].isupper()))
         is_proper |= kind == "x" and len(word) > 1 and word.isalpha()
+        is_proper &= word not in glossary() or glossary().is_proper(word)
         if start is not None and not is_ending and (closed or not is_proper or kind.startswith("nr")):
             yield start, at
             start = None
         if start is None:
-            start = at if is_proper else noun if is_ending else None
+            surname = after_letter and kind.startswith("nr") and len(word) == 2
+            start = at - surname if is_proper else noun if is_ending else None
+        after_letter = len(word) == 1 and kind.startswith("n")
         noun = at if kind.startswith("n") and len(word) > 1 and not is_ending else None
         at, closed = at + len(word), is_ending or kind == "nt"
 

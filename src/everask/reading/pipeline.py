@@ -47,7 +47,7 @@ def propose(
     if not cases:
         return [], phrases(corpus)
     Hearing(judge, store, workers, progress).hear(cases, clues)
-    scored = zip(cases, confidences(cases, decided, corpus, shipped_weights()), strict=True)
+    scored = zip(cases, confidences(cases, decided, corpus, judge.tuned), strict=True)
     found = [
         fact for case, chance in scored if chance >= _WORTH_A_LOOK and (fact := as_fact(case, chance, corpus))
     ]
