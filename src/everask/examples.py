@@ -69,7 +69,7 @@ def read_examples(path: Path) -> list[Example]:
     if suffix in (".csv", ".tsv"):
         records = _csv_records(text, path)
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        records = _json_records(text, path)
+        records = json_records(text, path)
     else:
         records = ((f"{path}", {"question": line}) for line in text.splitlines() if line.strip())
     examples = [_example(place, record) for place, record in records]
@@ -78,7 +78,7 @@ def read_examples(path: Path) -> list[Example]:
     return examples
 
 
-def _json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
     decoder, at, line = json.JSONDecoder(), 0, 1
     while start := re.compile(r"\S").search(text, at):
         line += text.count("\n", at, start.start())

@@ -101,6 +101,7 @@ class Topics:
         gists = np.array([gist(question) for question in newest])
         with self._lock:
             model = self._current_model()
+            self._known = {} if len(self._known) > 20 * LATEST else self._known
             fresh = list(set(questions) - self._known.keys())
             paths = (
                 [topic.path for topic in model.classify(fresh, False)]

@@ -66,7 +66,8 @@ def create_server(served: Served, user: str | None) -> MCPServer[Any]:
     def ask(question: str, after: str | None = None) -> dict[str, Any]:
         """Answer a question from the data. For a follow-up, `after` is the earlier reply's id."""
         with _explained():
-            return _compact(served.current().ask(question, after, user))
+            reply = (workspace := served.current()).ask(question, after, user)
+            return _compact(reply) | {"related": [] if reply.confident else workspace.related(reply.question)}
 
     @server.tool(annotations=reads)
     def schema() -> dict[str, Any]:

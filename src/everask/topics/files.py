@@ -33,9 +33,9 @@ def read_text(path: Path) -> str:
 
 
 def json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    from everask.examples import _json_records  # with the query algebra, which looking up does not need
+    from everask.examples import json_records  # with the query algebra, which looking up does not need
 
-    return _json_records(text, path)
+    return json_records(text, path)
 
 
 def plain_name(name: str) -> str:

@@ -80,7 +80,7 @@ def _records(path: Path, noun: str, needed: tuple[str, ...], sample: str) -> lis
     if suffix in (".csv", ".tsv"):
         records = list(csv_records(text, path, needed, (*_TOPIC_COLUMNS, *_OWNER), sample))
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        records = list(_json_records(text, path, noun))
+        records = list(_json_entries(text, path, noun))
     elif suffix == ".txt":
         lines = enumerate(text.splitlines(), 1)
         records = [(f"{path}, line {number}", {noun: line}) for number, line in lines if line.strip()]
@@ -91,7 +91,7 @@ def _records(path: Path, noun: str, needed: tuple[str, ...], sample: str) -> lis
     return records
 
 
-def _json_records(text: str, path: Path, noun: str) -> Iterator[Record]:
+def _json_entries(text: str, path: Path, noun: str) -> Iterator[Record]:
     if noun == "topic" and re.search(r'"\]\s*\n\s*\[', text):  # a path on each line, not lists of entries
         text = re.sub(r"(?m)^.*\S", r"[\g<0>]", text)
     for place, value in json_values(text, path):
