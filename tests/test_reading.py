@@ -226,7 +226,8 @@ def test_two_workers_give_the_same_facts_even_if_one_dies(firm, reader, tmp_path
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_text_gives_orderly_mentions(firm, seed):
-    pieces = "Ivy|Stone|Acme|Sam Hill|He|The firm|U.S.|of|&|1,200.5|31 February 2001|2001-13-40|-3|km|王芳|《书》|公司|二〇二〇年五月"
+    pieces = "Ivy|Stone|Acme|Sam Hill|He|The firm|U.S.|of|&|1,200.5|31 February 2001|2001-13-40|-3|km"
+    pieces += "|王芳|《书》|公司|二〇二〇年五月"
     pieces = [*pieces.split("|"), *" .,;()?'\"。，-/ßİﬁ😀\u0301²"]
     chance = random.Random(seed)
     texts = [

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from everask.progress import Progress, silent
-from everask.reading.factorization import FactorizationMachine, Floats, predictions
+from everask.reading.factorization import FactorizationMachine, Floats
 
 Cell = tuple[int, int]
 """A pair and a relation."""
@@ -98,10 +98,11 @@ class PatternModel:
         return self
 
     def scores(self, pairs: Indices) -> Floats:
-        """For each of these pairs, every relation's score."""
-        rows, machine = self._rows(pairs, np.full(len(pairs), -1)), self._machine
-        own = (
-            predictions(rows, machine.weights, machine.factors)[:, None] + machine.weights[: self._relations]
-        )
-        scores: Floats = own + (rows @ machine.factors) @ machine.factors[: self._relations].T
+        """For each of these pairs, every relation's score: the terms of the prediction that have the relation.
+
+        The rest, such as a pair with its own patterns, tell only how much is written of the pair.
+        """
+        weights, factors = self._machine.weights, self._machine.factors
+        sums = self._rows(pairs, np.full(len(pairs), -1)) @ factors
+        scores: Floats = weights[: self._relations] + sums @ factors[: self._relations].T
         return scores
