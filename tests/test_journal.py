@@ -58,3 +58,23 @@ def test_a_workspace_stored_with_the_first_journal_opens_whole(tmp_path):
             (3, 1, 1)
         ]
         assert labels(workspace.ask("How do I hail Sea Lark?")) == {"KX-4410"}
+
+
+def test_a_workspace_stored_with_the_fourth_journal_opens_whole(tmp_path):
+    with tarfile.open(Path(__file__).with_name("stored") / "journal4.tar.xz") as stored:
+        stored.extractall(tmp_path, filter="data")
+    with Workspace.open(tmp_path) as workspace:
+        assert [outcome.lesson.kind for outcome in workspace.history().lessons] == [
+            "typed",
+            "edited",
+            "topic",
+        ]
+        assert labels(workspace.ask("What is the longest boat?")) == {"Petrel"}
+        assert labels(workspace.ask("How do I hail Stormbird?")) == {"KX-4411"}
+        assert (
+            workspace.ask("Where does Tomas O'Rourke live?").candidates[0].quotes[0].document == "notes.txt"
+        )
+        assert [proposal.fact.subject.label for proposal in workspace.reviewer.proposals()] == ["Kittiwake"]
+        assert workspace.topics.owners() == {("Boats",): "cy", ("Radio",): None}
+        assert workspace.journal.tokens.holders() == [("bo", "ask")]
+        assert [lesson.user for lesson in workspace.journal.suggestions.waiting(9).values()] == ["bo"]

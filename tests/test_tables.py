@@ -10,6 +10,7 @@ import openpyxl
 import pyoxigraph
 import pytest
 
+from everask import Workspace
 from everask.errors import EveraskError
 from everask.graph import rdf
 from everask.graph.labels import Labels, Naming, write_labels
@@ -393,3 +394,11 @@ def test_a_left_out_name_or_ambiguous_column_is_not_read(load):
 def test_mistakes_in_the_mapping(load, corrections, message):
     with pytest.raises(EveraskError, match=message):
         load(corrections, staff=STAFF)
+
+
+def test_a_short_file_in_utf_8_is_never_taken_for_chinese(tmp_path):
+    (tmp_path / "cats.csv").write_text("name,age\nZoë,3\n", encoding="utf-8")
+    workspace = Workspace.create(tmp_path / "w", tmp_path / "cats.csv")
+    assert [answer.label for answer in workspace.ask("Which cats are there?").candidates[0].answers] == [
+        "Zoë"
+    ]

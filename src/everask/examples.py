@@ -11,7 +11,7 @@ from typing import Any
 
 from everask.errors import EveraskError
 from everask.query import codec
-from everask.text_files import ENCODINGS
+from everask.text_files import decoded
 
 LARGEST_FILE = 200 * 2**20
 _FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
@@ -55,14 +55,12 @@ class Example:
 
 def read_examples(path: Path) -> list[Example]:
     """From JSON Lines, a JSON list, QALD JSON, CSV or TSV, or text with a question on each line."""
-    from charset_normalizer import from_bytes  # slow to import
-
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise EveraskError(
                 f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files."
             )
-        text = str(from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best() or "").lstrip("\ufeff")
+        text = decoded(path.read_bytes(), path)
     except OSError as error:
         raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     suffix = path.suffix.lower()

@@ -8,7 +8,7 @@ import numpy as np
 from everask.graph import rdf
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
-from everask.language.tokens import words
+from everask.language.tokens import spaced, words
 from everask.query.algebra import Entity, Step
 from everask.query.terms import DATE, NUMBER, Term
 from everask.reading.facts import minted
@@ -38,7 +38,8 @@ class Target:
 
     @property
     def term(self) -> Term:
-        return Term(self.relation.label, self.relation.name)
+        label = self.relation.label
+        return Term(spaced(label).lower() if label[:1].islower() else label, self.relation.name)
 
     def datatype_of(self, value: str) -> str:
         """The property's own where the value can have it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from everask.errors import EveraskError
 from everask.language.tokens import is_han
-from everask.text_files import ENCODINGS
+from everask.text_files import encoding_of
 
 MOST_BYTES = 200 * 2**20
 _LONGEST_PARAGRAPH, _WRAPPED_LINE = 5_000, 40
@@ -24,13 +24,7 @@ class Paragraph(NamedTuple):
 
 
 def _lines(path: Path) -> Iterator[str]:
-    from charset_normalizer import from_path
-
-    possible = [match.encoding for match in from_path(path, cp_isolation=ENCODINGS)]
-    if not possible:
-        raise EveraskError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    # A few accents in UTF-8 also decode as Chinese, and may even rank higher so.
-    with path.open(encoding="utf_8" if "utf_8" in possible else possible[0]) as file:
+    with path.open(encoding=encoding_of(path.read_bytes(), path)) as file:
         yield from (line.translate(_INVISIBLE) for line in file)
 
 

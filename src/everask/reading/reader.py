@@ -16,7 +16,7 @@ from everask.reading.store import opened
 class Reader:
     def __init__(self, folder: Path, answerer: Answerer) -> None:
         """`folder` keeps what was read."""
-        self._folder, self._file, self._graph = folder, folder / "reading.sqlite", answerer.graph
+        self._folder, self._file, self._graph = folder, folder / "reading.sqlite", answerer.graph.index
         self.skipped: list[str] = []
         """Why the last read passed over some documents in a folder. One that is given by name raises instead."""
 

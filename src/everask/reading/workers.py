@@ -65,7 +65,9 @@ def _dask() -> Any:
     try:
         return import_module("distributed")
     except ImportError as error:
-        raise EveraskError("Reading on a cluster needs Dask. Run: pip install 'everask[cluster]'") from error
+        raise EveraskError(
+            "Reading on a cluster needs Dask. In everask's clone, run: pip install '.[cluster]'"
+        ) from error
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from everask import text_files
 from everask.errors import EveraskError
-from everask.text_files import ENCODINGS
 
 LARGEST_FILE = 200 * 2**20
 _TITLE_ROWS = 50
@@ -17,11 +17,9 @@ Record = tuple[str, dict[str, Any]]
 
 
 def decoded(content: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes  # slow to import
-
     if len(content) > LARGEST_FILE:
         raise EveraskError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files.")
-    return str(from_bytes(content, cp_isolation=ENCODINGS).best() or "").lstrip("\ufeff")
+    return text_files.decoded(content, path)
 
 
 def read_text(path: Path) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 
 from everask.errors import EveraskError
 from everask.graph.tables.model import Reference
-from everask.text_files import ENCODINGS
+from everask.text_files import encoding_of
 
 MAX_BYTES = 500 * 2**20
 MAX_CELLS = 30_000_000
@@ -66,12 +66,7 @@ def sheets_of(path: Path) -> list[Sheet]:
 
 
 def _delimited(path: Path) -> list[Sheet]:
-    from charset_normalizer import from_path
-
-    match = from_path(path, cp_isolation=ENCODINGS).best()
-    if match is None:
-        raise EveraskError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-    encoding = match.encoding  # the match holds the whole file, which need not stay in memory
+    encoding = encoding_of(path.read_bytes(), path)
 
     def lines() -> Iterator[str]:
         with path.open(encoding=encoding, newline="") as file:
