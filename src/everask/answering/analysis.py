@@ -70,6 +70,8 @@ class Analysis:
     ) -> None:
         check_length(text)
         self.text, self.graph = text, graph
+        self.rough = False
+        """Whether the search may sample large sets, since its best readings will be run again."""
         self.question = question = read_question(text, vocabulary)
         linked = link(question, graph, vocabulary)
         self.mentions = [
@@ -115,7 +117,7 @@ class Analysis:
             return []
         graph, matches = self.graph, self.matches
         pool, moves, seeds = (
-            Pool(graph, matches, goal),
+            Pool(graph, matches, goal, self.rough),
             Moves(graph, matches, self._gist, goal),
             Seeds(graph, matches),
         )

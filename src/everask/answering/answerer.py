@@ -95,26 +95,32 @@ class Answerer:
     def ask(self, question: str) -> Reply:
         try:
             with self.graph.asking():
-                return self._reply(*self.graph.gathered(partial(self.search, question)))
+                return self._reply(*self.graph.gathered(partial(self.search, question, rough=True)))
         except Incomplete as error:
             reason = language_of(question).doubts["incomplete"].format(x=error.args[0])
             return Reply(uuid4().hex, question, [], reason, wants_feedback=False)
 
-    def search(self, question: str) -> tuple[Analysis, Recollection, list[Reading]]:
+    def search(self, question: str, rough: bool = False) -> tuple[Analysis, Recollection, list[Reading]]:
         analysis = self.analyse(question)
-        recollection = self.recollect(analysis)
+        analysis.rough, recollection = rough, self.recollect(analysis)
         return analysis, recollection, recollection.readings()
 
     def _confirmed(self, verdicts: list[Verdict], settled: set[object]) -> list[Verdict]:
-        """The search may have seen only part of a server's facts, or older ones."""
-        if self.graph.index is self.graph or not verdicts:
+        """The search may have seen only a sample of the facts, or older ones."""
+        if not self.graph.is_searched_roughly or not verdicts:
             return verdicts
-        first, kept, seen = verdicts[:MOST_CANDIDATES], list[Verdict](), set(settled)
+        first, kept = verdicts[:MOST_CANDIDATES], dict[object, Verdict]()
         wanted = 1 + sum(verdict.confidence > _WORTH_A_REQUEST for verdict in first[1:])
         results = self.graph.confirmed([verdict.reading.proposal.query for verdict in first], wanted)
         for verdict, found in zip(first, results, strict=True):
-            if found and (identity := answer_identity(found[0])) not in seen:
-                seen.add(identity)
+            if not found or (identity := answer_identity(found[0])) in settled:
+                continue
+            if same := kept.get(identity):  # their samples differed, but their answers do not
+                same.share, same.confidence = (
+                    same.share + verdict.share,
+                    min(same.confidence + verdict.confidence, 0.99),
+                )
+            else:
                 proposal = verdict.reading.proposal
                 state = (
                     replace(proposal.state, nodes=found[0])
@@ -122,8 +128,8 @@ class Answerer:
                     else proposal.state
                 )
                 verdict.reading.proposal = proposal._replace(result=found[0], state=state)
-                kept.append(verdict)
-        return kept
+                kept[identity] = verdict
+        return list(kept.values())
 
     def _reply(self, analysis: Analysis, recollection: Recollection, proposed: list[Reading]) -> Reply:
         question, language = analysis.text, analysis.question.language

@@ -17,10 +17,10 @@ BUDGET = 4_000_000
 
 
 class Pool:
-    def __init__(self, graph: Graph, matches: Matches, goal: Nodes | None) -> None:
+    def __init__(self, graph: Graph, matches: Matches, goal: Nodes | None, rough: bool) -> None:
         self._graph, self._schema, self._goal = graph, graph.schema, goal
         self._matches, self._question = matches, matches.question
-        self._walk = graph.walk(BUDGET)
+        self._walk = graph.walk(BUDGET, rough)
         self._class_rows: dict[tuple[int, ...], Strengths] = {(): np.zeros_like(matches.weights)}
 
     def settle(self, states: list[State]) -> list[State]:

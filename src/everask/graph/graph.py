@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from everask.graph import rdf
+from everask.graph import rough as rough_walks
 from everask.graph.additions import Additions
 from everask.graph.labels import Labels
 from everask.graph.names import Names
@@ -41,7 +42,11 @@ class Graph:
         self.index: Graph = self
         """The part of the data that is on this computer."""
 
-    # A graph on a server overrides the next six.
+    # A graph on a server overrides these, down to `walk`.
+
+    @property
+    def is_searched_roughly(self) -> bool:
+        return self.store.triples >= rough_walks.LARGE_GRAPH
 
     @property
     def is_worn(self) -> bool:
@@ -61,18 +66,26 @@ class Graph:
 
     def confirmed(self, queries: Sequence[Query], wanted: int) -> list[tuple[Result] | None]:
         """The exact result of each query. Those after the first `wanted` may be given up."""
-        return [(self.walk().run(query),) for query in queries]
+        store, exact, found = rough_walks.SampledStore(self.store), self.walk(), list[tuple[Result] | None]()
+        for query in queries:
+            before = store.gaps
+            if len(found) >= wanted:
+                rough_walks.RoughWalk(store, self.schema).run(query)
+            found.append((exact.run(query),) if store.gaps == before else None)
+        return found
 
     def support(self, query: Query, size: int, most: int) -> list[Triple]:
         return Support(self.walk()).first(query, size, most)
 
+    def walk(self, budget: float = np.inf, rough: bool = False) -> Walk:
+        """With a budget it is for searching, and if `rough` may sample. Without, its results are exact."""
+        if rough and self.is_searched_roughly:
+            return rough_walks.RoughWalk(rough_walks.SampledStore(self.store), self.schema, budget)
+        return Walk(self.store, self.schema, budget)
+
     def table_notes(self) -> list[str]:
         """What was inferred about the tables that were loaded."""
         return (self.folder / TABLE_NOTES).read_text(encoding="utf-8").splitlines()
-
-    def walk(self, budget: float = np.inf) -> Walk:
-        """With a budget it is for searching; without, its results are exact."""
-        return Walk(self.store, self.schema, budget)
 
     def traits_of(self, iri: str) -> list[int]:
         """A class's trait, or a property's two steps; none if the data no longer has it."""

@@ -76,7 +76,10 @@ class Walk:
         """The result, if the budget reaches."""
         try:
             if isinstance(query, q.Aggregate | q.Tabulate):
-                self._pay(len(self.members(query.source)) * (50 if isinstance(query, q.Tabulate) else 1))
+                self._pay(
+                    len(self._bounded(self.members(query.source)))
+                    * (50 if isinstance(query, q.Tabulate) else 1)
+                )
             return (self.run(query),)
         except _OverBudgetError:
             return None
@@ -105,6 +108,10 @@ class Walk:
             members = self._known[selection] = self._compute(selection)
         return members
 
+    def _bounded(self, nodes: Nodes) -> Nodes:
+        """The members to work on one by one: all of them, in an exact walk."""
+        return nodes
+
     def _pay(self, cost: int) -> None:
         if cost > SMALL:
             if cost > self._budget:
@@ -132,14 +139,14 @@ class Walk:
                 self._pay(len(members) // 4)
                 return members[~arrays.among(members, self.members(removed))]
             case q.Top(source, measure, largest, size):
-                members = self.members(source)
+                members = self._bounded(self.members(source))
                 figures = self.figures(members, measure) * (1 if largest else -1)
                 best = np.sort(figures[~np.isnan(figures)])[-size:]
                 return (
                     members[_passes(figures, q.Compare(((">=", float(best[0])),)))] if len(best) else NO_NODES
                 )
             case q.Having(source, measure, test):
-                members = self.members(source)
+                members = self._bounded(self.members(source))
                 return members[_passes(self.figures(members, measure), test)]
         assert_never(selection)
 
@@ -157,7 +164,7 @@ class Walk:
             return self.store.sources(step ^ 1)
         nodes = self.starts(step, source)
         if len(nodes) > 1 and self.store.fact_count(step) > SMALL:
-            self._pay(len(nodes) // 4)
+            self._pay(len(self._bounded(nodes)) // 4)
             self._pay(self.store.edge_count(nodes, step))
         return self.store.follow(nodes, step)
 
@@ -221,7 +228,7 @@ class Walk:
         return figures
 
     def _rows(self, table: q.Tabulate) -> Iterator[tuple[Cell, ...]]:
-        members = self.members(table.source)
+        members = self._bounded(self.members(table.source))
         columns = [self._cells(members, measure) for measure in table.columns]
         order = (
             range(len(members))

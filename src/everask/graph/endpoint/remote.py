@@ -50,6 +50,10 @@ class RemoteGraph(Graph):
     def is_worn(self) -> bool:
         return len(self._terms.added) > ROOM // 2
 
+    @property
+    def is_searched_roughly(self) -> bool:
+        return True
+
     @contextmanager
     def asking(self) -> Iterator[None]:
         with self._lock, self.client.one_deadline():
@@ -79,7 +83,7 @@ class RemoteGraph(Graph):
             self._live_store(), self.schema, self._terms, self.client.select, self._labels.fetch, self._lock
         )
 
-    def walk(self, budget: float = np.inf) -> Walk:
+    def walk(self, budget: float = np.inf, rough: bool = False) -> Walk:
         return self._live_walk() if budget == np.inf else FetchingWalk(self._rough, self.schema, budget)
 
     def confirmed(self, queries: Sequence[Query], wanted: int) -> list[tuple[Result] | None]:

@@ -18,6 +18,7 @@ from everask.graph import arrays
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.endpoint.client import FLEETING, Row
 from everask.graph.endpoint.fetching import Part, Select, fetch, spelling
+from everask.graph.rough import PartialStore
 from everask.graph.store import Kind, Store, classify
 
 Result = TypeVar("Result")
@@ -117,8 +118,8 @@ class Batches:
                 self._round.errands = None
 
 
-class FetchingStore(Store):
-    """What was fetched, over the index. `gaps` counts the reads that may have given less than there is."""
+class FetchingStore(PartialStore):
+    """What was fetched from the server."""
 
     most_starts, most_facts = 1_000, 5_000
 
@@ -130,7 +131,6 @@ class FetchingStore(Store):
             self._index.steps,
             self._index.step_ids,
         )
-        self.gaps = 0
         self._ends: dict[int, dict[int, Nodes]] = {}
         self._whole: dict[int, bool] = {}
         """For a property that was asked for whole, whether it fitted."""
@@ -152,9 +152,6 @@ class FetchingStore(Store):
 
     def fact_count(self, step: int) -> int:
         return self._sizes.get(self.properties[step // 2], 0)
-
-    def edge_count(self, nodes: Nodes, step: int) -> int:
-        return len(self.edges(nodes, step)[1])
 
     def follow(self, nodes: Nodes, step: int) -> Nodes:
         return arrays.distinct(self.edges(nodes, step)[1])

@@ -12,6 +12,7 @@ from everask.graph.arrays import Nodes
 from everask.graph.endpoint.client import FLEETING, Row
 from everask.graph.endpoint.fetching import Part, Select, counted, fetch, paged, spelling
 from everask.graph.endpoint.stores import FetchingStore, Terms
+from everask.graph.rough import RoughWalk
 from everask.graph.schema import Schema
 from everask.graph.sparql import to_subquery
 from everask.graph.store import Kind
@@ -30,50 +31,9 @@ def instances(iri: str, schema: Schema) -> q.Selection:
     return q.Follow(q.Step(rdf.TYPE, inverse=True), q.either([q.Entity(name) for name in sorted(family)]))
 
 
-class FetchingWalk(Walk):
-    """Where one side of an intersection is too large to fetch, the other side's members are tested instead."""
-
-    def __init__(self, store: FetchingStore, schema: Schema, budget: float = np.inf) -> None:
-        super().__init__(store, schema, budget)
-        self._fetching, self._partial = store, set[q.Selection]()
-
-    def members(self, selection: q.Selection) -> Nodes:
-        before = self._fetching.gaps
-        members = super().members(selection)
-        if self._fetching.gaps > before or selection in self._partial:
-            self._partial.add(selection)
-            self._fetching.gaps += 1
-        return members
-
-    def _compute(self, selection: q.Selection) -> Nodes:
-        before = self._fetching.gaps
-        if isinstance(selection, q.Class):
-            return self.members(instances(selection.iri, self._schema))
-        members = super()._compute(selection)
-        if self._fetching.gaps == before or not isinstance(selection, q.And | q.Without):
-            return members
-        parts = selection.parts if isinstance(selection, q.And) else (selection.source,)
-        if not (whole := [part for part in parts if part not in self._partial]):
-            return members
-        self._fetching.gaps = before
-        members = min(map(self.members, whole), key=len)
-        for part in parts:
-            members = members[self._holds(members, part)]
-        return (
-            members[~self._holds(members, selection.removed)] if isinstance(selection, q.Without) else members
-        )
-
-    def _holds(self, nodes: Nodes, selection: q.Selection) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
-        if isinstance(selection, q.Class):
-            selection = instances(selection.iri, self._schema)
-        if selection not in self._partial or not isinstance(selection, q.Follow | q.And):
-            return arrays.among(nodes, self.members(selection))
-        if isinstance(selection, q.And):
-            return np.logical_and.reduce([self._holds(nodes, part) for part in selection.parts])  # type: ignore[no-any-return]
-        positions, starts = self.store.edges(nodes, self.store.step_ids[selection.step] ^ 1)
-        some, source = arrays.distinct(starts), selection.source
-        passed = self.passing(some, source) if isinstance(source, q.Test) else some[self._holds(some, source)]
-        return np.isin(np.arange(len(nodes)), positions[arrays.among(starts, passed)])
+class FetchingWalk(RoughWalk):
+    def _spelled_out(self, selection: q.Selection) -> q.Selection:
+        return instances(selection.iri, self._schema) if isinstance(selection, q.Class) else selection
 
 
 class LiveWalk(Walk):
