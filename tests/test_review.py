@@ -7,8 +7,10 @@ import rdflib
 from conftest import HARBOUR, ask_on, labels
 from playwright.sync_api import expect
 
-from everask import EveraskError, Workspace
+from everask import EveraskError, Term, Workspace
+from everask.graph import rdf
 from everask.reading import Relation
+from everask.reading.facts import Fact
 
 OWNED = "The Kittiwake is owned by Tomas O'Rourke."
 NOTES = f"{OWNED} Tomas O'Rourke lives in Brevik."
@@ -57,6 +59,53 @@ def test_withdrawing_keeps_a_fact_that_the_data_has_since_gained(folder, notes, 
     with Workspace.create(folder, tmp_path / "new.ttl") as workspace:
         workspace.review(withdraw=[fact], train=False)
         assert labels(workspace.ask("Where does Tomas O'Rourke live?")) == {"Brevik"}
+
+
+def test_a_fact_follows_its_thing_through_edits_and_never_doubles_a_value(tmp_path, everask):
+    def reload(*rows, column="price"):
+        (tmp_path / "wines.csv").write_text(
+            "\n".join([f"id,name,{column}", *rows, "8,Old Oak,30", "9,Dry Fen,20"])
+        )
+        return Workspace.create(tmp_path / "w", tmp_path / "wines.csv")
+
+    def price(workspace, name):
+        reply = workspace.ask(f"What is the price of {name}?")
+        return labels(reply) if reply.confident else None
+
+    workspace = reload("1,Silver Moon,", "2,Golden Hour,")
+    said = workspace.ask("What is the price of Old Oak?").candidates[0].evidence[0]
+    (wine,) = (
+        term for term in workspace.ask("List all wines").candidates[0].answers if term.label == "Golden Hour"
+    )
+    for figure in ("17", "19"):
+        workspace.review([Fact(wine, said.predicate, Term(figure, figure), rdf.XSD + "integer", 1, True, [])])
+    assert price(workspace, "Golden Hour") == {"19"}
+    workspace = reload("1,Golden Hour,", "2,Red Dawn,")
+    assert (price(workspace, "Golden Hour"), price(workspace, "Red Dawn")) == ({"19"}, None)
+    assert labels(reload("1,Golden Hour,25").ask("What is the total price of all wines?")) == {"75"}
+    for workspace, why in (
+        (reload("2,Red Dawn,"), "nothing called"),
+        (reload("2,Golden Hour,", column="year"), "property"),
+    ):
+        assert [why in reason for reason in workspace.answerer.graph.additions.dormant.values()] == [
+            True,
+            True,
+        ]
+    assert everask("facts", "--rdf", "-w", tmp_path / "w") == ""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "If the deal closes, Tomas O'Rourke lives in Brevik.",
+        "Tomas O'Rourke lives in Brevik, according to a false report.",
+        "Tomas O'Rourke used to live in Brevik.",
+        "Tomas O'Rourke lived in Brevik until 2015.",
+    ],
+)
+def test_what_is_supposed_refuted_or_over_is_not_confident(folder, tmp_path, sentence):
+    (tmp_path / "a.txt").write_text(sentence, "utf-8")
+    assert not any(fact.confident for fact in Workspace.open(folder).read(tmp_path / "a.txt"))
 
 
 def test_a_decision_reaches_the_graph_even_if_its_build_was_cut_off(folder, notes):

@@ -37,6 +37,12 @@ def test_without_a_taxonomy_the_classes_are_the_topics_and_a_correction_is_a_les
 
 def test_a_taxonomy_sorts_questions_and_names_their_owners(folder, everask, tmp_path):
     (tmp_path / "topics.csv").write_text(TAXONOMY, "utf-8")
+    (tmp_path / "slip.csv").write_text("question,topic\nIs it covered?,money > insurance\n", "utf-8")
+    for command in (
+        ["use", "topics.csv", "--examples", "slip.csv"],
+        ["train", "slip.csv", "--taxonomy", "topics.csv"],
+    ):
+        assert "taxonomy lacks: money > insurance" in everask("topics", *command, status=1)
     assert "5 topics" in everask("topics", "use", "topics.csv", "-w", folder)
     for model in folder.glob("topic-models/*"):
         model.write_bytes(b"damaged")

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from everask.answering.vocabulary import write_vocabulary
-from everask.graph.additions import Additions
 from everask.graph.building import read_sources, write_graph
 from everask.graph.graph import TABLE_NOTES, Graph
 from everask.graph.sources import find_files
 from everask.language.language import english
+from everask.learning.placement import Placement
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress
 from everask.snapshots import MAPPING, PAGES, next_snapshot, read_manifest, read_mapping
@@ -23,7 +23,7 @@ def load(
     workspace: Path,
     sources: Sequence[str | os.PathLike[str]],
     mapping: Path | None,
-    accepted: Callable[[], Additions],
+    accepted: Callable[[], Placement],
     progress: Progress,
 ) -> None:
     if len(sources) == 1 and re.match("(?i)https?://", url := str(sources[0])):
@@ -42,7 +42,7 @@ def load(
         write_vocabulary(folder, Graph(folder), english(), progress)
 
 
-def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Additions], progress: Progress) -> None:
+def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Placement], progress: Progress) -> None:
     from everask.graph.endpoint.indexing import Indexer
 
     shared_encoder()
@@ -50,15 +50,14 @@ def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Additions],
         indexer = Indexer(url, workspace / PAGES, progress)
         indexer.download()
         (folder / TABLE_NOTES).touch()
-        # Accepted facts count once they are on the server; their sentences are kept ready for that.
-        statements = Additions(quotes=accepted().quotes).after(indexer.statements(), folder)
-        write_graph(folder, statements, english(), progress, indexer.census)
+        accepted().quotes_only(folder)
+        write_graph(folder, indexer.statements(), english(), progress, indexer.census)
         write_vocabulary(folder, Graph(folder), english(), progress)
         indexer.description.write(folder)
     indexer.discard_pages()
 
 
-def add_accepted(workspace: Path, accepted: Callable[[], Additions], progress: Progress, wait: bool) -> None:
+def add_accepted(workspace: Path, accepted: Callable[[], Placement], progress: Progress, wait: bool) -> None:
     """The sources are not read again: they may have changed, or be gone."""
     with next_snapshot(workspace, None, _PATIENCE_SECONDS * wait) as folder:
         old = Graph(read_manifest(workspace).folder(workspace))

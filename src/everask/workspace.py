@@ -14,10 +14,9 @@ from everask.answering.reply import Reply
 from everask.answering.summary import Summary, summarise
 from everask.errors import Busy, EveraskError
 from everask.examples import Example
-from everask.graph.additions import Additions
 from everask.journal import Journal
 from everask.learning.history import History, Outcome
-from everask.learning.provenance import additions
+from everask.learning.placement import Placement
 from everask.learning.review import Chosen, Counts, Reviewer
 from everask.learning.sharing import move_or_join
 from everask.learning.teacher import Receipt, Teacher
@@ -73,7 +72,7 @@ class Workspace:
         if self._lacks_decisions():
             from everask.loading import add_accepted
 
-            add_accepted(self.path, partial(additions, self.journal), progress, wait)
+            add_accepted(self.path, partial(Placement, self.journal), progress, wait)
             self._open_snapshot()
 
     @classmethod
@@ -90,11 +89,11 @@ class Workspace:
         """
         from everask.loading import load  # the readers of files are slow to import
 
-        def accepted() -> Additions:
+        def accepted() -> Placement:
             if isinstance(place := journal_place(Path(path)), Path) and not place.exists():
-                return Additions()
+                return Placement(None)
             with closing(Journal(place)) as journal:
-                return additions(journal)
+                return Placement(journal)
 
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
         load(Path(path), given, None if mapping is None else Path(mapping), accepted, progress)

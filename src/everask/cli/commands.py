@@ -11,6 +11,7 @@ import typer
 
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, app, opened
 from everask.cli.console import complain, progress_shown, say, say_json
+from everask.cli.documents import warn_of_dormant_facts
 from everask.cli.prompt import answer, converse
 from everask.cli.serving import DEFAULT_PORT, Port, start_server
 from everask.cli.views import Detail, show_curve, show_receipt, show_reply, show_scores, show_summary
@@ -47,6 +48,7 @@ def init(
         with workspace:
             summary = workspace.summary()
             workspace.teacher.learner.catch_up(progress)
+            warn_of_dormant_facts(workspace)
     if as_json:
         say_json(asdict(summary))
         return

@@ -20,15 +20,20 @@ _LISTED = 20
 
 def _show(proposals: list[Proposal], title: str, everything: bool, as_json: bool) -> None:
     if as_json:
-        for fact, questions in proposals:
-            say_json(fact.as_json() | {"questions": questions})
+        for fact, questions, clash in proposals:
+            say_json(fact.as_json() | {"questions": questions, "clash": clash})
         return
     say(f"{title}: {len(proposals):,}", bold=True)
-    for fact, questions in proposals if everything else proposals[:_LISTED]:
+    for fact, questions, clash in proposals if everything else proposals[:_LISTED]:
         triple = " | ".join(term.label for term in (fact.subject, fact.predicate, fact.object))
-        say(f"{fact.id}  {fact.confidence:4.0%}  {triple}", dim=not fact.confident)
+        say(
+            f"{fact.id}  {fact.confidence:4.0%}{' ' if fact.confident else '?'} {triple}",
+            dim=not fact.confident,
+        )
         for sentence, document, place in fact.evidence[:1]:
             say(f'    "{sentence}" ({", ".join(filter(None, (Path(document).name, place)))})', dim=True)
+        if clash:
+            say(f"    but the data gives: {clash}", colour="yellow")
         for question in questions[:2]:
             say(f"    may answer: {question}", colour="green")
     if len(proposals) > _LISTED and not everything:
@@ -38,8 +43,19 @@ def _show(proposals: list[Proposal], title: str, everything: bool, as_json: bool
 def _show_proposals(workspace: "Workspace", everything: bool, as_json: bool) -> None:
     _show(proposals := workspace.reviewer.proposals(), "Proposed facts", everything, as_json)
     if not as_json:
-        hint = "To add some: everask facts --accept ID, or --accept-above 0.9"
+        hint = "A ? marks those that are not confident. To add some: everask facts --accept ID, or --accept-above 0.9"
         say(hint if proposals else "To propose facts from documents: everask read FILE", dim=True)
+
+
+def warn_of_dormant_facts(workspace: "Workspace") -> None:
+    dormant = workspace.answerer.graph.additions.dormant
+    if dormant:
+        facts = {decision.fact.id: decision.fact for decision in workspace.reviewer.decisions()}
+        lines = [
+            f"  {id_} on {facts[id_].subject.label}: {why}" for id_, why in dormant.items() if id_ in facts
+        ]
+        complain(f"Accepted facts that are not used: {len(dormant):,}. Correct the data, or withdraw them.")
+        complain("\n".join(lines[:_LISTED]))
 
 
 def _relation(line: str) -> Relation:
@@ -104,6 +120,8 @@ def facts(
     as_json: AsJson = False,
 ) -> None:
     """List the facts that documents proposed, or accept, reject or withdraw some."""
+    if above is not None and below is not None and below > above:
+        raise EveraskError("--reject-below is over --accept-above, so a fact could be both. Lower it.")
     with opened(folder) as workspace:
         if accept or reject or withdraw or above is not None or below is not None:
             waiting = workspace.reviewer.reader.proposals(workspace.reviewer.decisions())
@@ -122,9 +140,13 @@ def facts(
                     or "None."
                 )
         elif as_rdf:
-            typer.echo(as_triples(workspace.journal.reviews.standing()).encode(), nl=False)
+            typer.echo(
+                as_triples(workspace.journal.reviews.standing(), workspace.answerer.graph.additions).encode(),
+                nl=False,
+            )
         elif accepted or rejected:
             decided = [Proposal(d.fact, []) for d in workspace.reviewer.decisions() if d.accepted == accepted]
             _show(decided[::-1], "Accepted facts" if accepted else "Rejected facts", everything, as_json)
         else:
             _show_proposals(workspace, everything, as_json)
+        warn_of_dormant_facts(workspace)

@@ -13,7 +13,7 @@ from everask.topics.concepts import STORE_NAME, ConceptStore, add_file, add_grap
 from everask.topics.concepts.lists import ListKind
 from everask.topics.concepts.sources import files_in
 from everask.topics.concepts.store import Relation
-from everask.topics.taxonomy import DEEPEST, SEPARATOR, TopicPath, read_questions, read_taxonomy
+from everask.topics.taxonomy import DEEPEST, SEPARATOR, TopicPath, check_labels, read_questions, read_taxonomy
 
 if TYPE_CHECKING:
     from everask.topics.transfer import Borrowing
@@ -95,9 +95,12 @@ def train(
     )
     if model.is_dir() or not model.parent.is_dir() or model in (file, taxonomy, borrow, unlabelled, concepts):
         raise EveraskError(f"Cannot write the model to {model}. Name a new file in a folder that exists.")
+    paths = list(read_taxonomy(taxonomy)) if taxonomy else None
+    if file and paths:
+        check_labels(topics, paths, file)
     from everask.topics.classifier import TopicClassifier
 
-    classifier = TopicClassifier(concepts, list(read_taxonomy(taxonomy)) if taxonomy else None)
+    classifier = TopicClassifier(concepts, paths)
     with progress_shown() as progress:
         classifier.fit(questions, topics, borrowed, others, progress).save(model)
     labelled, leaves, borrowing = sum(map(bool, topics)), len(classifier.paths), classifier.borrowing_

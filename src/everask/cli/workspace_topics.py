@@ -27,7 +27,7 @@ def use(
     as_json: AsJson = False,
 ) -> None:
     """Sort the workspace's questions into a taxonomy, in place of the last one."""
-    from everask.topics.taxonomy import read_questions, read_taxonomy
+    from everask.topics.taxonomy import check_labels, read_questions, read_taxonomy
 
     if classes == bool(taxonomy or examples):
         raise EveraskError("Give a taxonomy or --examples, or else --classes.")
@@ -35,6 +35,8 @@ def use(
         list(zip(*read_questions(file), strict=True)) if file else [] for file in (examples, borrow)
     )
     owners = read_taxonomy(taxonomy) if taxonomy else {}
+    if owners and examples:
+        check_labels((path for _, path in own), owners, examples)
     with opened(folder) as workspace, progress_shown() as progress:
         workspace.topics.use(owners, own, borrowed, progress)
         count = len(workspace.topics.owners())

@@ -14,8 +14,13 @@ class Additions:
     stamp: str = ""
     """Which decisions these follow from."""
     statements: list[Statement] = field(default_factory=list)
+    """Those that were not also imported."""
     quotes: dict[str, list[str]] = field(default_factory=dict)
     """A sentence, its document and its place there, by `key`."""
+    placed: dict[str, Statement] = field(default_factory=dict)
+    """Each accepted fact, by its id, as it stands in this data."""
+    dormant: dict[str, str] = field(default_factory=dict)
+    """For each of the others, why it is left out."""
 
     @staticmethod
     def key(subject: str, predicate: str, value: str) -> str:
@@ -23,23 +28,12 @@ class Additions:
 
     @classmethod
     def read(cls, folder: Path) -> "Additions":
-        if not (folder / _FILE).exists():
-            return cls()
-        stored = json.loads((folder / _FILE).read_text(encoding="utf-8"))
-        return cls(
-            stored["stamp"], [tuple(statement) for statement in stored["statements"]], stored["quotes"]
-        )
+        path = folder / _FILE
+        return cls(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else cls()
 
-    def after(self, imported: Iterable[Statement], folder: Path) -> Iterator[Statement]:
-        """The imported statements, then these. One that was also imported must outlast its withdrawal."""
-        own = dict.fromkeys(self.statements)
-        for statement in imported:
-            if own:
-                own.pop(statement, None)
-            yield statement
-        yield from own
-        (folder / _FILE).write_text(json.dumps(asdict(self) | {"statements": list(own)}), encoding="utf-8")
+    def write(self, folder: Path) -> None:
+        (folder / _FILE).write_text(json.dumps(asdict(self)), encoding="utf-8")
 
     def taken_from(self, statements: Iterable[Statement]) -> Iterator[Statement]:
-        own = set(self.statements)
+        own = set(map(tuple, self.statements))
         return (statement for statement in statements if statement not in own)

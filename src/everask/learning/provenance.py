@@ -1,4 +1,4 @@
-"""Accepted facts as RDF: for the snapshot, and for export with their provenance."""
+"""Accepted facts as RDF, with their provenance."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
@@ -6,7 +6,6 @@ from pathlib import PurePath
 
 from everask.graph import rdf
 from everask.graph.additions import Additions, Statement
-from everask.journal import Journal
 from everask.journal.reviews import Review
 from everask.query.algebra import Value
 from everask.reading.facts import MINTED, Fact, minted
@@ -18,7 +17,7 @@ def _literal(text: str, datatype: str | None = None) -> str:
     return rdf.encode(Value(text, None if datatype == rdf.XSD + "string" else datatype))
 
 
-def _statements(fact: Fact) -> list[Statement]:
+def statements_of(fact: Fact) -> list[Statement]:
     """The fact first, then the labels of what it is the first to mention."""
     value = _literal(fact.object.value, fact.datatype) if fact.datatype else f"<{fact.object.value}>"
     named = [fact.subject, fact.predicate, *([] if fact.datatype else [fact.object])]
@@ -28,19 +27,14 @@ def _statements(fact: Fact) -> list[Statement]:
     ]
 
 
-def additions(journal: Journal) -> Additions:
-    # The stamp comes first: a decision made meanwhile then causes one more build, and is never missed.
-    found = Additions(journal.reviews.stamp())
-    for fact in (Fact.from_json(review.fact) for review in journal.reviews.standing() if review.accepted):
-        found.statements += _statements(fact)
-        for sentence, document, place in fact.evidence[:1]:
-            found.quotes[found.key(*fact.triple)] = [sentence, PurePath(document).name, place]
-    return found
-
-
-def _provenance(review: Review) -> Iterator[Statement]:
+def _provenance(review: Review, additions: Additions) -> Iterator[Statement]:
     fact = Fact.from_json(review.fact)
-    statements, node = _statements(fact), f"<{MINTED}fact/{fact.id}>"
+    statements, node = statements_of(fact), f"<{MINTED}fact/{fact.id}>"
+    subject, predicate, value = additions.placed.get(fact.id, statements[0])
+    statements = [
+        (subject, predicate, value),
+        *(label for label in statements[1:] if label[0] in (subject, predicate, value)),
+    ]
     yield from statements
     yield node, f"<{rdf.TYPE}>", f"<{rdf.RDF}Statement>"
     yield node, f"<{rdf.TYPE}>", f"<{_PROV}Entity>"
@@ -61,7 +55,8 @@ def _provenance(review: Review) -> Iterator[Statement]:
         yield document, f"<{rdf.LABEL}>", _literal(PurePath(path).name)
 
 
-def as_triples(reviews: Sequence[Review]) -> str:
+def as_triples(reviews: Sequence[Review], additions: Additions) -> str:
     """N-Triples, which is also Turtle."""
-    statements = (statement for review in reviews if review.accepted for statement in _provenance(review))
+    used = (review for review in reviews if review.accepted and review.fact["id"] not in additions.dormant)
+    statements = (statement for review in used for statement in _provenance(review, additions))
     return "".join(f"{' '.join(statement)} .\n" for statement in dict.fromkeys(statements))

@@ -15,6 +15,7 @@ from everask.language.tokens import words
 from everask.learning.teacher import Teacher, named
 from everask.learning.word_sources import WordSources
 from everask.progress import Progress, silent
+from everask.query.algebra import Entity, Step
 from everask.reading.facts import Decision, Fact
 from everask.reading.pairs import Relation
 from everask.reading.reader import Reader
@@ -29,6 +30,8 @@ class Proposal(NamedTuple):
     fact: Fact
     questions: list[str]
     """The open questions that it may answer."""
+    clash: str | None = None
+    """What the data gives instead, for a property with one value a thing."""
 
 
 class Counts(NamedTuple):
@@ -73,7 +76,15 @@ class Reviewer:
                 if self._calls_for(analysis, fact):
                     wanted[fact][entry.question] = entry.times
         facts.sort(key=lambda fact: (-sum(wanted[fact].values()), -fact.confidence))
-        return [Proposal(fact, list(wanted[fact])) for fact in facts]
+        return [Proposal(fact, list(wanted[fact]), self._clash(fact)) for fact in facts]
+
+    def _clash(self, fact: Fact) -> str | None:
+        graph = self._answerer.graph.index
+        step = graph.store.step_ids.get(Step(fact.predicate.value))
+        if step is None or graph.schema.branches(step):
+            return None
+        held = graph.store.follow(graph.store.find(Entity(fact.subject.value)), step).tolist()
+        return next((graph.labels.term(node).label for node in held), None)
 
     def _names_in(self, analysis: Analysis) -> Iterator[str]:
         """The things that were linked, and every run of words, for names that the graph still lacks."""

@@ -136,21 +136,24 @@ class Topics:
             traits += [*schema.common_classes(nodes), *filter(None, owners)]
         return tuple(answerer.namer(answerer.language).of_trait(trait).text for trait in traits[:1])
 
-    def _model_file(self) -> Path:
-        """Named after all that it is trained on."""
-        lessons = [lesson.id for lesson in self._teacher.topic_lessons()]
-        rest = sha256(repr((lessons, (self._workspace / CONCEPTS).exists())).encode()).hexdigest()[:12]
-        return self._workspace / _MODELS / f"{self._journal.taxonomies.stamp()}-{rest}.npz"
+    def _model_files(self) -> list[Path]:
+        """For all the corrections, and then for ever fewer. A model's name tells what it was trained on."""
+        digest = sha256(f"{self._journal.taxonomies.stamp()} {bool(self._concepts())}".encode())
+        names = [digest.hexdigest()]
+        for lesson in self._journal.lessons.since(topics=True):
+            digest.update(f" {lesson.id}".encode())
+            names.append(digest.hexdigest())
+        return [self._workspace / _MODELS / f"{name[:24]}.npz" for name in reversed(names)]
 
     def _current_model(self) -> "TopicClassifier | None":
-        """After a correction, the model from before serves while the next is trained."""
-        if not (stamp := self._journal.taxonomies.stamp()):
+        """After a correction, the model from before serves while the next is trained; not so after an undo."""
+        if not self._journal.taxonomies.stamp():
             self._switch(None)
             return None
         from everask.topics.classifier import TopicClassifier
 
-        wanted = self._model_file()
-        stored = wanted if wanted.exists() else next(wanted.parent.glob(f"{stamp}-*.npz"), None)
+        files = self._model_files()
+        wanted, stored = files[0], next((file for file in files if file.exists()), None)
         if stored and not (self._model and self._model[0] == stored):
             try:
                 self._switch((stored, TopicClassifier.load(stored, self._concepts())))
@@ -173,7 +176,7 @@ class Topics:
         from everask.topics.classifier import TopicClassifier
 
         with self._training:
-            file, taxonomies = self._model_file(), self._journal.taxonomies
+            file, taxonomies = self._model_files()[0], self._journal.taxonomies
             own, borrowed = (
                 dict(taxonomies.labelled(False)) | self._corrected(),
                 dict(taxonomies.labelled(True)),

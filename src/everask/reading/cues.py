@@ -10,6 +10,7 @@ from importlib.resources import files
 class Cues:
     denials: frozenset[str]
     hedges: frozenset[str]
+    provisos: frozenset[str]
     intentions: frozenset[str]
     pronouns: frozenset[str]
     pointers: frozenset[str]

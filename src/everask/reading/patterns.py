@@ -79,7 +79,12 @@ def _stance(pair: Pair, before: list[str], between: list[str], after: list[str])
     planned = any(word in marks.intentions and following == "to" for word, following in pairwise(clause))
     may = re.search(r"\bmay\b", pair.parts[2])  # but not the month
     asked = pair.text.rstrip("\"'”’ ").endswith(("?", "？"))
-    return Stance.HEDGED if planned or may or asked or marks.hedges.intersection(clause) else Stance.STATED
+    provided = marks.provisos.intersection([*before, *between, *after])
+    return (
+        Stance.HEDGED
+        if planned or may or asked or provided or marks.hedges.intersection(clause)
+        else Stance.STATED
+    )
 
 
 def context_of(pair: Pair, others: Sequence[Span] = (), path: Sequence[str] = ()) -> Context:

@@ -28,6 +28,10 @@ class FactUnderReview(Model):
     confident: bool
     evidence: list[Source]
     questions: list[str] = Field([], description="The open questions that it may answer.")
+    clash: str | None = None
+    """For a proposal, what the data gives instead."""
+    dormant: str | None = None
+    """For an accepted fact, why it is not used."""
     accepted: bool | None = None
     user: str | None = None
     given: str | None = None
@@ -63,10 +67,18 @@ def facts(caller: Teacher, workspace: Current, proposed: Size = 50, decided: Siz
     """The first few proposals, and the latest decisions."""
     proposals, reviews = workspace.reviewer.proposals(), workspace.journal.reviews.standing()
     return Facts(
-        proposed=[_view(fact, questions=questions) for fact, questions in proposals[:proposed]],
-        confidences={fact.id: fact.confidence for fact, _ in proposals},
+        proposed=[
+            _view(fact, questions=questions, clash=clash) for fact, questions, clash in proposals[:proposed]
+        ],
+        confidences={fact.id: fact.confidence for fact, *_ in proposals},
         decided=[
-            _view(Fact.from_json(review.fact), accepted=review.accepted, user=review.user, given=review.given)
+            _view(
+                Fact.from_json(review.fact),
+                accepted=review.accepted,
+                user=review.user,
+                given=review.given,
+                dormant=workspace.answerer.graph.additions.dormant.get(review.fact["id"]),
+            )
             for review in reviews[::-1][:decided]
         ],
         decisions=len(reviews),
@@ -84,4 +96,7 @@ def decide(caller: Teacher, served: Serving, given: Decisions) -> None:
 @router.get("/facts/rdf", response_class=Response, responses={200: {"content": {"text/turtle": {}}}})
 def export(caller: Teacher, workspace: Current) -> Response:
     """The accepted facts, with their sentences in PROV."""
-    return Response(as_triples(workspace.journal.reviews.standing()), media_type="text/turtle")
+    return Response(
+        as_triples(workspace.journal.reviews.standing(), workspace.answerer.graph.additions),
+        media_type="text/turtle",
+    )

@@ -1,7 +1,7 @@
 """Files of topic paths, and of questions with their topics."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +61,16 @@ def read_taxonomy(path: Path) -> dict[TopicPath, str | None]:
             )
         owners[topic] = owner or owners.get(topic)
     return owners
+
+
+def check_labels(labels: Iterable[TopicPath], taxonomy: Iterable[TopicPath], path: Path) -> None:
+    """A slip in a label would otherwise become a topic of its own."""
+    known = {topic[:depth] for topic in taxonomy for depth in range(len(topic) + 1)}
+    if strays := sorted(set(labels) - known):
+        listed = "; ".join(SEPARATOR.join(stray) for stray in strays[:10])
+        raise EveraskError(
+            f"{path} has topics that the taxonomy lacks: {listed}. Correct them, or add them to it."
+        )
 
 
 def read_questions(path: Path) -> tuple[list[str], list[TopicPath]]:

@@ -27,6 +27,7 @@ export async function factsView(page) {
         triple(fact),
         fact.evidence.map(quotation),
         quiet(t("confidence", percent(fact.confidence))),
+        fact.clash && h("p", { class: "clash" }, t("clash", fact.clash)),
         fact.questions.slice(0, 2).map((question) => h("p", { class: "wanted" }, t("mayAnswer", question))),
       ],
       button(t("accept"), () => decide("accept", [fact.id]), { class: "confirm" }),
@@ -35,7 +36,7 @@ export async function factsView(page) {
 
   const decision = (fact) =>
     item(
-      [triple(fact), quiet(`${t(fact.accepted ? "wasAccepted" : "wasRejected")} · ${byline(fact)}`)],
+      [triple(fact), quiet(`${t(fact.accepted ? "wasAccepted" : "wasRejected")} · ${byline(fact)}`), fact.dormant && h("p", { class: "clash" }, t("dormant", fact.dormant))],
       button(t("withdraw"), () => decide("withdraw", [fact.id]), { class: "plain" }),
     );
 
