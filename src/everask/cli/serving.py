@@ -14,7 +14,7 @@ from everask.errors import EveraskError
 from everask.journal.tokens import Role
 from everask.workspace import Workspace
 
-DEFAULT_PORT = 8765
+DEFAULT_PORT, _DEFAULT_RATE = 8765, 6_000
 Port = Annotated[int, typer.Option("--port", min=0, max=65535, help="The port; 0 takes a free one.")]
 tokens = typer.Typer(
     help="Say who may use the served workspace.", no_args_is_help=True, rich_markup_mode=None
@@ -29,7 +29,9 @@ def serve(
     dataset: Annotated[
         list[str] | None, typer.Option("--dataset", help="An IRI that TEXT2SPARQL clients call the data by.")
     ] = None,
-    rate: Annotated[int, typer.Option("--rate", min=1, help="Requests a minute for each caller.")] = 6_000,
+    rate: Annotated[
+        int, typer.Option("--rate", min=1, help="Requests a minute for each caller.")
+    ] = _DEFAULT_RATE,
     workers: Annotated[
         int | None, typer.Option("--workers", min=1, help="Answering processes; one a core, up to 4.")
     ] = None,
@@ -44,7 +46,7 @@ def start_server(
     port: int,
     host: str = "127.0.0.1",
     datasets: list[str] | None = None,
-    rate: int = 6_000,
+    rate: int = _DEFAULT_RATE,
     workers: int | None = None,
     browse: bool = False,
 ) -> None:

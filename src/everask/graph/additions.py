@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-Statement = tuple[str, str, str]
+from everask.graph.rdf import Statement
+
 _FILE = "additions.json"
 
 

@@ -5,11 +5,11 @@ from itertools import chain
 from pathlib import Path
 
 from everask.errors import EveraskError
-from everask.graph.additions import Statement
 from everask.graph.derive import Census, write_schema
 from everask.graph.graph import TABLE_NOTES
 from everask.graph.labels import Labels, write_labels
 from everask.graph.names import write_names
+from everask.graph.rdf import Statement
 from everask.graph.schema import Schema
 from everask.graph.sources import is_table, read_triples
 from everask.graph.store import Store, write_store

@@ -15,6 +15,7 @@ TYPE = RDF + "type"
 SUBCLASS = RDFS + "subClassOf"
 LABEL = RDFS + "label"
 COMMENTS = (RDFS + "comment", SKOS + "definition")
+Statement = tuple[str, str, str]
 
 
 def encode(term: Entity | Value) -> str:

@@ -11,8 +11,9 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from everask.graph import rdf
-from everask.graph.additions import Additions, Statement
+from everask.graph.additions import Additions
 from everask.graph.labels import may_name
+from everask.graph.rdf import Statement
 from everask.journal import Journal
 from everask.language.tokens import words
 from everask.learning.provenance import statements_of

@@ -5,7 +5,8 @@ from hashlib import sha256
 from pathlib import PurePath
 
 from everask.graph import rdf
-from everask.graph.additions import Additions, Statement
+from everask.graph.additions import Additions
+from everask.graph.rdf import Statement
 from everask.journal.reviews import Review
 from everask.query.algebra import Value
 from everask.reading.facts import MINTED, Fact, minted

@@ -117,6 +117,15 @@ def _shape(table: Table, amounts: list[bool]) -> Shape:
     return "chart" if fits and is_measured and amounts[-1] else "table"
 
 
+def _condition_views(conditions: Conditions) -> list[ConditionView]:
+    return [
+        ConditionView(
+            text=conditions.text(c), droppable=bool(c.dropped), change=c.change, options=conditions.options(c)
+        )
+        for c in conditions.all
+    ]
+
+
 def candidate_view(
     candidate: Candidate, workspace: Workspace, language: Language, whole: bool
 ) -> CandidateView:
@@ -125,7 +134,6 @@ def candidate_view(
         shown.head(MOST_ROWS if whole else _OTHER_ROWS),
         amount_columns(shown, workspace.answerer),
     )
-    conditions = Conditions(candidate.query, workspace.answerer, language)
     return CandidateView(
         reading=candidate.reading,
         brief=candidate.brief(_IN_BRIEF),
@@ -138,15 +146,9 @@ def candidate_view(
         source=candidate.source,
         sparql=candidate.sparql,
         marks=[MarkView(**mark._asdict()) for mark in candidate.marks],
-        conditions=[
-            ConditionView(
-                text=conditions.text(c),
-                droppable=bool(c.dropped),
-                change=c.change,
-                options=conditions.options(c),
-            )
-            for c in (conditions.all if whole else ())
-        ],
+        conditions=_condition_views(Conditions(candidate.query, workspace.answerer, language))
+        if whole
+        else [],
         quotes=list(dict.fromkeys(Source(*quote[1:]) for quote in (candidate.quotes if whole else ()))),
         evidence=[FactView(*fact) for fact in (candidate.evidence if whole else ())],
     )

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from everask.errors import EveraskError, Incomplete
 from everask.graph import rdf
-from everask.graph.additions import Statement
 from everask.graph.derive import Census
 from everask.graph.endpoint.client import FLEETING, Client, Row
 from everask.graph.endpoint.fetching import Miscount, Part, Select, counted, fetch, number, paged, spelling
 from everask.graph.graph import ENDPOINT
 from everask.graph.labels import may_name
+from everask.graph.rdf import Statement
 from everask.progress import Progress
 
 WHOLE_GRAPH, MOST_NAMES, MOST_VALUES, SMALL_PROPERTY = 500_000, 5_000_000, 50_000, 2_000

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from pyoxigraph import RdfFormat
 
-from everask.graph.rdf_parsing.document import Document, Statement
+from everask.graph.rdf import Statement
+from everask.graph.rdf_parsing.document import Document
 from everask.graph.rdf_parsing.json_ld import read_json_ld
 from everask.graph.rdf_parsing.rdf_xml import read_xml
 from everask.graph.rdf_parsing.sniffing import format_by_content, may_be_rdf

@@ -11,8 +11,7 @@ import pyoxigraph
 from pyoxigraph import BlankNode, Quad, RdfFormat, Triple
 
 from everask.errors import EveraskError
-
-Statement = tuple[str, str, str]
+from everask.graph.rdf import Statement
 
 BASE_IRI = "https://everask.invalid/base/"
 MAX_DEPTH = 200

@@ -7,13 +7,13 @@ from typing import Any
 
 from pyoxigraph import RdfFormat
 
+from everask.graph.rdf import Statement
 from everask.graph.rdf_parsing.document import (
     FLATTEN,
     MAX_DEPTH,
     RESAVE,
     TOO_DEEP,
     Document,
-    Statement,
     as_statements,
     byte_blocks,
     parsed_quads,

@@ -9,6 +9,7 @@ from xml.parsers import expat
 
 from pyoxigraph import RdfFormat
 
+from everask.graph.rdf import Statement
 from everask.graph.rdf_parsing.document import (
     BLOCK,
     FLATTEN,
@@ -16,7 +17,6 @@ from everask.graph.rdf_parsing.document import (
     TOO_DEEP,
     Document,
     Pieces,
-    Statement,
     as_statements,
     parsed_quads,
     syntax_cause,

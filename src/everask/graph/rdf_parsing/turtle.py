@@ -10,6 +10,7 @@ from itertools import islice
 from pyoxigraph import RdfFormat
 
 from everask.errors import EveraskError
+from everask.graph.rdf import Statement
 from everask.graph.rdf_parsing.document import (
     BASE_IRI,
     BLOCK,
@@ -19,7 +20,6 @@ from everask.graph.rdf_parsing.document import (
     TOO_DEEP,
     Document,
     Pieces,
-    Statement,
     as_statements,
     byte_blocks,
     parsed_quads,

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Self
 
 from everask.errors import EveraskError
 from everask.language.tokens import words
+from everask.snapshots import CONCEPTS
 
-STORE_NAME = "concepts.sqlite"
+STORE_NAME = CONCEPTS
 MOST_LINKS = 30
 _FORMAT, _APPLICATION = 1, 0x45564B43
 _BATCH, _MOST_SENSES, _MOST_SYNONYMS, _LONGEST_KEY = 20_000, 12, 20, 100
