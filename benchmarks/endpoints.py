@@ -1,6 +1,6 @@
-"""Run a command against a real server that holds an RDF file, or count the requests of some questions.
+"""Run a Python script against a real server that holds an RDF file, or count the requests of some questions.
 
-    python -m benchmarks.endpoints oxigraph|virtuoso GRAPH -- COMMAND...    ({} stands for the endpoint's URL)
+    python -m benchmarks.endpoints oxigraph|virtuoso GRAPH -- SCRIPT...    (the word URL stands for the endpoint)
     python -m benchmarks.endpoints oxigraph|virtuoso GRAPH QUESTIONS [--sample]
 
 With --sample, the graph is treated as too large to copy. The first 200 questions are asked.
@@ -36,6 +36,7 @@ def measure(url: str, folder: Path, questions: Path) -> dict[str, float]:
             seconds.append(time.perf_counter() - began)
             scores.append(f1(set(map(answer_key, found)), set(map(answer_key, example.answers))))
     return {
+        "questions": len(scores),
         "f1": round(100 * statistics.mean(scores), 1),
         "mean_requests": round(statistics.mean(requests), 1),
         "most_requests": max(requests),
@@ -49,7 +50,9 @@ def main(server: str, graph: str, *rest: str) -> None:
         getattr(servers, server)(Path(folder), {"urn:benchmark": Path(graph)}) as url,
     ):
         if rest[0] == "--":
-            subprocess.run([url if word == "{}" else word for word in rest[1:]], check=True)
+            subprocess.run(
+                [sys.executable, *(url if word == "URL" else word for word in rest[1:])], check=True
+            )
             return
         if "--sample" in rest:
             indexing.WHOLE_GRAPH = 0

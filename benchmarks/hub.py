@@ -1,5 +1,6 @@
 """Time questions that touch a thing with a million neighbours, and a step in the store against pyoxigraph."""
 
+import json
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,10 +22,10 @@ QUESTIONS = [
 ]
 
 
-def timed(title: str, work: Callable[..., object], *arguments: object) -> None:
+def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
-    print(f"{1000 * (time.perf_counter() - start):9.1f} ms  {title}", flush=True)
+    return round(1000 * (time.perf_counter() - start), 1)
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -35,25 +36,19 @@ with tempfile.TemporaryDirectory() as folder:
             file.write(
                 f"<x:Book_{i}> <x:publisher> <x:Acme> .\n<x:Book_{i}> <x:shelf> <x:Shelf_{i % 500}> .\n"
             )
-    timed("build", Workspace.create, Path(folder, "workspace"), source)
-    workspace = Workspace.open(Path(folder, "workspace"))
-    for question in QUESTIONS:
-        timed(question, workspace.ask, question)
+    workspace = Workspace.create(Path(folder, "workspace"), source)
+    asks = [round(milliseconds(workspace.ask, question)) for question in QUESTIONS]
 
     books = Follow(Step("x:shelf", inverse=True), Entity("x:Shelf_1"))
-    timed(
-        "two hops over 2,000 things, arrays",
-        workspace.answerer.graph.walk().run,
-        Follow(Step("x:publisher"), books),
-    )
+    arrays = milliseconds(workspace.answerer.graph.walk().run, Follow(Step("x:publisher"), books))
     store = pyoxigraph.Store(str(Path(folder, "store")))
     store.bulk_load(path=source)
     shelf, publisher, first = (pyoxigraph.NamedNode(iri) for iri in ("x:shelf", "x:publisher", "x:Shelf_1"))
-    timed(
-        "two hops over 2,000 things, pyoxigraph",
+    bare = milliseconds(
         lambda: {
             fact.object
             for book in store.quads_for_pattern(None, shelf, first)
             for fact in store.quads_for_pattern(book.subject, publisher, None)
         },
     )
+    print(json.dumps({"least_ms": min(asks), "most_ms": max(asks), "hops_ms": arrays, "pyoxigraph_ms": bare}))

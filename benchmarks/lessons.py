@@ -3,6 +3,7 @@
 The lessons are real digests of a few hundred questions, copied under other wordings.
 """
 
+import json
 import random
 import statistics
 import tempfile
@@ -35,9 +36,9 @@ with tempfile.TemporaryDirectory() as folder, Workspace.create(Path(folder, "w")
             start = time.perf_counter()
             workspace.ask(question)
             times.append(time.perf_counter() - start)
-        return 1000 * statistics.median(times)
+        return round(1000 * statistics.median(times), 1)
 
-    print(f"median ask, 200 lessons: {median_ask():.1f} ms")
+    few = median_ask()
     memory = workspace.answerer.memory
     real, words = (
         [d for d in memory.digests.values() if d.fits],
@@ -52,7 +53,7 @@ with tempfile.TemporaryDirectory() as folder, Workspace.create(Path(folder, "w")
                 template=Template(fit.template.kind, (*fit.template.nodes, last), fit.template.pattern)
             )
         memory.add(digest._replace(lesson=-number, key=str(number), fits=(fit,)))
-    print(f"median ask, 20,000 lessons: {median_ask():.1f} ms")
+    many = median_ask()
 
     clicks = []
     for question in questions[200:215]:
@@ -60,4 +61,5 @@ with tempfile.TemporaryDirectory() as folder, Workspace.create(Path(folder, "w")
         start = time.perf_counter()
         workspace.feedback(reply.id, 0)
         clicks.append(time.perf_counter() - start)
-    print(f"median click: {1000 * statistics.median(clicks):.1f} ms")
+    click = round(1000 * statistics.median(clicks), 1)
+    print(json.dumps({"few_ms": few, "many_ms": many, "ratio": round(many / few, 1), "click_ms": click}))

@@ -4,7 +4,7 @@ SET holds graph.*, train.jsonl and test.jsonl. Use a ranker that was trained wit
 """
 
 import argparse
-import random
+import json
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -13,36 +13,36 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from benchmarks.sets import shuffled, sources
 from everask import Example, Workspace
 from everask.answering.analysis import WIDE
 from everask.answering.recollection import Options
 from everask.answering.steering import Target
 from everask.evaluation.simulation import candidate_scores, click
-from everask.examples import read_examples
 from everask.graph import rdf
 
 SEED_PAIRS = 300
 
 
 class Run(NamedTuple):
-    title: str
+    name: str
     learning: str = "feedback"
     options: Options = Options()
     withheld: bool = False
 
 
 RUNS = [
-    Run("With feedback"),
-    Run("From its own confident answers", "itself"),
-    Run("Learning off", "off"),
-    Run("The paper's cascade", options=Options(cascade=True)),
-    Run("No templates", options=Options(templates=False)),
-    Run("Templates on the chain of words", options=Options(parser=False)),
-    Run("Query likelihood alone", options=Options(alpha=1)),
-    Run("Word embeddings alone", options=Options(alpha=0)),
-    Run("Withheld domains, with feedback", withheld=True),
-    Run("Withheld domains, from its own answers", "itself", withheld=True),
-    Run("Withheld domains, learning off", "off", withheld=True),
+    Run("feedback"),
+    Run("itself", "itself"),
+    Run("off", "off"),
+    Run("cascade", options=Options(cascade=True)),
+    Run("no_templates", options=Options(templates=False)),
+    Run("chain", options=Options(parser=False)),
+    Run("likelihood", options=Options(alpha=1)),
+    Run("embeddings", options=Options(alpha=0)),
+    Run("withheld_feedback", withheld=True),
+    Run("withheld_itself", "itself", withheld=True),
+    Run("withheld_off", "off", withheld=True),
 ]
 
 
@@ -59,24 +59,25 @@ def domain(workspace: Workspace, example: Example) -> str:
     return rdf.local_name(answerer.graph.iri_of(best.parts[0].trait)).split(".")[0] if best else ""
 
 
-def measure(run: Run, folder: Path, seed: list[Example], stream: list[Example]) -> str:
+def measure(run: Run, folder: Path, seed: list[Example], stream: list[Example]) -> dict[str, object]:
     with Workspace.open(folder) as workspace, workspace.scratch_copy() as copy:
         copy.answerer.options = run.options
         copy.teach(seed)
         copy.retrain()
         copy.teacher.learns_from_itself = run.learning == "itself"
-        before, picked, sources = [], [], Counter[str]()
+        before, picked, origins = [], [], Counter[str]()
         for example in stream:
             reply = copy.ask(example.question)
             before.append(candidate_scores(reply, example)[0])
-            sources[reply.candidates[0].source if reply.candidates else "nothing"] += 1
+            origins[reply.candidates[0].source if reply.candidates else "nothing"] += 1
             if run.learning == "feedback":
                 picked.append(click(copy, reply, example))
-    shares = ", ".join(
-        f"{source} {100 * count / len(stream):.0f}%" for source, count in sources.most_common()
-    )
-    after = f"{100 * fmean(picked):.1f}" if picked else ""
-    return f"| {run.title} | {len(stream)} | {100 * fmean(before):.1f} | {after} | {shares} |"
+    return {
+        "questions": len(stream),
+        "before": round(100 * fmean(before), 1),
+        "picked": round(100 * fmean(picked), 1) if picked else None,
+        "sources": ", ".join(f"{name} {count / len(stream):.0%}" for name, count in origins.most_common()),
+    }
 
 
 def main() -> None:
@@ -85,29 +86,23 @@ def main() -> None:
     parser.add_argument("--test", type=int, help="stream a seeded sample of this many test questions")
     parser.add_argument("--withhold", nargs="+", default=["sports", "government", "people"])
     args = parser.parse_args()
-    train, test = (read_examples(args.set / f"{split}.jsonl") for split in ("train", "test"))
-    for examples in (train, test):
-        random.Random(0).shuffle(examples)
+    train, test = (shuffled(args.set / f"{split}.jsonl") for split in ("train", "test"))
     with (
         tempfile.TemporaryDirectory() as scratch,
         ProcessPoolExecutor(mp_context=get_context("spawn")) as pool,
     ):
         folder, test = Path(scratch, "workspace"), test[: args.test]
-        with Workspace.create(folder, sorted(args.set.glob("graph.*"))) as workspace:
-            jobs = [
-                pool.submit(measure, run, folder, train[:SEED_PAIRS], test)
+        with Workspace.create(folder, sources(args.set)) as workspace:
+            jobs = {
+                run.name: pool.submit(measure, run, folder, train[:SEED_PAIRS], test)
                 for run in RUNS
                 if not run.withheld
-            ]
+            }
             outside = (example for example in train if domain(workspace, example) not in args.withhold)
             seed = [example for example, _ in zip(outside, range(SEED_PAIRS), strict=False)]
             inside = [example for example in test if domain(workspace, example) in args.withhold]
-        jobs += [pool.submit(measure, run, folder, seed, inside) for run in RUNS if run.withheld]
-        print(
-            "| Run | Questions | F1 before the click | F1 of the pick | First answer from |\n|---|---|---|---|---|"
-        )
-        for job in jobs:
-            print(job.result(), flush=True)
+        jobs |= {run.name: pool.submit(measure, run, folder, seed, inside) for run in RUNS if run.withheld}
+        print(json.dumps({name: job.result() for name, job in jobs.items()}))
 
 
 if __name__ == "__main__":

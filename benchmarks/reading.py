@@ -1,4 +1,4 @@
-"""Figures for docs/reading.md.
+"""Studies of reading, beyond what its scorer measures.
 
 python -m benchmarks.reading patterns DATA SCRATCH   weighted MAP of the pattern models on webnlg
 python -m benchmarks.reading slots DATA SCRATCH      zero-shot F1 on uwre's test relations
@@ -7,12 +7,14 @@ python -m benchmarks.reading speed DATA SCRATCH      what judging every pair and
 """
 
 import argparse
+import json
 import random
 import re
 import time
 from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +28,11 @@ from training.reading.examples import described, rows
 from training.reading.tasks import Task, thinned, webnlg
 from training.reading.weights import corpus_of, true_cells
 
+Figures = dict[str, Any]
 _MODELS = {
-    "factorization machine": {},
-    "without contextual patterns": {"contextual": False},
-    "matrix factorization": {"contextual": False, "biased": False},
+    "machine": {},
+    "no_context": {"contextual": False},
+    "matrix": {"contextual": False, "biased": False},
 }
 
 
@@ -38,7 +41,7 @@ def _average_precision(scores: np.ndarray, true: np.ndarray) -> float:
     return float((hits.cumsum() / np.arange(1, len(hits) + 1))[hits].mean())
 
 
-def patterns(data: Path, scratch: Path) -> None:
+def patterns(data: Path, scratch: Path) -> Figures:
     """Each relation ranks every pair that the whole graph does not give it; the dropped facts are right."""
     task = webnlg(data)
     corpus = corpus_of(task, scratch / "webnlg")
@@ -48,11 +51,9 @@ def patterns(data: Path, scratch: Path) -> None:
     is_open[:, sorted({relation for _, relation in known})] = True
     is_open[tuple(np.array(known).T)] = False
     sizes = (is_true & is_open).sum(axis=0)
-    print(
-        f"{len(corpus.ends)} pairs, {len(known)} known facts, {sizes.sum()} to find in {(sizes > 0).sum()} relations"
-    )
-    given = {"1 example": list({cell[1]: cell for cell in known}.values())}
-    given |= {f"{share}%": known[: len(known) * share // 100] for share in (10, 50, 100)}
+    figures: Figures = {"pairs": len(corpus.ends), "known": len(known), "relations": int((sizes > 0).sum())}
+    given = {"one": list({cell[1]: cell for cell in known}.values())}
+    given |= {str(share): known[: len(known) * share // 100] for share in (10, 50, 100)}
     counts = [corpus.patterns(pair) for pair in range(len(corpus.ends))]
     for name, options in _MODELS.items():
         for amount, facts in given.items():
@@ -63,7 +64,8 @@ def patterns(data: Path, scratch: Path) -> None:
                 _average_precision(scores[is_open[:, r], r], is_true[is_open[:, r], r])
                 for r in sizes.nonzero()[0]
             ]
-            print(f"{name}, {amount}: {100 * np.average(found, weights=sizes[sizes > 0]):.1f}", flush=True)
+            figures.setdefault(name, {})[amount] = round(100 * np.average(found, weights=sizes[sizes > 0]), 1)
+    return figures
 
 
 def _candidates(text: str, head: tuple[int, int], finder: MentionFinder) -> list[tuple[int, int]]:
@@ -77,7 +79,7 @@ def _candidates(text: str, head: tuple[int, int], finder: MentionFinder) -> list
     return [span for span in spans if span[1] <= head[0] or span[0] >= head[1]]
 
 
-def slots(data: Path, scratch: Path, sample: int = 400) -> None:
+def slots(data: Path, scratch: Path, sample: int = 400) -> Figures:
     """Only the relation's label is given. A tail is right if its words are an answer's, as a set."""
     with Task([], set(), set(), {"nothing": None}, {}).workspace(scratch / "empty") as workspace:
         finder = MentionFinder(workspace.answerer.graph, workspace.answerer.vocabulary)
@@ -93,26 +95,31 @@ def slots(data: Path, scratch: Path, sample: int = 400) -> None:
         counts["given"] += tail is not None
         counts["wanted"] += bool(right)
         counts["right"] += tail is not None and {*re.findall(r"\w+", tail.lower())} in right
-    _report(f"uwre, {sample} rows", **counts)
+    return _scores(**counts)
 
 
-def _report(name: str, right: int, given: int, wanted: int) -> None:
-    precision, recall, f1 = right / max(given, 1), right / wanted, 2 * right / (given + wanted)
-    print(f"{name}: precision {precision:.1%} of {given}, recall {recall:.1%}, F1 {f1:.1%}")
+def _scores(right: int, given: int, wanted: int) -> Figures:
+    shares = {
+        "precision": right / max(given, 1),
+        "recall": right / wanted,
+        "f1": 2 * right / (given + wanted),
+    }
+    return {"given": given} | {name: round(100 * share, 1) for name, share in shares.items()}
 
 
-def grow(data: Path, scratch: Path) -> None:
+def grow(data: Path, scratch: Path) -> Figures:
     documents, known = list(rows(data / "conll04", "test")), described(data / "conll04")
-    for facts, names, typed in ((0.5, 1, True), (0.05, 1, False), (0, 0.5, False)):
+    graphs, figures = {"half": (0.5, 1, True), "few": (0.05, 1, False), "none": (0, 0.5, False)}, {}
+    for name, (facts, names, typed) in graphs.items():
         task, folder = thinned(documents, known, facts, names, typed), scratch / f"conll04-{facts}"
         with task.workspace(folder) as workspace:
             found = Reader(scratch / "conll04", workspace.answerer).read(scratch / "conll04-0.5/texts.jsonl")
         sure = {(f.subject.label, f.predicate.label, f.object.label) for f in found if f.confident}
-        name = f"{facts:.0%} of the facts, {names:.0%} of the names, {'with' if typed else 'no'} classes"
-        _report(name, len(sure & task.true), len(sure), len(task.true - task.kept))
+        figures[name] = _scores(len(sure & task.true), len(sure), len(task.true - task.kept))
+    return figures
 
 
-def speed(data: Path, scratch: Path, sample: int = 500) -> None:
+def speed(data: Path, scratch: Path, sample: int = 500) -> Figures:
     corpus, chance, judge = corpus_of(webnlg(data), scratch / "webnlg"), random.Random(0), Judge()
     sightings = [sighting for own in corpus.sightings for sighting in own]
     questions = [
@@ -123,7 +130,7 @@ def speed(data: Path, scratch: Path, sample: int = 500) -> None:
     start = time.process_time()
     answers(judge.name, questions)
     each, count = (time.process_time() - start) / sample, len(sightings) * len(corpus.targets)
-    print(f"{1 / each:.0f} judgements a CPU second; all {count:,} would take {each * count / 3600:.1f} hours")
+    return {"judgements_a_second": round(1 / each), "hours": round(each * count / 3600)}
 
 
 if __name__ == "__main__":
@@ -135,4 +142,4 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder of relation sets")
     parser.add_argument("scratch", type=Path, help="a folder that keeps mentions between runs")
     args = parser.parse_args()
-    figures[args.figure](args.data, args.scratch)
+    print(json.dumps(figures[args.figure](args.data, args.scratch)))

@@ -1,4 +1,4 @@
-"""Build and ask a generated graph of a given size: python benchmarks/scale.py TRIPLES FOLDER
+"""Build and ask a generated graph of a given size: python -m benchmarks.scale TRIPLES FOLDER
 
 Companies, cities and people's names follow Zipf's law, so there are hubs and namesakes. Each step runs in a
 process of its own, which gives its peak memory.

@@ -1,4 +1,4 @@
-"""Clients on loopback ask the demo and click for a minute: python benchmarks/serving.py [CLIENTS] [SECONDS]
+"""Clients on loopback ask the demo and click for a minute: python -m benchmarks.serving [CLIENTS] [SECONDS]
 
 Each asks its next question as soon as it has a reply, and confirms one reply in ten. The server is then
 killed, and every acknowledged click must be in the journal.

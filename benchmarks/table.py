@@ -1,6 +1,7 @@
 """Time a million-row CSV, joined to a small one, from the files to a workspace."""
 
 import datetime
+import json
 import random
 import resource
 import tempfile
@@ -26,6 +27,12 @@ with tempfile.TemporaryDirectory() as folder:
             )
     start = time.perf_counter()
     with Workspace.create(Path(folder, "workspace"), [orders, customers]) as workspace:
-        size, count = orders.stat().st_size / 2**20, workspace.answerer.graph.store.triples
-        print(f"{size:.0f} MB, {count:,} triples, loaded in {time.perf_counter() - start:.0f} s")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+        figures = {
+            "seconds": round(time.perf_counter() - start),
+            "triples": workspace.answerer.graph.store.triples,
+        }
+    print(
+        json.dumps(
+            figures | {"peak_gb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)}
+        )
+    )

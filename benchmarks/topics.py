@@ -1,6 +1,6 @@
-"""Measure the topic classifier: what each part adds, what a concept store covers, and how it scales.
+"""Measure the topic classifier: what each part adds, its calibration, what a concept store covers, and how it scales.
 
-    python benchmarks/topics.py ablation|coverage|scale SET... --concepts STORE [--per-leaf N | --train N]
+    python -m benchmarks.topics ablation|calibration|coverage|scale SET... --concepts STORE [--per-leaf N | --train N]
 
 A set is a folder of JSON Lines with `question` and `category`: train and test, or source, target_labelled,
 target_unlabelled and target_test. An ablation of the first kind scores a held-out fifth of train.
@@ -12,6 +12,7 @@ import random
 import resource
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -24,27 +25,35 @@ from everask.topics.taxonomy import read_questions
 from everask.topics.wording import wording_of
 
 SAMPLE, SCALE = 2_000, 100_000
+Rows = list[tuple[str, tuple[str, ...]]]
 
 
-def rows_of(path):
+def rows_of(path: Path) -> Rows:
     return list(zip(*read_questions(path), strict=True))
 
 
-def shuffled(path):
+def shuffled(path: Path) -> Rows:
     rows = rows_of(path)
     random.Random(0).shuffle(rows)
     return rows
 
 
-def columns(rows):
+def columns(rows: Rows) -> tuple[list[str], list[tuple[str, ...]]]:
     return [question for question, _ in rows], [path for _, path in rows]
 
 
-def remember_vectors():
+def few(rows: Rows, size: int | None) -> Rows:
+    leaves = defaultdict(list)
+    for row in rows:
+        leaves[row[1]].append(row)
+    return [row for leaf in leaves.values() for row in leaf[:size]]
+
+
+def remember_vectors() -> None:
     """Each variant encodes the same texts, which would take most of the time."""
     encode, known = SentenceEncoder.encode, {}
 
-    def remembered(self, texts):
+    def remembered(self: SentenceEncoder, texts: list[str]) -> np.ndarray:
         new = [text for text in texts if (self.name, text) not in known]
         known.update(zip(((self.name, text) for text in new), encode(self, new), strict=True))
         return np.array([known[self.name, text] for text in texts])
@@ -52,23 +61,21 @@ def remember_vectors():
     SentenceEncoder.encode = remembered
 
 
-def ablation(folder, args):
+def ablation(folder: Path, args: argparse.Namespace) -> dict[str, float]:
     extra, variants = {}, {"everything": (args.concepts, Method())}
     if (folder / "source.jsonl").exists():
         train, test = rows_of(folder / "target_labelled.jsonl"), rows_of(folder / "target_test.jsonl")
         extra["borrowed"] = read_questions(folder / "source.jsonl")
         extra["unlabelled"] = read_questions(folder / "target_unlabelled.jsonl")[0]
-        variants["no mapping"] = args.concepts, Method(mapping=False)
-        variants["no selection"] = args.concepts, Method(selection=False)
+        variants["no_mapping"] = args.concepts, Method(mapping=False)
+        variants["no_selection"] = args.concepts, Method(selection=False)
     else:
-        rows, leaves = shuffled(folder / "train.jsonl"), defaultdict(list)
+        rows = shuffled(folder / "train.jsonl")
         train, test = rows[: len(rows) * 4 // 5][: args.train], rows[len(rows) * 4 // 5 :][:SAMPLE]
-        for row in train:
-            leaves[row[1]].append(row)
-        train = [row for leaf in leaves.values() for row in leaf[: args.per_leaf]]
-        variants["no expansion"] = None, Method()
-        variants["no refinement"] = args.concepts, Method(refinement=False)
-        variants["one encoder"] = args.concepts, Method(english_encoder=None, chinese_encoder=None)
+        train = few(train, args.per_leaf)
+        variants["no_expansion"] = None, Method()
+        variants["no_refinement"] = args.concepts, Method(refinement=False)
+        variants["one_encoder"] = args.concepts, Method(english_encoder=None, chinese_encoder=None)
     return {
         name: round(
             100 * TopicClassifier(store, None, method).fit(*columns(train), **extra).score(*columns(test)), 1
@@ -77,7 +84,20 @@ def ablation(folder, args):
     }
 
 
-def coverage(folder, args):
+def calibration(folder: Path, args: argparse.Namespace) -> dict[str, float]:
+    """The mean distance between the leaf's probability and its accuracy, over ten bins of probability."""
+    model = TopicClassifier(args.concepts).fit(*columns(few(shuffled(folder / "train.jsonl"), args.per_leaf)))
+    questions, paths = columns(shuffled(folder / "test.jsonl")[:SAMPLE])
+    chances = model.predict_proba(questions)
+    right = np.array(
+        [model.paths[at] == path for at, path in zip(chances.argmax(axis=1), paths, strict=True)]
+    )
+    best = chances.max(axis=1)
+    excess = np.bincount(np.minimum(10 * best, 9).astype(int), best - right)
+    return {"gap": round(100 * float(np.abs(excess).sum()) / len(best), 1)}
+
+
+def coverage(folder: Path, args: argparse.Namespace) -> dict[str, float]:
     """The percentage of questions that name a concept, and of content words that lie in such a name."""
     expander = expander_of(args.concepts)
     questions = [wording_of(question).words for question, _ in shuffled(folder / "train.jsonl")[:SAMPLE]]
@@ -91,13 +111,13 @@ def coverage(folder, args):
     return {"questions": round(100 * np.mean(list(map(bool, named)))), "words": round(100 * np.mean(covered))}
 
 
-def timed(work):
-    wall, cpu = time.perf_counter(), time.process_time()
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
     work()
-    return {"wall_s": round(time.perf_counter() - wall, 1), "cpu_s": round(time.process_time() - cpu, 1)}
+    return time.perf_counter() - began
 
 
-def scale(args):
+def scale(args: argparse.Namespace) -> dict[str, object]:
     """Train on the sets pooled, each under a top level of its own; then sort questions that were left out."""
     rows = [
         (question, (folder.name, *path))
@@ -107,21 +127,22 @@ def scale(args):
     ]
     random.Random(0).shuffle(rows)
     test, train, model = rows[:SAMPLE], rows[SAMPLE:][: args.train or SCALE], TopicClassifier(args.concepts)
+    fit, predict = timed(lambda: model.fit(*columns(train))), timed(lambda: model.predict(columns(test)[0]))
     return {
         "train": len(train),
-        "fit": timed(lambda: model.fit(*columns(train))),
         "leaves": len(model.paths),
-        "test": len(test),
-        "predict": timed(lambda: model.predict(columns(test)[0])),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "fit_s": round(fit, 1),
+        "questions_per_s": round(len(test) / predict),
+        "peak_gb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1),
     }
 
 
-def main():
+def main() -> None:
+    measures = {measure.__name__: measure for measure in (ablation, calibration, coverage)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=["ablation", "coverage", "scale"])
+    parser.add_argument("measure", choices=[*measures, "scale"])
     parser.add_argument("sets", type=Path, nargs="+")
     parser.add_argument("--concepts", type=Path, required=True)
     parser.add_argument("--per-leaf", type=int)
@@ -132,8 +153,7 @@ def main():
         return
     remember_vectors()
     for folder in args.sets:
-        measure = ablation if args.measure == "ablation" else coverage
-        print(json.dumps({"set": folder.name} | measure(folder, args)), flush=True)
+        print(json.dumps({"set": folder.name} | measures[args.measure](folder, args)), flush=True)
 
 
 if __name__ == "__main__":
