@@ -21,6 +21,7 @@ from everask.models.sentences import SentenceEncoder
 from everask.topics import TopicClassifier
 from everask.topics.expansion import expander_of
 from everask.topics.method import Method
+from everask.topics.scoring import levels
 from everask.topics.taxonomy import read_questions
 from everask.topics.wording import wording_of
 
@@ -88,13 +89,8 @@ def calibration(folder: Path, args: argparse.Namespace) -> dict[str, float]:
     """The mean distance between the leaf's probability and its accuracy, over ten bins of probability."""
     model = TopicClassifier(args.concepts).fit(*columns(few(shuffled(folder / "train.jsonl"), args.per_leaf)))
     questions, paths = columns(shuffled(folder / "test.jsonl")[:SAMPLE])
-    chances = model.predict_proba(questions)
-    right = np.array(
-        [model.paths[at] == path for at, path in zip(chances.argmax(axis=1), paths, strict=True)]
-    )
-    best = chances.max(axis=1)
-    excess = np.bincount(np.minimum(10 * best, 9).astype(int), best - right)
-    return {"gap": round(100 * float(np.abs(excess).sum()) / len(best), 1)}
+    leaves = levels(model.classify(questions, explain=False), paths)[-1]
+    return {"gap": round(100 * leaves.calibration_error, 1)}
 
 
 def coverage(folder: Path, args: argparse.Namespace) -> dict[str, float]:

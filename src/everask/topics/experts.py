@@ -17,6 +17,8 @@ from everask.topics.space import Columns, Indices, Rows
 
 _SVM_COST, _RIDGE, _SMOOTHING, _SHRINKAGE, _FOCUS_SHRINKAGE = 0.6, 0.3, 0.1, 1_500, 3_000
 _EXCLUSIVENESS, _FEW_USES = 0.7, 5
+_SVM_TOLERANCE = 0.5
+"""Rough, since further passes leave the committee's held-out likelihood as it is."""
 
 
 class Linear(NamedTuple):
@@ -122,12 +124,11 @@ def _machine(lesson: Lesson, among_terms: slice, among_vectors: slice) -> Linear
     favour = lesson.favour[among_terms]
     terms = problem.rows.terms[rows][:, among_terms] @ sparse.diags(favour)
     vectors = sparse.csr_matrix(problem.rows.vectors[rows, among_vectors])
-    with (
-        warnings.catch_warnings()
-    ):  # of many classes with few examples, and of a rough optimum: both are meant
+    # It warns of many classes with few examples, and of a rough optimum: both are meant.
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         warnings.simplefilter("ignore", ConvergenceWarning)
-        machine = LinearSVC(C=_SVM_COST, dual=True, tol=0.1, max_iter=50, random_state=0)
+        machine = LinearSVC(C=_SVM_COST, dual=True, tol=_SVM_TOLERANCE, max_iter=50, random_state=0)
         machine.fit(sparse.hstack([terms, vectors], "csr", np.float64), labels, weights)
     signs = np.array([-0.5, 0.5] if problem.classes == 2 else [0.5], np.float32)  # two classes get one row
     model.terms[among_terms] = machine.coef_.T[: len(favour)]
