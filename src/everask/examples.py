@@ -11,9 +11,8 @@ from typing import Any
 
 from everask.errors import EveraskError
 from everask.query import codec
-from everask.text_files import decoded
+from everask.text_files import json_records, read_text
 
-LARGEST_FILE = 200 * 2**20
 _FIELDS = {"question": "question", "questions": "question", "answer": "answers", "answers": "answers"}
 _FIELDS |= {
     "sparql": "sparql",
@@ -55,15 +54,7 @@ class Example:
 
 def read_examples(path: Path) -> list[Example]:
     """From JSON Lines, a JSON list, QALD JSON, CSV or TSV, or text with a question on each line."""
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise EveraskError(
-                f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files."
-            )
-        text = decoded(path.read_bytes(), path)
-    except OSError as error:
-        raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    suffix = path.suffix.lower()
+    text, suffix = read_text(path), path.suffix.lower()
     if suffix in (".csv", ".tsv"):
         records = _csv_records(text, path)
     elif suffix in (".json", ".jsonl", ".ndjson"):
@@ -74,29 +65,6 @@ def read_examples(path: Path) -> list[Example]:
     if not examples:
         raise EveraskError(f"{path} holds no questions. Check that it is the right file, saved as UTF-8.")
     return examples
-
-
-def json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    decoder, at, line = json.JSONDecoder(), 0, 1
-    while start := re.compile(r"\S").search(text, at):
-        line += text.count("\n", at, start.start())
-        try:
-            value, at = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise EveraskError(
-                f"{path}, line {error.lineno}: {error.msg}. Correct the JSON there."
-            ) from error
-        except (RecursionError, ValueError) as error:
-            raise EveraskError(
-                f"{path}, line {line}: too deeply nested, or a number is too long. Correct it."
-            ) from error
-        if isinstance(value, dict) and isinstance(value.get("questions"), list):
-            value = value["questions"]
-        if isinstance(value, list):
-            yield from ((f"{path}, question {number}", item) for number, item in enumerate(value, 1))
-        else:
-            yield f"{path}, line {line}", value
-        line += text.count("\n", start.start(), at)
 
 
 def _csv_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:

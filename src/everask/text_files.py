@@ -1,10 +1,14 @@
 """Text as people save it, and as spreadsheets open it."""
 
+import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any
 
 from everask.errors import EveraskError
 
+LARGEST_FILE = 200 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _FORMULA = re.compile(r"(?!-[\d.]+(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
@@ -21,6 +25,45 @@ def encoding_of(content: bytes, path: Path) -> str:
 
 def decoded(content: bytes, path: Path) -> str:
     return content.decode(encoding_of(content, path)).lstrip("\ufeff")
+
+
+def text_of(stream: IO[bytes], path: Path) -> str:
+    content = stream.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise EveraskError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files.")
+    return decoded(content, path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return text_of(file, path)
+    except OSError as error:
+        raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def json_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    """Each with its place, from JSON Lines, a list, or the list of questions in QALD JSON."""
+    decoder, at, line = json.JSONDecoder(), 0, 1
+    while start := re.compile(r"\S").search(text, at):
+        line += text.count("\n", at, start.start())
+        try:
+            value, at = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise EveraskError(
+                f"{path}, line {error.lineno}: {error.msg}. Correct the JSON there."
+            ) from error
+        except (RecursionError, ValueError) as error:
+            raise EveraskError(
+                f"{path}, line {line}: too deeply nested, or a number is too long. Correct it."
+            ) from error
+        if isinstance(value, dict) and isinstance(value.get("questions"), list):
+            value = value["questions"]
+        if isinstance(value, list):
+            yield from ((f"{path}, question {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"{path}, line {line}", value
+        line += text.count("\n", start.start(), at)
 
 
 def spreadsheet_text(cell: str) -> str:

@@ -1,4 +1,4 @@
-"""Records from the CSV and JSON files that people save."""
+"""Records from the CSV files that people save."""
 
 import csv
 import io
@@ -7,33 +7,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from everask import text_files
 from everask.errors import EveraskError
 
-LARGEST_FILE = 200 * 2**20
 _TITLE_ROWS = 50
 Record = tuple[str, dict[str, Any]]
 """Where it stands, and its values under plain names."""
-
-
-def decoded(content: bytes, path: Path) -> str:
-    if len(content) > LARGEST_FILE:
-        raise EveraskError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it into smaller files.")
-    return text_files.decoded(content, path)
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return decoded(file.read(LARGEST_FILE + 1), path)
-    except OSError as error:
-        raise EveraskError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-
-
-def json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    from everask.examples import json_records  # with the query algebra, which looking up does not need
-
-    return json_records(text, path)
 
 
 def plain_name(name: str) -> str:

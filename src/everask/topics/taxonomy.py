@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from everask.errors import EveraskError
-from everask.topics.files import Record, csv_records, json_values, plain_name, read_text
+from everask.text_files import json_records, read_text
+from everask.topics.files import Record, csv_records, plain_name
 
 TopicPath = tuple[str, ...]
 DEEPEST = 12
@@ -104,7 +105,7 @@ def _records(path: Path, noun: str, needed: tuple[str, ...], sample: str) -> lis
 def _json_entries(text: str, path: Path, noun: str) -> Iterator[Record]:
     if noun == "topic" and re.search(r'"\]\s*\n\s*\[', text):  # a path on each line, not lists of entries
         text = re.sub(r"(?m)^.*\S", r"[\g<0>]", text)
-    for place, value in json_values(text, path):
+    for place, value in json_records(text, path):
         yield (
             place,
             {plain_name(name): v for name, v in value.items()} if isinstance(value, dict) else {noun: value},

@@ -4,14 +4,14 @@ import csv
 import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 from everask.errors import EveraskError
 from everask.progress import Progress, silent
+from everask.text_files import json_records, text_of
 from everask.topics.concepts.lists import ListKind, kind_of, row_facts
 from everask.topics.concepts.store import MOST_LINKS, ConceptStore, Fact, Relation
 from everask.topics.concepts.streams import OPENERS, unpacked
-from everask.topics.files import LARGEST_FILE, decoded, json_values
 
 if TYPE_CHECKING:
     from everask.graph.graph import Graph
@@ -54,17 +54,13 @@ def _file_facts(path: Path, kind: ListKind | None, progress: Progress) -> Iterat
 
             yield from dump_facts(stream, path)
         elif _format(path) in _ARTICLES:
-            yield from _article_facts(_text(stream, path), path)
+            yield from _article_facts(text_of(stream, path), path)
         elif kind or _format(path) in _LISTS:
-            yield from _list_facts(kind or kind_of(path), _text(stream, path), path)
+            yield from _list_facts(kind or kind_of(path), text_of(stream, path), path)
         else:
             raise EveraskError(
                 f"{path} is not named as a dump or a list. Give an XML, TSV, CSV or JSONL file."
             )
-
-
-def _text(stream: IO[bytes], path: Path) -> str:
-    return decoded(stream.read(LARGEST_FILE + 1), path)
 
 
 def _list_facts(kind: ListKind, text: str, path: Path) -> Iterator[Fact]:
@@ -87,7 +83,7 @@ def _article_facts(text: str, path: Path) -> Iterator[Fact]:
     """Plain text has no links, so the nouns that open an article stand in for them."""
     from everask.topics.wording import wording_of
 
-    for place, article in json_values(text, path):
+    for place, article in json_records(text, path):
         title, body = (article.get(name) if isinstance(article, dict) else None for name in ("title", "text"))
         if not (isinstance(title, str) and isinstance(body, str)):
             raise EveraskError(f'{place}: this is not an article. Give each a "title" and a "text".')
