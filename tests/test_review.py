@@ -147,6 +147,35 @@ def test_the_commands_review_quote_and_export(everask, folder, notes):
     assert [tuple(map(str, row)) for row in exported.query(query)] == [("Kittiwake", OWNED, "bo")]
 
 
+def test_decisions_are_exported_and_restored_without_the_documents(everask, folder, notes, tmp_path):
+    with Workspace.open(folder) as workspace:
+        facts = workspace.read(notes)
+        workspace.review([the_fact(facts, "owner")], user="bo", train=False)
+        workspace.review(reject=[the_fact(facts, "lives")], user="cy", train=False)
+    exported = everask("export", "--facts", "-w", folder)
+    assert not everask("export", "-w", folder)
+    everask("init", HARBOUR)
+    for damaged in ('{"question": "Who?"}', exported.replace("thing/kittiwake", "thing/a> <b")):
+        (tmp_path / "saved.jsonl").write_text(exported + damaged, encoding="utf-8")
+        assert "line 3: this is not a decision" in everask("facts", "--restore", "saved.jsonl", status=1)
+    assert not everask("export", "--facts")
+    (tmp_path / "saved.jsonl").write_text(exported, encoding="utf-8")
+    assert everask("facts", "--restore", "saved.jsonl") == "Accepted 1, rejected 1\n"
+    assert everask("export", "--facts") == exported
+    assert OWNED in everask("ask", "Who owns the Kittiwake?")
+
+
+def test_added_relations_are_listed_and_removed_with_their_proposals(everask, folder, tmp_path):
+    (tmp_path / "log.txt").write_text("Petrel is insured by Nordvern.", encoding="utf-8")
+    assert "no added relations" in everask("relations", "-w", folder)
+    described = "insurer: X is insured by Y"
+    assert "| insurer |" in everask("read", "log.txt", "--relation", described, "-w", folder)
+    assert everask("relations", "-w", folder) == f"{described}\n"
+    assert 'No relation "owner"' in everask("relations", "--remove", "owner", "-w", folder, status=1)
+    assert "no added relations" in everask("relations", "--remove", "insurer", "-w", folder)
+    assert "| insurer |" not in everask("facts", "-w", folder)
+
+
 def test_the_page_accepts_rejects_and_withdraws(serve, folder, notes, browse):
     with Workspace.open(folder) as workspace:
         workspace.read(notes)

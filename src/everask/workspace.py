@@ -229,6 +229,13 @@ class Workspace:
             self.reviewer.train(progress)
         return counts
 
+    def restore_decisions(self, file: AnyPath, progress: Progress = silent) -> Counts:
+        """Take the decisions on facts that `everask export --facts` printed."""
+        counts = self.reviewer.restore(Path(file))
+        self._apply_decisions(progress, wait=True)
+        self.reviewer.train(progress)
+        return counts
+
     def summary(self) -> Summary:
         """What the data holds, and a few questions that it can answer."""
         with self.teacher.learner.lock:

@@ -7,6 +7,10 @@ from everask.cli.app import app
 from everask.cli.console import complain
 from everask.errors import EveraskError
 
+# The help lists commands in the order that a new user needs them, not in that of the imports.
+_ORDER = [module.__name__ for module in (commands, teaching, documents, serving)]
+app.registered_commands.sort(key=lambda command: _ORDER.index(command.callback.__module__))
+
 
 def main() -> None:
     try:

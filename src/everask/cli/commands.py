@@ -67,12 +67,16 @@ def ask(
         Path | None, typer.Option("--file", "-f", help="Ask every question in this file.")
     ] = None,
     sparql: Annotated[bool, typer.Option("--sparql", help="Show the query.")] = False,
-    facts: Annotated[bool, typer.Option("--facts", help="Show the supporting facts.")] = False,
+    facts: Annotated[bool, typer.Option("--facts", help="Show the supporting facts, 50 at most.")] = False,
     everything: Everything = False,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
 ) -> None:
-    """Answer a question, a file of them, or one after another at a prompt."""
+    """Answer a question, a file of them, or one after another at a prompt.
+
+    At the prompt, :sparql and :facts look behind the last answer; :1 to :5, :none and :answer A | B give
+    feedback on it; and :quit leaves.
+    """
     if question and file:
         raise EveraskError("Both a question and --file were given. Give one of them.")
     detail = Detail(sparql, facts, everything, as_json)

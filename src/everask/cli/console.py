@@ -4,8 +4,9 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import typer
 
@@ -13,6 +14,8 @@ from everask.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOG_EVERY = 5.0
+LISTED = 20
+Item = TypeVar("Item")
 
 
 def _inert(text: str) -> str:
@@ -25,6 +28,15 @@ def say(text: str = "", *, bold: bool = False, dim: bool = False, colour: str | 
 
 def complain(text: str) -> None:
     typer.secho(_inert(text), fg="red", err=True)
+
+
+def shortened(
+    items: Sequence[Item], everything: bool, most: int = LISTED, indent: str = ""
+) -> Iterator[Item]:
+    """The first few. Once they have been shown, it says how many are left out."""
+    yield from items if everything else items[:most]
+    if len(items) > most and not everything:
+        say(f"{indent}and {len(items) - most:,} more (--all shows them)")
 
 
 def say_json(value: object) -> None:

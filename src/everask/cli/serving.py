@@ -127,7 +127,11 @@ def list_tokens(folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> Non
 
 
 @tokens.command("revoke")
-def revoke_token(name: str, folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
+def revoke_token(
+    name: Annotated[str, typer.Argument(help="Whose it is.")],
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
     """Revoke a token. A running server refuses it from the next request."""
     with Workspace.open(folder) as workspace:
         workspace.journal.tokens.revoke(name)

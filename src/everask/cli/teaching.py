@@ -6,12 +6,10 @@ from typing import Annotated
 import typer
 
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, User, app, opened
-from everask.cli.console import progress_shown, say, say_json
+from everask.cli.console import progress_shown, say, say_json, shortened
 from everask.cli.views import Detail, show_history, show_receipt
 from everask.errors import EveraskError
 from everask.examples import read_examples, split_answers
-
-_LISTED = 20
 
 
 @app.command()
@@ -64,12 +62,9 @@ def teach(
         )
         return
     say(f"Learned from {len(outcomes) - len(unexplained):,} of {len(outcomes):,} examples.", bold=True)
-    listed = unexplained + partial
-    for outcome in listed if everything else listed[:_LISTED]:
+    for outcome in shortened(unexplained + partial, everything, indent="  "):
         problem = outcome.problem or f"only partly fits {outcome.reading}"
         say(f"  Lesson {outcome.lesson.id}, {outcome.lesson.question}: {problem}")
-    if len(listed) > _LISTED and not everything:
-        say(f"  and {len(listed) - _LISTED:,} more (everask history --all shows them)")
 
 
 @app.command()
@@ -117,8 +112,14 @@ def forget(
 
 
 @app.command()
-def export(folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
+def export(
+    facts: Annotated[
+        bool, typer.Option("--facts", help="Print the decisions on facts instead, for facts --restore.")
+    ] = False,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
     """Print the lessons as JSON Lines, which teach reads."""
     with opened(folder) as workspace:
-        for example in workspace.export():
-            say_json(example.as_json())
+        for row in workspace.reviewer.export() if facts else (e.as_json() for e in workspace.export()):
+            say_json(row)

@@ -8,12 +8,12 @@ from typing import Any
 
 from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary
-from everask.cli.console import say, say_json
+from everask.cli.console import say, say_json, shortened
 from everask.learning.history import History, Outcome
 from everask.learning.teacher import Receipt
 from everask.query.terms import Table
 
-_ANSWERS, _ANSWERS_IN_BRIEF, _LISTED, _MISSES = 50, 5, 12, 20
+_ANSWERS, _ANSWERS_IN_BRIEF, _LISTED = 50, 5, 12
 _WORTH_SHOWING = 0.03
 
 
@@ -56,10 +56,8 @@ def _show_answers(candidate: Candidate, detail: Detail) -> None:
     if len(candidate.table.columns) > 1:
         _show_table(candidate.table, detail)
         return
-    limit = len(candidate.answers) if detail.everything else _ANSWERS
-    say("\n".join(answer.label for answer in candidate.answers[:limit]) or "none", bold=True)
-    if len(candidate.answers) > limit:
-        say(f"and {len(candidate.answers) - limit:,} more (--all shows them)")
+    for label in shortened([a.label for a in candidate.answers] or ["none"], detail.everything, _ANSWERS):
+        say(label, bold=True)
 
 
 def _show_table(table: Table, detail: Detail) -> None:
@@ -119,15 +117,13 @@ def show_scores(scores: dict[str, Any], everything: bool) -> None:
     for cause, count in scores["causes"].items():
         say(f"\n{cause.capitalize()}: {count}", bold=True)
         misses = [miss for miss in scores["misses"] if miss["cause"] == cause]
-        for miss in misses if everything else misses[:_MISSES]:
+        for miss in shortened(misses, everything, indent="  "):
             say(f"  {miss['question']}")
             say(f"    read as: {miss['reading'] or 'nothing'}", dim=True)
             say(
                 f"    gave: {', '.join(miss['answers']) or 'none'}; expected: {', '.join(miss['expected']) or 'none'}",
                 dim=True,
             )
-        if count > _MISSES and not everything:
-            say(f"  and {count - _MISSES} more (--all shows them)")
 
 
 def show_curve(curve: list[dict[str, Any]]) -> None:
@@ -177,7 +173,5 @@ def show_history(history: History, everything: bool) -> None:
     }
     for title, lines in sections.items():
         say(f"{title}: {len(lines):,}", bold=True)
-        for line in lines if everything else lines[:_MISSES]:
+        for line in shortened(lines, everything, indent="  "):
             say(f"  {line}")
-        if len(lines) > _MISSES and not everything:
-            say(f"  and {len(lines) - _MISSES:,} more (--all shows them)")

@@ -65,7 +65,7 @@ def list_topics(folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> Non
 
 @app.command()
 def correct(
-    question: str,
+    question: Annotated[str, typer.Argument(help="As it was asked.")],
     topic: Annotated[str, typer.Argument(help='Such as "Billing > Refunds".')],
     user: User = None,
     folder: Folder = DEFAULT_FOLDER,

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.answerer import Answerer
@@ -12,6 +13,7 @@ from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError, NotFound
 from everask.journal import Journal
 from everask.language.tokens import words
+from everask.learning import decision_files
 from everask.learning.teacher import Teacher, named
 from everask.learning.word_sources import WordSources
 from everask.progress import Progress, silent
@@ -112,6 +114,23 @@ class Reviewer:
         decided = [(fact.as_json(), fact in accepted) for fact in (*accepted, *rejected)]
         self._journal.reviews.change(decided, [fact.id for fact in withdrawn], named(user))
         return Counts(len(accepted), len(rejected), len(withdrawn))
+
+    def export(self) -> list[dict[str, Any]]:
+        """The decisions in force, oldest first, as JSON."""
+        return list(map(decision_files.as_json, self._journal.reviews.standing()))
+
+    def restore(self, file: Path) -> Counts:
+        """In order, since the later of two clashing facts is used. A faulty file changes nothing."""
+        decisions = decision_files.read_decisions(file)
+        for user, own in groupby(decisions, lambda decision: decision.user):
+            self._journal.reviews.change([(d.fact.as_json(), d.accepted) for d in own], [], user)
+        accepted = sum(decision.accepted for decision in decisions)
+        return Counts(accepted, len(decisions) - accepted, 0)
+
+    def remove_relations(self, names: Sequence[str], progress: Progress = silent) -> None:
+        """Their proposals go with them."""
+        self.reader.remove_relations(names)
+        self.train(progress)
 
     def train(self, progress: Progress = silent) -> None:
         """Score what was read again, in the light of the decisions."""

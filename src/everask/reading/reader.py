@@ -1,16 +1,18 @@
 """From documents to proposed facts. The parts that need models are imported only when something is read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from everask.answering.answerer import Answerer
+from everask.errors import NotFound
 from everask.progress import Progress, silent
 from everask.reading.facts import Decision, Fact, Phrase
 from everask.reading.pairs import Relation
-from everask.reading.store import opened
+from everask.reading.store import Store, opened
 
 
 class Reader:
@@ -34,27 +36,18 @@ class Reader:
         `relations` are new ones, and `entailment` is a model's hub name or folder; both are remembered.
         `cluster` is the address of a Dask scheduler.
         """
-        from filelock import FileLock
-
         from everask.reading.intake import Intake
         from everask.reading.judge import Judge
         from everask.reading.pipeline import propose
         from everask.reading.workers import connected
 
         given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(self._folder / "reading.lock"),
-            opened(self._file) as store,
-            connected(cluster) as workers,
-        ):
+        with self._locked() as store, connected(cluster) as workers:
             if entailment:
                 entailment = str(Path(entailment).resolve()) if Path(entailment).is_dir() else entailment
                 Judge(entailment).load()  # a wrong name is not to be remembered
             judge = Judge(entailment or store.result("entailment"))
-            described = {
-                r.name: r for r in (*(Relation(*row) for row in store.result("relations") or ()), *relations)
-            }
+            described = {relation.name: relation for relation in (*self.relations(), *relations)}
             store.set_results(entailment=judge.name, relations=list(map(astuple, described.values())))
             if given:
                 intake = Intake(store, self._graph.folder, progress)
@@ -69,6 +62,25 @@ class Reader:
     def proposals(self, decisions: Sequence[Decision] = ()) -> list[Fact]:
         """The result of the last read."""
         return _undecided([Fact.from_json(row) for row in self._stored("facts")], decisions)
+
+    def relations(self) -> list[Relation]:
+        """Those that were described, beyond the graph's own."""
+        return [Relation(*row) for row in self._stored("relations")]
+
+    def remove_relations(self, names: Sequence[str]) -> None:
+        with self._locked() as store:
+            described = self.relations()
+            if unknown := sorted(set(names).difference(relation.name for relation in described)):
+                raise NotFound(f'No relation "{unknown[0]}" was added. See them with: everask relations')
+            store.set_results(relations=[astuple(r) for r in described if r.name not in names])
+
+    @contextmanager
+    def _locked(self) -> Iterator[Store]:
+        from filelock import FileLock
+
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder / "reading.lock"), opened(self._file) as store:
+            yield store
 
     def phrases(self) -> list[Phrase]:
         return [Phrase(*row) for row in self._stored("phrases")]
