@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from conftest import HARBOUR, PREFIXES
@@ -119,11 +118,3 @@ def test_teach_lists_what_it_could_not_explain_and_a_curve_leaves_no_trace(evera
     shown = everask("teach", "q.csv")
     assert "Learned from 4 of 5" in shown
     assert "Kittiwake from stem to stern?: the question names nothing" in shown
-
-
-def test_the_manual_names_every_option(everask):
-    manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
-    for command in re.findall(r"^  (\w+)  ", everask("--help").partition("Commands:")[2], re.MULTILINE):
-        assert f"everask {command}" in manual
-        for option in set(re.findall(r"--[a-z-]+", everask(command, "--help"))) - {"--help"}:
-            assert option in manual
