@@ -402,3 +402,33 @@ def test_a_short_file_in_utf_8_is_never_taken_for_chinese(tmp_path):
     assert [answer.label for answer in workspace.ask("Which cats are there?").candidates[0].answers] == [
         "Zoë"
     ]
+
+
+AGENTS = "agent_id,first_name,last_name\n1,Ana,Roth\n2,Bo,Lind\n3,Cy,Marsh\n4,Di,Voss\n"
+
+
+@pytest.mark.parametrize("header", ["sold_by", "holder_id", "Recipient"])
+def test_numbers_join_to_people_where_the_header_names_a_role(load, header):
+    policies = f"policy_id,{header}\n" + "".join(f"{i},{i % 4 + 1}\n" for i in range(1, 9))
+    facts = load(agents=AGENTS, policies=policies).facts
+    assert "@Bo Lind" in [value for values in facts["1"].values() for value in values]
+
+
+@pytest.mark.parametrize("header", ["category_id", "passengers", "rating"])
+def test_small_numbers_under_another_header_join_to_nothing(load, header):
+    trips = f"trip_id,{header}\n" + "".join(f"{i},{i % 4 + 1}\n" for i in range(1, 9))
+    facts = load(agents=AGENTS, trips=trips).facts
+    assert "2" in [value for values in facts["1"].values() for value in values]
+
+
+def test_a_prefix_on_every_header_and_common_abbreviations_are_read(load):
+    facts = load(
+        candidates="cand_id,cand_fst_nm,cand_lst_nm,cand_spend_amt\n1,Ana,Roth,5\n2,Bo,Lind,7\n"
+    ).facts
+    assert facts["Bo Lind"]["spend amount"] == ["7"]
+
+
+def test_rows_without_a_key_are_called_by_a_first_column_that_tells_them_apart(load):
+    assert load(bookings="Event,Guests\nRoth wedding,80\nLind wake,30\n").facts["Lind wake"]["guests"] == [
+        "30"
+    ]

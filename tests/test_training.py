@@ -6,9 +6,13 @@ from statistics import fmean
 import numpy as np
 
 from everask.answering.ranker import SHIPPED, Ranker
+from everask.answering.referee import ADAPTER
 from everask.answering.steering import Target
+from training.calibrating import calibrated, outcome, trials
 from training.collection import collect
-from training.fitting import fit, loss_and_gradients
+from training.fitting import fit, loss_and_gradients, together
+from training.folds import fold_of, teaches_referee
+from training.gold import read_gold
 from training.questions import WRITTEN
 
 
@@ -35,16 +39,38 @@ def test_a_known_answer_steers_the_search_to_a_query_that_no_word_calls_for(harb
 
 
 def test_a_ranker_fitted_on_a_few_graphs_answers_on_one_left_out(tmp_path):
-    samples = [
-        sample for name in ("garden", "music", "software", "winery") for sample in collect(WRITTEN / name, 0)
-    ]
+    samples = [sample for name in ("garden", "software", "winery") for sample in collect(WRITTEN / name, 0)]
     assert {"made_yesno", "made_unanswerable"} <= {sample.item.kind for sample in samples}
+    samples = [sample for sample in samples if sample.unaided]
     with ThreadPoolExecutor(1) as pool:
-        ranker, outcomes = fit(samples, pool)
-    assert fmean(o.score for o in outcomes if o.sample.item.answers is not None) > 0.7
+        rankers = fit(samples, pool)
+    found = [trial for sample in samples[::3] for trial in trials([sample], rankers[fold_of(sample.graph)])]
+    ranker = calibrated(together(rankers), found)
+    answerable = [trial for trial in found if trial.sample.item.answers is not None]
+    assert fmean(outcome(trial, ranker.blend).score for trial in answerable) > 0.7
     ranker.save(tmp_path / "ranker.npz")
     assert np.array_equal(Ranker.load(tmp_path / "ranker.npz").hidden, ranker.hidden)
 
 
 def test_the_shipped_weights_are_small():
-    assert SHIPPED.stat().st_size < 5 * 2**20
+    assert SHIPPED.stat().st_size + ADAPTER.stat().st_size < 5 * 2**20
+
+
+def test_only_model_written_graphs_teach_the_referee_and_some_are_kept_back():
+    names = [folder.name for folder in WRITTEN.iterdir()]
+    assert 0.8 < fmean(map(teaches_referee, names)) < 0.97
+    assert not teaches_referee("some_public_set")
+
+
+def test_answers_are_worked_out_from_sql(tmp_path):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables" / "crew.csv").write_text("first_name,last_name,pay\nAna,Roth,5\nBo,Lind,10\n")
+    lines = [
+        "superlative\tWho earns most?\tSELECT first_name, last_name FROM crew ORDER BY pay DESC LIMIT 1",
+        "superlative\tFirst and last name of the top earner",
+        "unanswerable\tWho is tallest?\t-",
+    ]
+    (tmp_path / "questions.tsv").write_text("\n".join(lines))
+    found = list(read_gold(tmp_path))
+    assert [gold.answers for gold in found] == [["Bo Lind"], ["Bo", "Lind"], None]
+    assert "crew.pay" in found[0].uses

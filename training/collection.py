@@ -14,10 +14,13 @@ from everask.answering.analysis import WIDE, Reading
 from everask.answering.answerer import Answerer
 from everask.answering.features import Features
 from everask.answering.ranker import Floats, matrix
+from everask.answering.statements import Statements
 from everask.answering.steering import Target
 from everask.answering.verdicts import answer_identity
 from training import generation
 from training.questions import Item, graph_file, read_items
+
+_MOST_TO_VARY = 240
 
 
 @dataclass
@@ -36,6 +39,9 @@ class Sample:
     """Equal for readings with one answer."""
     unaided: int
     """How many of the readings, from the first, the search found without knowing the answer."""
+    asked: str
+    statements: list[str]
+    """The question and each reading, as the referee is given them."""
 
     def features(self, index: int) -> dict[str, float]:
         return dict(zip(self.names, self.rows[index].tolist(), strict=True))
@@ -57,9 +63,9 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
             readings, scores = readings + steered, scores + [1.0] * len(steered)
     rewards = np.array(scores, np.float32) ** 2 * (np.array(scores) >= 0.5)
     if item.properties is not None:
-        keys = {
-            info.iri for info in answerer.graph.schema.properties if info.identifies and "/table/" in info.iri
-        }
+        properties = answerer.graph.schema.properties
+        # SQL also reads the keys that it joins on, and the names that it shows.
+        keys = {p.iri for p in properties if "/table/" in p.iri and (p.identifies or "name" in p.label)}
         intended = np.array(
             [(generation.properties_of(r.proposal) ^ item.properties) <= keys for r in readings]
         )
@@ -69,8 +75,18 @@ def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading 
     names = sorted({name for row in rows for name in row}) or ["none"]
     identities: dict[Hashable, int] = {}
     answers = [identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings]
+    statements = Statements(analysis)
+    texts = statements.question, [statements.of(reading.proposal) for reading in readings]
     sample = Sample(
-        name, item, names, matrix(rows, names), np.array(scores, np.float32), rewards, answers, unaided
+        name,
+        item,
+        names,
+        matrix(rows, names),
+        np.array(scores, np.float32),
+        rewards,
+        answers,
+        unaided,
+        *texts,
     )
     return sample, readings[int(rewards.argmax())] if rewards.max(initial=0) > 0.99 else None
 
@@ -86,7 +102,8 @@ def collect(folder: Path, limit: int) -> list[Sample]:
             return [generation.Solved(sample.item, right.proposal) for sample, right in found if right]
 
         solved = add(read_items(folder, whole, limit))
-        made = add(islice(generation.yes_no(solved, whole, rng), len(solved) // 5))
+        size = min(len(solved), _MOST_TO_VARY)
+        made = add(islice(generation.yes_no(rng.sample(solved, len(solved)), whole, rng), size // 6))
         add(generation.beyond_reach(solved))
         add(islice(generation.both_ways(whole, rng), 16))
         add(generation.swapped([s for s in solved + made if s.item.answers in (["true"], ["false"])], whole))
@@ -94,7 +111,7 @@ def collect(folder: Path, limit: int) -> list[Sample]:
         orphans = generation.damage(Path(scratch, "less.nt"), solved, whole.graph, rng)
         damaged = Workspace.create(Path(scratch, "less"), Path(scratch, "less.nt")).answerer
         answers = {item.question: item.answers or [] for item, _ in solved}
-        for item in rng.sample(orphans, min(len(orphans), len(solved) // 3)):
+        for item in rng.sample(orphans, min(len(orphans), size // 3)):
             target = Target(answers[item.question], damaged.graph, damaged.language)
             readings = damaged.analyse(item.question).readings()
             if all(target.f1(reading.proposal.result) < 0.5 for reading in readings[:10]):  # not stored twice

@@ -1,78 +1,37 @@
-"""Fitting the networks and their calibration."""
+"""Fitting the networks."""
 
 import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
-from everask.answering.ranker import Floats, Ranker, evidence
-from everask.answering.verdicts import pooled
+from everask.answering.ranker import Floats, Ranker
 from training.collection import Sample
+from training.folds import FOLDS, fold_of, weights_of
 
-_FOLDS, _NETWORKS_PER_FOLD = 4, 3
+_NETWORKS_PER_FOLD = 3
 _HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 48, 14, 32, 0.004, 0.15
-_FULL_WEIGHT = 250
-"""A set with more questions than this counts as much as one with this many."""
-
-
 _PRIOR = 1.0
 # Features that can only count against a reading, or only for it. Fixing their signs, and starting them
 # away from zero, keeps the networks sensible on kinds of graph that training has not seen.
 _AGAINST = re.compile(
     r".*(left|placeable|unplaced|uncalled|unsaid|unshared|unasked|unused|unmet|denied|broken|misfit|misplaced).*"
-    r"|name_(doubt|behind|minor|outdone|cut_short)|off_link_.*|gap_(among_many|rivalled)|detour|missing|echo_of_name|gist_behind"
+    r"|name_(doubt|behind|minor|outdone|cut_short|unlike)|off_link_.*|gap_(among_many|rivalled)|detour|missing|echo_of_name|gist_behind"
 )
 _FOR = re.compile(r".*(kept|given|hint).*|gist_(mean|last|least)|focus_(class|run|values)|claim_direction")
 
 
-class Outcome(NamedTuple):
-    """A question's best answer, by networks that never saw its graph."""
-
-    sample: Sample
-    reading: int
-    share: float
-    rival: float
-
-    @property
-    def score(self) -> float:
-        return float(self.sample.scores[self.reading])
-
-    def confidence(self, ranker: Ranker) -> float:
-        return float(
-            expit(
-                ranker.confidence_odds(
-                    self.share, self.rival, ranker.doubt(self.sample.features(self.reading))
-                )
-            )
-        )
-
-
-def _rows(sample: Sample, names: list[str]) -> Floats:
+def rows_of(sample: Sample, names: list[str]) -> Floats:
     rows = np.zeros((len(sample.rows), len(names)), np.float32)
     known = [index for index, name in enumerate(sample.names) if name in names]
     rows[:, [names.index(sample.names[index]) for index in known]] = sample.rows[:, known]
     return rows
 
 
-def _weights(samples: Sequence[Sample]) -> Floats:
-    _, graphs, sizes = np.unique(
-        [sample.graph for sample in samples], return_inverse=True, return_counts=True
-    )
-    return np.minimum(1, _FULL_WEIGHT / sizes[graphs]).astype(np.float32)
-
-
-def loss_and_gradients(
-    parameters: list[Floats], rows: Floats, starts: Sequence[int], rewards: Floats, weights: Floats
-) -> tuple[float, list[Floats]]:
-    """Minus the log of the expected reward. "None is right" scores 0, and earns 1 where that is so."""
-    hidden, bias, output, linear, offset = parameters
-    active = np.maximum(rows @ hidden + bias, 0)
-    scores = active @ output + rows @ linear + offset
-    owner = np.repeat(np.arange(len(starts)), np.diff([*starts, len(rows)]))
+def listwise(scores: Floats, starts: Sequence[int], rewards: Floats, weights: Floats) -> tuple[float, Floats]:
+    """Minus the log of the expected reward, and its slope. "None is right" scores 0, and earns 1 where that is so."""
+    owner = np.repeat(np.arange(len(starts)), np.diff([*starts, len(scores)]))
     top = np.maximum(np.maximum.reduceat(scores, starts), 0)
     odds, none = np.exp(scores - top[owner]), np.exp(-top)
     total = np.add.reduceat(odds, starts) + none
@@ -80,16 +39,25 @@ def loss_and_gradients(
         np.add.reduceat(odds * rewards, starts) + none * (np.maximum.reduceat(rewards, starts) < 0.1) + 1e-12
     )
     slope = odds * (1 / total[owner] - rewards / earned[owner]) * weights[owner]
+    return float(weights @ np.log(total / earned)), slope
+
+
+def loss_and_gradients(
+    parameters: list[Floats], rows: Floats, starts: Sequence[int], rewards: Floats, weights: Floats
+) -> tuple[float, list[Floats]]:
+    hidden, bias, output, linear, offset = parameters
+    active = np.maximum(rows @ hidden + bias, 0)
+    loss, slope = listwise(active @ output + rows @ linear + offset, starts, rewards, weights)
     back = np.outer(slope, output) * (active > 0)
     gradients = [rows.T @ back, back.sum(axis=0), slope @ active, slope @ rows, slope.sum(keepdims=True)]
-    return float(weights @ np.log(total / earned)), gradients
+    return loss, gradients
 
 
 def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]:
     rng, rows, weights = (
         np.random.default_rng(seed),
-        [_rows(sample, names) for sample in samples],
-        _weights(samples),
+        [rows_of(sample, names) for sample in samples],
+        weights_of(samples),
     )
     shapes = [(len(names), _HIDDEN), (_HIDDEN,), (_HIDDEN,), (len(names),), (1,)]
     parameters = [
@@ -126,48 +94,19 @@ def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]
     return parameters
 
 
-def _networks(samples: list[Sample], names: list[str], fold: int) -> list[list[Floats]]:
-    return [_network(samples, names, fold + _FOLDS * index) for index in range(_NETWORKS_PER_FOLD)]
-
-
-def _ranker(names: list[str], networks: Sequence[list[Floats]], calibration: Floats) -> Ranker:
+def _fold_ranker(samples: list[Sample], names: list[str], fold: int) -> Ranker:
+    networks = [_network(samples, names, fold + FOLDS * index) for index in range(_NETWORKS_PER_FOLD)]
     hidden, bias, output, linear, offset = (np.stack(arrays) for arrays in zip(*networks, strict=True))
-    return Ranker(names, hidden, bias, output, linear, offset[:, 0], calibration)
+    return Ranker(names, hidden, bias, output, linear, offset[:, 0])
 
 
-def outcome(sample: Sample, ranker: Ranker) -> Outcome:
-    probabilities = ranker.probabilities(_rows(sample, ranker.names)[: sample.unaided])
-    best, *others = pooled(sample.answers[: sample.unaided], probabilities.tolist())
-    return Outcome(sample, *best, others[0][1] if others else 0)
-
-
-def _calibration(outcomes: list[Outcome]) -> Floats:
-    """A logistic regression of the answer's F1."""
-    inputs = np.array([evidence(o.share, o.rival, o.sample.features(o.reading)) for o in outcomes])
-    scores, weights = np.array([o.score for o in outcomes]), _weights([o.sample for o in outcomes])
-
-    def loss(coefficients: Floats) -> tuple[float, Floats]:
-        odds = inputs @ coefficients
-        value = weights @ (np.logaddexp(0, odds) - scores * odds) + coefficients @ coefficients
-        return value, inputs.T @ (weights * (expit(odds) - scores)) + 2 * coefficients
-
-    return minimize(loss, np.zeros(inputs.shape[1]), jac=True).x.astype(np.float32)
-
-
-def fit(samples: list[Sample], pool: Executor) -> tuple[Ranker, list[Outcome]]:
-    """Each network leaves out some graphs, and what it makes of those calibrates them all."""
-    samples = [sample for sample in samples if sample.unaided]
+def fit(samples: list[Sample], pool: Executor) -> list[Ranker]:
+    """For each fold, networks that never saw its graphs."""
     names = sorted({name for sample in samples for name in sample.names})
-    graphs = list(dict.fromkeys(sample.graph for sample in samples))
-    folds = [graphs[index::_FOLDS] for index in range(_FOLDS)]
-    subsets = [[sample for sample in samples if sample.graph not in fold] for fold in folds]
-    by_fold = list(pool.map(_networks, subsets, [names] * _FOLDS, range(_FOLDS)))
-    networks = [network for group in by_fold for network in group]
-    alone = [_ranker(names, group, np.zeros(0, np.float32)) for group in by_fold]
-    outcomes = [
-        outcome(s, ranker)
-        for fold, ranker in zip(folds, alone, strict=True)
-        for s in samples
-        if s.graph in fold
-    ]
-    return _ranker(names, networks, _calibration(outcomes)), outcomes
+    subsets = [[sample for sample in samples if fold_of(sample.graph) != fold] for fold in range(FOLDS)]
+    return list(pool.map(_fold_ranker, subsets, [names] * FOLDS, range(FOLDS)))
+
+
+def together(rankers: Sequence[Ranker]) -> Ranker:
+    parts = ("hidden", "bias", "output", "linear", "offset")
+    return Ranker(rankers[0].names, *(np.concatenate([getattr(r, part) for r in rankers]) for part in parts))

@@ -13,6 +13,10 @@ from typing import NamedTuple
 
 import pyoxigraph
 
+_GIVEN, _FAMILY = (
+    re.compile(pattern, re.IGNORECASE) for pattern in ("first|fst|given|forename", "last|lst|family|surname")
+)
+
 
 class Gold(NamedTuple):
     kind: str
@@ -23,7 +27,7 @@ class Gold(NamedTuple):
     """The IRIs in the query, or its columns as table.column."""
 
 
-Runner = Callable[[str], tuple[list[str], set[str]]]
+Runner = Callable[[str, bool], tuple[list[str], set[str]]]
 
 
 def _over_graph(path: Path) -> Runner:
@@ -31,7 +35,7 @@ def _over_graph(path: Path) -> Runner:
     prefixes = dict(re.findall(r"@prefix\s+([\w-]*):\s*<([^>]*)>", turtle))
     store.load(turtle, pyoxigraph.RdfFormat.TURTLE)
 
-    def run(sparql: str) -> tuple[list[str], set[str]]:
+    def run(sparql: str, _: bool) -> tuple[list[str], set[str]]:
         found = store.query(sparql, prefixes=prefixes)
         names = re.findall(r"(?<![\w/])([\w-]*):([\w.-]*\w)", sparql)
         iris = {prefixes[prefix] + name for prefix, name in names if prefix in prefixes}
@@ -61,9 +65,14 @@ def _over_tables(folder: Path) -> Runner:
 
     database.set_authorizer(note)
 
-    def run(sql: str) -> tuple[list[str], set[str]]:
+    def run(sql: str, whole_names: bool) -> tuple[list[str], set[str]]:
         columns.clear()
-        return [str(cell) for row in database.execute(sql) for cell in row if cell is not None], set(columns)
+        found = database.execute(sql)
+        headers, rows = [column[0] for column in found.description], [list(row) for row in found]
+        for at in range(len(headers) - 1) if whole_names else ():
+            if _GIVEN.search(headers[at]) and _FAMILY.search(headers[at + 1]):
+                rows = [[*row[:at], f"{row[at]} {row[at + 1]}", None, *row[at + 2 :]] for row in rows]
+        return [str(cell) for row in rows for cell in row if cell is not None], set(columns)
 
     return run
 
@@ -77,7 +86,7 @@ def read_gold(folder: Path) -> Iterator[Gold]:
             kind, question, *own = line.split("\t")
             query = "".join(own) or query
             try:
-                answers, uses = (None, set()) if query == "-" else run(query)
+                answers, uses = (None, set()) if query == "-" else run(query, not _GIVEN.search(question))
             except (sqlite3.Error, SyntaxError) as error:
                 raise SystemExit(f"{path}: the query for {question!r} fails: {error}") from error
             yield Gold(kind, question, answers and list(dict.fromkeys(answers)), frozenset(uses))
@@ -86,4 +95,6 @@ def read_gold(folder: Path) -> Iterator[Gold]:
 if __name__ == "__main__":
     for gold in read_gold(Path(sys.argv[1])):
         cells = [cell.rsplit("/", 1)[-1][:24] for cell in gold.answers or ()]
-        print(gold.question[:70], "=>", "-" if gold.answers is None else f"{len(cells)}: {'|'.join(cells[:3])}")
+        print(
+            gold.question[:70], "=>", "-" if gold.answers is None else f"{len(cells)}: {'|'.join(cells[:3])}"
+        )

@@ -3,13 +3,13 @@
 import json
 import random
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-import pyoxigraph
-
 from everask.answering.answerer import Answerer
+from training.gold import read_gold
 
 WRITTEN = Path(__file__).parent / "graphs"
 
@@ -31,7 +31,11 @@ def graph_file(folder: Path) -> Path:
 def read_items(folder: Path, answerer: Answerer, limit: int) -> list[Item]:
     """From questions.tsv, which has queries, or else a seeded sample of train.jsonl, which has answers."""
     if (folder / "questions.tsv").exists():
-        return _from_queries(folder, answerer)
+        known = set(answerer.graph.store.properties)
+        return [
+            Item(gold.question, gold.kind, gold.answers, gold.uses & known or _columns(gold.uses, answerer))
+            for gold in read_gold(folder)
+        ]
     rows = [
         json.loads(line) for line in (folder / "train.jsonl").read_text(encoding="utf-8").split("\n") if line
     ]
@@ -45,7 +49,7 @@ def read_items(folder: Path, answerer: Answerer, limit: int) -> list[Item]:
     ]
 
 
-def _columns(names: list[str] | None, answerer: Answerer) -> frozenset[str] | None:
+def _columns(names: Iterable[str] | None, answerer: Answerer) -> frozenset[str] | None:
     """The properties for names such as staff.salary."""
 
     def key(text: str) -> str:
@@ -56,31 +60,3 @@ def _columns(names: list[str] | None, answerer: Answerer) -> frozenset[str] | No
         for iri in answerer.graph.store.properties
     }
     return None if names is None else frozenset(iris[key(name)] for name in names if key(name) in iris)
-
-
-def _from_queries(folder: Path, answerer: Answerer) -> list[Item]:
-    turtle = graph_file(folder).read_text(encoding="utf-8")
-    prefixes = dict(re.findall(r"@prefix\s+([\w-]*):\s*<([^>]*)>", turtle))
-    store = pyoxigraph.Store()
-    store.load(turtle, pyoxigraph.RdfFormat.TURTLE)
-    items = []
-    for line in (folder / "questions.tsv").read_text(encoding="utf-8").splitlines():
-        kind, question, sparql = line.split("\t")
-        if sparql == "-":
-            items.append(Item(question, kind, None))
-            continue
-        found = store.query(sparql, prefixes=prefixes)
-        answers = (
-            [str(bool(found)).lower()]
-            if isinstance(found, pyoxigraph.QueryBoolean)
-            else [
-                row[0].value
-                for row in found
-                if row[0] is not None  # type: ignore[union-attr]
-            ]
-        )
-        names = re.findall(r"(?<![\w/])([\w-]*):([\w.-]*\w)", sparql)
-        iris = {prefixes[prefix] + name for prefix, name in names if prefix in prefixes}
-        iris |= set(re.findall(r"<(\S+?)>", sparql))
-        items.append(Item(question, kind, answers, frozenset(iris & set(answerer.graph.store.properties))))
-    return items

@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from everask.answering.categories import write_categories
+from everask.answering.referee import referee_files
 from everask.answering.vocabulary import write_vocabulary
 from everask.graph.building import read_sources, write_graph
 from everask.graph.graph import TABLE_NOTES, Graph
@@ -39,7 +41,7 @@ def load(
         if inferred:
             (folder / MAPPING).write_text(inferred, encoding="utf-8")
         write_graph(folder, accepted().after(triples, folder), english(), progress)
-        write_vocabulary(folder, Graph(folder), english(), progress)
+        _write_words(folder, progress)
 
 
 def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Placement], progress: Progress) -> None:
@@ -52,7 +54,7 @@ def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Placement],
         (folder / TABLE_NOTES).touch()
         accepted().quotes_only(folder)
         write_graph(folder, indexer.statements(), english(), progress, indexer.census)
-        write_vocabulary(folder, Graph(folder), english(), progress)
+        _write_words(folder, progress)
         indexer.description.write(folder)
     indexer.discard_pages()
 
@@ -64,4 +66,11 @@ def add_accepted(workspace: Path, accepted: Callable[[], Placement], progress: P
         shutil.copy(old.folder / TABLE_NOTES, folder)
         imported = old.additions.taken_from(old.store.statements())
         write_graph(folder, accepted().after(imported, folder), english(), progress)
-        write_vocabulary(folder, Graph(folder), english(), progress)
+        _write_words(folder, progress)
+
+
+def _write_words(folder: Path, progress: Progress) -> None:
+    graph = Graph(folder)
+    write_vocabulary(folder, graph, english(), progress)
+    write_categories(folder, graph, english())
+    referee_files(progress)  # so that asking needs no network

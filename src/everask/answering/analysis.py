@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Protocol
 
 from everask.answering.alignment import Alignment
+from everask.answering.categories import Categories
 from everask.answering.features import Features, Featurizer
 from everask.answering.finishing import Finisher
 from everask.answering.linking import Mention, link
@@ -67,6 +68,7 @@ class Analysis:
         vocabulary: Vocabulary,
         learned: Learned,
         phrasebook: Phrasebook,
+        categories: Categories,
     ) -> None:
         check_length(text)
         self.text, self.graph = text, graph
@@ -94,6 +96,7 @@ class Analysis:
         values = [m for m in self.mentions if m.role == Role.VALUE and m.coverage == 1 and m.fit > 0.8]
         self.matches.prefer_values([at for mention in values for at in mention.span])
         self.matches.settle_operators()
+        self._guesses = categories.guesses(self.matches, self.mentions)
         self.terms = list(learned.conditions(question, graph))
         # Names would drown the words that ask.
         masked = " ".join(
@@ -124,7 +127,7 @@ class Analysis:
         measurer = Measurer(graph, matches, moves.leanings)
         finisher, starts = (
             Finisher(graph, matches, measurer),
-            pool.settle(seeds.all(self.mentions, self.terms)),
+            pool.settle(seeds.all([*self.mentions, *self._guesses], self.terms)),
         )
         replay = Replay(graph, matches, seeds, moves, measurer, pool, finisher, starts)
         offers: list[tuple[Offer, Guide | None]] = [

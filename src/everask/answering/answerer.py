@@ -10,6 +10,7 @@ import numpy as np
 
 from everask.answering import followups
 from everask.answering.analysis import Analysis, Reading, check_length
+from everask.answering.categories import Categories
 from everask.answering.descriptions import descriptions
 from everask.answering.doubts import SURE, Doubts
 from everask.answering.marks import marks
@@ -17,7 +18,6 @@ from everask.answering.memory import Memory
 from everask.answering.memory.model import Model
 from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
-from everask.answering.ranker import shipped_ranker
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
 from everask.answering.verdicts import Verdict, answer_identity, judge
@@ -57,11 +57,12 @@ class Answerer:
         self.vocabulary = Vocabulary(snapshot, self.graph.index, self.language)
         self.memory = Memory(vector_of, Model(), [])
         self.phrasebook = Phrasebook(self.graph, self.vocabulary)
+        self._categories = Categories(snapshot, self.graph.index)
 
     def analyse(self, question: str) -> Analysis:
         check_length(question)
         self.graph.look_up(question)
-        return Analysis(question, self.graph, self.vocabulary, self.memory, self.phrasebook)
+        return Analysis(question, self.graph, self.vocabulary, self.memory, self.phrasebook, self._categories)
 
     def recollect(self, analysis: Analysis) -> Recollection:
         return Recollection(analysis, self.memory, self.options)
@@ -144,7 +145,7 @@ class Answerer:
         settled = rejected | {answer_identity(candidate.result) for candidate in leading}
         readings = [r for r in proposed if answer_identity(r.proposal.result) not in settled]
         verdicts = judge(
-            readings, shipped_ranker(), (recollection, self.memory.model) if self.memory.digests else None
+            analysis, readings, (recollection, self.memory.model) if self.memory.digests else None
         )
         verdicts = self._confirmed(verdicts, settled)
         described = (

@@ -42,11 +42,13 @@ def amount_columns(candidate: Candidate, answerer: Answerer) -> list[bool]:
     def holds_amounts(part: q.Query | q.Measure | None) -> bool:
         if isinstance(part, q.Measure):
             return part.function == "count" or leads_to_amounts(part.path[-1])
-        return isinstance(part, q.Count) or (
+        return isinstance(part, q.Count | q.Arithmetic) or (
             isinstance(part, q.Follow | q.Aggregate) and leads_to_amounts(part.step)
         )
 
     query = candidate.query
+    if isinstance(query, q.Periods):
+        return [False] if query.extreme else [False, True]
     columns = (
         query.columns
         if isinstance(query, q.Tabulate)

@@ -17,7 +17,7 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED, _CLAIMED, _MISPLACED = 0.3, 0.5, 0.6
+_UNEXPLAINED, _CLAIMED, _MISPLACED, _SAME_MEANING = 0.3, 0.5, 0.6, 0.9
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
 
@@ -51,6 +51,7 @@ class Doubts:
             firm
             or self._borrowed()
             or self._ranked_elsewhere()
+            or self._guessed_value()
             or (self._texts["hunch"] if best.hunch else None)
         )
         if firm or (
@@ -175,6 +176,15 @@ class Doubts:
         return [
             at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < _UNEXPLAINED
         ]
+
+    def _guessed_value(self) -> str | None:
+        """Words that are alike in meaning may well be opposites."""
+        best = self._verdicts[0]
+        for mention in best.reading.proposal.state.mentions:
+            if mention.likeness < _SAME_MEANING and not best.taught:
+                value = self._analysis.graph.labels.term(mention.nodes[0], self._question.language.code).label
+                return self._texts["guessed"].format(x=self._quoted(mention.span), value=value)
+        return None
 
     def _borrowed(self) -> str | None:
         """A dog has no salary, though its vet has: an attribute does not pass along a link that no word names."""

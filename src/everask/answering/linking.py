@@ -26,9 +26,10 @@ class Spelling(IntEnum):
     INFLECTED = 1
     DERIVED = 2
     MISTYPED = 3
+    LIKENED = 4
 
 
-_SPELLING_FACTORS = (1, 0.95, 0.8, 0.8)
+_SPELLING_FACTORS = (1, 0.95, 0.8, 0.8, 0.8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,8 @@ class Mention:
     """How much less prominent it is than the first of its rivals."""
     outdone: bool = False
     """Whether a better name takes in these words."""
+    likeness: float = 1
+    """Under 1 for a guess from the words' meaning."""
 
     @property
     def mask(self) -> int:
@@ -63,7 +66,7 @@ class Mention:
         whole = self.coverage == 1
         fit = (1 if whole else 0.5 + 0.35 * self.coverage) * _SPELLING_FACTORS[self.spelling]
         fit *= (0.9 if whole else 0.6) if self.ordinary else 1
-        return fit * (0.8 if self.rearranged else 1) * (1 if self.verbatim else 0.98)
+        return fit * self.likeness * (0.8 if self.rearranged else 1) * (1 if self.verbatim else 0.98)
 
     @property
     def quality(self) -> float:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
+from everask.language.labels import Label
 from everask.language.question import Question
 
-_FEW_CLASSES = 40
+_FEW_CLASSES, _FIRM = 40, 0.7
 
 
 class Meaning(NamedTuple):
@@ -37,6 +38,10 @@ class Matches:
                 self.by_word[at], self._converse[at] = vocabulary.recall(word.text, by_meaning)
                 if by_meaning and not word.verb:
                     self._vectors[at] = vector_of(word.text)
+        for superlative in question.superlatives:
+            if (english := question.in_english(superlative)) and vocabulary.in_schema(english):
+                self.by_word[superlative.position, vocabulary.word_ids[english]] = 1
+                self.weights[superlative.position] = question.words[superlative.position].weight = 1
         self._add_phrases()
         self.hinted = cache(self._hinted)
         self._said = np.maximum(self.by_word.max(axis=0, initial=0), self.hinted(question.asks)[0])
@@ -100,6 +105,24 @@ class Matches:
         both = np.flatnonzero(np.minimum(self.named[:, first], self.named[:, second]) > 0.9).tolist()
         return any(len(self.vocabulary.labels(trait)[0].content) > 1 for trait in both)
 
+    def _begins_label(self, at: int) -> bool:
+        """As first does in "first name" and "first and last name"."""
+        is_listed = (
+            "".join(self.question.texts[at + 1 : at + 2]) in self.question.language.cues["listing_and"]
+        )
+        return self._labels_pair(at, at + (3 if is_listed else 1))
+
+    def counts_things(self, number: range, step: int) -> float:
+        """How much better the word after a number names a class than the property, as in "over 3 orders"."""
+        if number.stop >= len(self.weights):
+            return 0
+        as_class = self.named[len(self.ends) :, number.stop].max(initial=0)
+        return float(max(0, as_class - self.named[step, number.stop]) * (as_class > 0.6))
+
+    def is_in_label(self, at: int) -> bool:
+        """As number is in "phone number"."""
+        return self._labels_pair(at - 1, at) and self.question.texts[at + 1 : at + 2] != ["of"]
+
     def prefer_values(self, positions: list[int]) -> None:
         """Where the data has the value cat, cats is not a loose word for the class of pets."""
         for rows in (self.named[len(self.ends) :], self.ends, self.company, self.values):
@@ -109,7 +132,7 @@ class Matches:
         """Drop what only looked like an operation: first in "first name", and "and" between other things."""
         question = self.question
         question.superlatives = [
-            s for s in question.superlatives if s.counts or not self._labels_pair(s.position, s.position + 1)
+            s for s in question.superlatives if s.counts or not self._begins_label(s.position)
         ]
         if any(self._labels_pair(cue.start - 1, cue.stop) for cue in question.cues["grouping"]):
             question.cues["grouping"], question.group = [], []
@@ -117,8 +140,15 @@ class Matches:
         operators = {span.start for spans in cues for span in spans} | {
             word.position for word in question.superlatives
         }
-        if not all(any(self.best[at] > 0.55 or at in operators for at in item) for item in question.columns):
+        if not all(
+            question.ask_in(item) or any(self.best[at] > 0.45 or at in operators for at in item)
+            for item in question.columns
+        ):
             question.columns = []
+        if max((self.best[at] for at in question.group), default=0) < (
+            0.2 if question.cues["grouping"] else 0.45
+        ):
+            question.group = []
         reserved = [at for item in question.columns for at in item] * (len(question.columns) > 1)
         # The columns and the ordering will account for these, so the search need not.
         self.weights[reserved + (question.ordering.words if question.ordering else [])] *= 0.3
@@ -175,11 +205,27 @@ class Matches:
         """How much of the trait's name the question says."""
         if any(learned == trait for learned, _ in self._learned):
             return 1
-        ids, labels = self.vocabulary.word_ids, self.vocabulary.labels(trait)
-        return max(
-            sum(float(self._said[ids[word]]) for word in name.content) / max(len(name.content), 1)
-            for name in labels
+        return max(map(self._share_said, self.vocabulary.labels(trait)))
+
+    def _share_said(self, label: Label) -> float:
+        ids = self.vocabulary.word_ids
+        return sum(float(self._said[ids[word]]) for word in label.content) / max(len(label.content), 1)
+
+    def closest_label(self, trait: int) -> Label:
+        """Its own, unless the question all but spells another."""
+        own, *others = self.vocabulary.labels(trait)
+        bar = max(self._share_said(own) + 0.1, 0.75) if others else 1
+        return next((label for label in others if self._share_said(label) > bar), own)
+
+    def taught_words(self, trait: int) -> list[int]:
+        """The positions of words that lessons or documents firmly tie to the property or class."""
+        slots = self.vocabulary.slot_of
+        found = (
+            at
+            for other, at in self._learned
+            if slots[other] == slots[trait] and self.named[other, at] > _FIRM
         )
+        return sorted(set(found))
 
     def _is_converse(self, trait: int, at: int) -> bool:
         """Whether the word names the property from the other side, as pupil does for teacher."""

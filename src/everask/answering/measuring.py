@@ -39,16 +39,29 @@ class Measurer:
         tabulated = [
             w
             for w in self._question.superlatives
-            if w.counts and (self._question.group or any(w.position in c for c in columns))
+            if w.counts
+            and (
+                (self._question.group and self._question.cues["grouping"])
+                or any(w.position in c for c in columns)
+            )
+            and self._is_tabulated(w)
         ]
         self._ranking = [word for word in self._question.superlatives if word not in tabulated]
         self._along = cache(lambda step: list(self._options_along(step)))
 
+    def _is_tabulated(self, word: Superlative) -> bool:
+        """ "The highest price" may be a column; "the most orders" ranks."""
+        return self._question.texts[word.position] not in self._question.language.cues["numerous"]
+
     def options(self, state: State) -> list[Option]:
+        traits = state.traits
+        if state.chain and self._matches.vocabulary.is_figure(step := state.chain[-1]):
+            info = self._schema.properties[step // 2]  # figures form groups only where many things share them
+            traits = traits & {step ^ 1} if 3 * info.objects < 2 * info.count else frozenset()
         return [
             option
-            for step in sorted(state.traits)
-            if step < self._schema.first_class
+            for step in sorted(traits)
+            if step < self._schema.first_class and step not in self._matches.vocabulary.typing
             for option in self._along(step)
         ]
 
@@ -61,28 +74,33 @@ class Measurer:
         if schema.branches(step) and not is_figure(step):
             things = np.maximum(named[step] * (0.7 if step % 2 else 1), self._matches.ends[step])
             yield Option((step,), "count", things[None])
-            beyond = [t for t in np.flatnonzero(schema.likely((step ^ 1,)) > 0.3).tolist() if is_figure(t)]
             if step % 2 == 0 and schema.mediated[step] < 0.5:
                 return  # totals are over the rows that point to a thing
             own = schema.likely((step,))
             for onward in np.flatnonzero(schema.likely((step ^ 1,))[: schema.first_class] > 0.3).tolist():
                 # A clinic's visits are those of its vets.
                 further = self._matches.ends[onward]
-                if (
-                    onward % 2
-                    and schema.branches(onward)
-                    and not own[onward]
-                    and (further - things).max() > 0.8
-                ):
+                if onward == step ^ 1 or own[onward] or schema.properties[onward // 2].kind > Kind.TEXT:
+                    continue
+                if (onward % 2 == 0 or schema.branches(onward)) and (further - things).max() > 0.6:
                     yield Option((step, onward), "count", further[None])
-            numbers = [t for t in beyond if schema.properties[t // 2].kind == Kind.NUMBER and not own[t]]
-            if any(
-                is_figure(t) and schema.properties[t // 2].kind == Kind.NUMBER
-                for t in np.flatnonzero(own).tolist()
-            ):
-                numbers = [t for t in numbers if (named[t] * self._plain).max() > 0.3]
-            for number in sorted(numbers, key=lambda t: -named[t].max())[:_TOTALS_PER_STEP]:
-                yield Option((step, number), "total", np.stack([named[number], things]))
+                if onward % 2 and schema.properties[onward // 2].kind <= Kind.BLANK:
+                    yield from self._totals((step, onward), further, least=0.6)
+            yield from self._totals((step,), things, least=0.15 if self._numbers(step) else -1)
+
+    def _numbers(self, trait: int) -> list[int]:
+        """The steps to numbers that things with the trait have."""
+        likely = np.flatnonzero(self._schema.likely((trait,)) > 0.3).tolist()
+        figures = filter(self._matches.vocabulary.is_figure, likely)
+        return [step for step in figures if self._schema.properties[step // 2].kind == Kind.NUMBER]
+
+    def _totals(self, path: tuple[int, ...], things: Strengths, least: float) -> Iterator[Option]:
+        named, own = self._matches.named, self._schema.likely(path[:1])
+        numbers = [
+            t for t in self._numbers(path[-1] ^ 1) if not own[t] and (named[t] * self._plain).max() > least
+        ]
+        for number in sorted(numbers, key=lambda t: -named[t].max())[:_TOTALS_PER_STEP]:
+            yield Option((*path, number), "total", np.stack([named[number], things]))
 
     def measure(self, state: State, option: Option, function: q.Function) -> q.Measure:
         """After a hop from some things, a measure that goes back counts those things alone."""
@@ -135,6 +153,9 @@ class Measurer:
         ):
             # In "the state with the largest city" the cities are ranked, and not the states that have one.
             options = [option for option in options if option.path[0] == state.chain[-1] ^ 1]
+        if state.parent and state.parent.named and len(state.parent.nodes) == 1:
+            # Each member leads back to the one thing named, so that tells none apart.
+            options = [option for option in options if option.path[0] != state.chain[-1] ^ 1]
         has_figures = sum(option.kind == "value" for option in options) > 1
         for option in options:
             gains = self._gains(state, option)
@@ -165,12 +186,9 @@ class Measurer:
                     yield Move(score + 0.5 + 0.3 * counted, partial(self._test, state, option, number, gains))
 
     def _is_about_number(self, word: Superlative) -> bool:
-        """The most rivers, as opposed to the largest river."""
-        question = self._question
-        beside = question.texts[word.position : word.position + 2]
-        return bool(question.cues["tally"]) or any(
-            text in question.language.cues["numerous"] for text in beside
-        )
+        """The most rivers or the busiest port, as opposed to the largest river."""
+        names_no_figure = self._matches.best[word.position] < 0.45 and not (word.counts or word.about_time)
+        return names_no_figure or self._question.is_about_number(word)
 
     def ranked_by(self, state: State, first: int, length: int, functions: Container[str]) -> list[State]:
         """The rankings along one given step."""
@@ -199,9 +217,8 @@ class Measurer:
         if measure.function == "maximum" and not largest:
             measure = replace(measure, function="minimum")
         span = range(word.position, word.position + 1)
-        return replace(
-            state,
-            query=q.Top(state.query, measure, largest, word.size),
+        return state.but(
+            query=q.Top(state.query, measure, largest, word.size, word.alone),
             explained=state.explained + gains,
             credit=state.credit + credit,
             placed=state.placed | mask_of(span) | word.mask | cue,
@@ -215,8 +232,7 @@ class Measurer:
         function, cue = self._total(state)
         open_ = state.open.copy()
         open_[number.span.start : number.span.stop] = 0
-        return replace(
-            state,
+        return state.but(
             query=q.Having(
                 state.query, self.measure(state, option, function), q.Compare(number.bounds(False) or ())
             ),

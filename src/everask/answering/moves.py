@@ -4,9 +4,7 @@ A move is offered with a rough score and built only if the beam takes it.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache, partial
-from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +23,7 @@ from everask.query import algebra as q
 
 MOST_HOPS, MOST_JOINS = 3, 3
 _HOP_COST, _JOIN_COST, _EMPTY_COST = 0.3, 0.1, 0.25
-_STEPS_PER_STATE = (24, 8)
+_STEPS_PER_STATE, _MANY_STEPS = (40, 8), 24
 """For a first hop, and for a later one."""
 
 
@@ -36,7 +34,7 @@ class Move(NamedTuple):
 
 def top_only(gains: Strengths) -> Strengths:
     """Each row's greatest gain alone, as one part seldom accounts for two words."""
-    kept: Strengths = gains * (np.arange(gains.shape[1]) == gains.argmax(axis=1)[:, None])
+    kept: Strengths = gains * (np.arange(gains.shape[1]) == gains.argmax(axis=1, keepdims=True))
     return kept
 
 
@@ -89,9 +87,12 @@ class Moves:
         if len(state.parts) == 1 and state.parts[0].use in (Use.COMPARE, Use.FLAG):
             steps = [step for step in steps if step != state.end]
         if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
-            steps = [step for step in steps if step == state.chain[-1] ^ 1]
+            may_return = self._sameness or state.just_ranked or self._course
+            steps = [step for step in steps if step == state.chain[-1] ^ 1 and may_return]
         present = len(steps)
-        if state.named and state.root and state.root.quality > 0.6:
+        if (state.named and state.root and state.root.quality > 0.6) or (
+            state.just_ranked and state.classes is not None
+        ):
             absent = self._called[self._usual(state)[self._called] > 0].tolist()
             steps += [step for step in absent if step not in state.traits]
         if not steps:
@@ -106,17 +107,15 @@ class Moves:
             ahead = np.array([self._beyond(steps[index]) for index in links.tolist()]) * state.open
             scores[links] += 0.8 * (ahead - state.explained - gains[links]).max(axis=1, initial=0)
         if present < len(steps):  # a gap is worth reporting only if nothing that is there fits as well
-            bar = scores[:present].max(initial=0) if len(steps) > _STEPS_PER_STATE[0] else -np.inf
+            bar = scores[:present].max(initial=0) if len(steps) > _MANY_STEPS else -np.inf
             worthy = (gains[present:].max(axis=1) > 0.45) & (scores[present:] > bar + 0.2)
             scores[present:] -= np.where(worthy, _EMPTY_COST, np.inf)
         if state.chain and (back := state.chain[-1] ^ 1) in steps:
             scores[steps.index(back)] += self._waived(state, back) - self._waived(state, -1)
         if self._course:
             scores[:present] += self._course.pulls(state.nodes, steps[:present], first=state.named)
-        ranked = nlargest(
-            _STEPS_PER_STATE[bool(state.chain)], zip(scores.tolist(), range(len(steps)), strict=True)
-        )
-        for score, index in ranked:
+        ranked = sorted(zip(scores.tolist(), range(len(steps)), strict=True), reverse=True)
+        for score, index in ranked[: _STEPS_PER_STATE[bool(state.chain)]]:
             if score > -np.inf:
                 yield Move(
                     state.score + score, partial(self._hop, state, steps[index], gains[index], present)
@@ -152,7 +151,9 @@ class Moves:
     def _waived(self, state: State, step: int) -> float:
         """How much of a hop's cost it need not earn by a word."""
         if not state.covered and not state.ranked:
-            return -0.2  # a hop from a whole class is seldom meant
+            return (
+                0.1 if self._question.cues["negation"] else -0.2
+            )  # a hop from a whole class is seldom meant
         if not state.chain:
             return 0.25 if state.named and state.root and state.root.role == Role.VALUE else 0
         if state.chain[-1] == step ^ 1:
@@ -176,8 +177,7 @@ class Moves:
         returns = bool(state.chain) and state.chain[-1] == step ^ 1
         part = Part(step, Use.FREE if free else Use.HOP, state.anchor, len(state.chain), returns, choices)
         missing = step not in state.traits
-        return replace(
-            state,
+        return state.but(
             query=query,
             explained=state.explained + gains,
             credit=state.credit
@@ -215,6 +215,8 @@ class Moves:
         ):
             return
         usual, claims = self._usual(state), state.named and self._question.yes_no
+        if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
+            conditions = [other for other in conditions if other.end == state.end]
         fitting = [
             other
             for other in conditions
@@ -242,7 +244,8 @@ class Moves:
                 empty = other.end not in state.traits
                 yield Move(total + credit - _EMPTY_COST * empty, partial(build, explained[index], None))
             if (
-                state.covered
+                self._question.cues["alternative"]
+                and state.covered
                 and other.covered
                 and not state.named
                 and (cue := self._alternative(state, other))
@@ -304,8 +307,7 @@ class Moves:
         explained: Strengths,
         negation: range | None,
     ) -> State:
-        return replace(
-            state,
+        return state.but(
             query=q.Without(state.query, other.query) if negation else q.both(state.query, other.query),
             explained=explained,
             open=open_,

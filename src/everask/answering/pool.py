@@ -1,7 +1,5 @@
 """Running the states of one question."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from everask.answering.matching import Matches
@@ -85,7 +83,7 @@ class Pool:
         else:
             return None
         nodes = self._walk.select([query])[0]
-        return None if nodes is None else replace(state, query=query, nodes=nodes, contrary=True)
+        return None if nodes is None else state.but(query=query, nodes=nodes, contrary=True)
 
     def proposal(self, offer: Offer) -> Proposal | None:
         state, found = offer.state, self._walk.attempt(offer.query)

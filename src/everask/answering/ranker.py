@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -14,16 +14,50 @@ Floats = NDArray[np.float32]
 OVERRIDE = "EVERASK_RANKER"
 """The environment variable that names another weights file, such as one trained without a graph."""
 
+_MOST_HEARD, _MOST_BEHIND = 10, 5
+
 # What calibration sees of the best reading, beside how likely the networks find it.
 _DOUBTFUL = (
     *("left_most", "left_loosely_most", "left_verb", "left_modifier", "left_complement", "left_names"),
     *("placeable_most", "name_doubt", "name_unused", "name_rivals", "first_unsaid", "later_unsaid"),
     *("focus_unmet", "empty", "yes_no", "hops", "time_denied", "number_denied", "place_denied", "detour"),
+    *("referee_for", "referee_against"),
 )
 
 
 def expit(odds: float) -> float:
     return float(1 / (1 + np.exp(-odds)))
+
+
+def chances(odds: Floats) -> Floats:
+    """For each reading of one question. What they leave of 1 is the chance that none is right."""
+    weights = np.exp(odds - (top := odds.max(initial=0)))
+    shares: Floats = weights / (weights.sum() + np.exp(-top))
+    return shares
+
+
+def shortlist(odds: Floats) -> list[int]:
+    """The readings that are worth the referee's time."""
+    likeliest = (-odds).argsort()[:_MOST_HEARD]
+    listed: list[int] = likeliest[odds[likeliest] > odds.max() - _MOST_BEHIND].tolist()
+    return listed
+
+
+def referee_odds(size: int, listed: Sequence[int], heard: Floats) -> Floats:
+    """A reading that was not heard gets the worst score of those that were."""
+    odds = np.full(size, heard.min(), np.float32)
+    odds[listed] = heard
+    return odds
+
+
+def referee_features(odds: float) -> dict[str, float]:
+    return {"referee_for": max(odds, 0) / 2, "referee_against": max(-odds, 0) / 2}
+
+
+def opinions(by_features: Floats, by_referee: Floats, glossed: bool) -> Floats:
+    """What is blended into a reading's final log odds. The referee knows Chinese only through glosses."""
+    columns = np.stack([by_features, by_referee, np.ones_like(by_features)], axis=1)
+    return np.hstack([columns * (not glossed), columns * glossed])
 
 
 def matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
@@ -52,21 +86,15 @@ class Ranker:
     output: Floats
     linear: Floats
     offset: Floats
-    calibration: Floats
-
-    def probabilities(self, rows: Floats) -> Floats:
-        """For each reading of one question. What they leave of 1 is the chance that none is right."""
-        hidden = np.maximum(rows @ self.hidden + self.bias[:, None], 0)
-        scores = (hidden @ self.output[:, :, None])[:, :, 0] + self.linear @ rows.T + self.offset[:, None]
-        top = scores.max(axis=1, keepdims=True, initial=0)
-        weights = np.exp(scores - top)
-        shares: Floats = (weights / (weights.sum(axis=1, keepdims=True) + np.exp(-top))).mean(axis=0)
-        return shares
+    blend: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The weights of `opinions`."""
+    calibration: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
     def log_odds(self, rows: Floats) -> Floats:
-        """Of each reading against "none is right"."""
-        shares = self.probabilities(rows).astype(np.float64)
-        odds: Floats = np.log((shares + 1e-9) / max(1 - shares.sum(), 1e-5)).astype(np.float32)
+        """Of each reading of one question against "none is right", by its features alone."""
+        hidden = np.maximum(rows @ self.hidden + self.bias[:, None], 0)
+        scores = (hidden @ self.output[:, :, None])[:, :, 0] + self.linear @ rows.T + self.offset[:, None]
+        odds: Floats = scores.mean(axis=0)
         return odds
 
     def doubt(self, features: Mapping[str, float]) -> float:
@@ -77,6 +105,7 @@ class Ranker:
         return float(self.calibration[:4] @ evidence(share, rival, {})[:4]) + doubt
 
     def save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(path, **vars(self))
 
     @staticmethod

@@ -14,8 +14,9 @@ from everask.answering.memory.lexicon import phrases
 from everask.answering.memory.model import OWN, Sketch
 from everask.answering.memory.similarity import Form
 from everask.answering.memory.templates import pattern_of
-from everask.answering.ranker import Floats, Ranker, matrix
+from everask.answering.ranker import Floats, matrix, shipped_ranker
 from everask.answering.replay import Guide
+from everask.answering.scoring import shipped_odds
 from everask.answering.states import Proposal
 from everask.graph.graph import Graph
 from everask.language import syntax
@@ -142,9 +143,9 @@ class Recollection:
             " ".join(graph.store.term(m.nodes[0]) for m in proposal.state.mentions),
         )
 
-    def own_features(self, readings: Sequence[Reading], ranker: Ranker) -> Floats:
+    def own_features(self, readings: Sequence[Reading]) -> Floats:
         """The features in `model.OWN`, then the shipped ranker's."""
-        odds = ranker.log_odds(matrix([reading.features for reading in readings], ranker.names))
+        odds = shipped_odds(self._analysis, readings)
         weighty = sum(1 << at for at, word in enumerate(self._question.words) if word.weight > 0)
         rows = []
         for reading, shipped in zip(readings, odds.tolist(), strict=True):
@@ -159,7 +160,7 @@ class Recollection:
                 row["template_reach"] = reach / max(weighty.bit_count(), 1)
                 row["template_composed"] = all(guide.inner for guide in templates)
             rows.append(reading.features | row)
-        return matrix(rows, [*OWN, *ranker.names])
+        return matrix(rows, [*OWN, *shipped_ranker().names])
 
     def with_recalled(self, own: Floats, sketches: Sequence[Sketch]) -> Floats:
         for index in (-own[:, 0]).argsort():

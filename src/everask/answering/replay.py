@@ -65,7 +65,7 @@ class Replay:
             for state in filter(None, (built, self._pool.contrary(built))):
                 if isinstance(pattern, q.Tabulate | q.Figures):
                     yield from finisher.tables(state)
-                elif guide.source != "similar" or isinstance(pattern, q.Ask):
+                elif guide.source != "similar" or isinstance(pattern, q.Ask | q.Arithmetic | q.Periods):
                     yield from finisher.offers(state)
                 elif isinstance(pattern, q.Aggregate):
                     yield from self._aggregates(pattern, state)

@@ -23,6 +23,8 @@ MOST_FACTS, _SORTED_ROWS = 50, 2_000
 def _cell_term(cell: Cell, graph: Graph, language: Language) -> Term | None:
     if isinstance(cell, float):
         return Term(number_text(cell), number_text(cell))
+    if isinstance(cell, str):
+        return Term(cell, cell)
     return None if cell is None else graph.labels.term(cell, language.code)
 
 
@@ -73,7 +75,7 @@ class Candidate:
     @cached_property
     def _ranked(self) -> Rows | None:
         """The top few are shown in their order."""
-        if not (isinstance(top := self.query, q.Top) and top.size > 1):
+        if not (isinstance(top := self.query, q.Top) and top.size > 1 and not top.alone):
             return None
         return self._graph.walk().run(q.Tabulate(top, (None,), top.measure, top.largest))  # type: ignore[return-value]
 

@@ -1,8 +1,8 @@
 """A beam search over the query algebra, outward from what the question names."""
 
-from collections import Counter
 from collections.abc import Iterable
 from heapq import nlargest
+from operator import attrgetter
 
 from everask.answering.finishing import Finisher
 from everask.answering.matching import Matches
@@ -14,8 +14,11 @@ from everask.graph.schema import Schema
 from everask.query import algebra as q
 
 _HOPS_BY_ROUND = (32, 18, 10, 5)
-_JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 10, 6, 12, 32, 48
-_CROWDING, _PER_PART = 0.08, 0.2
+_JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 20, 6, 18, 32, 40
+_CROWDING, _PER_PART = 0.08, 0.25
+_SCORE = attrgetter("score")
+_MANY_PROPERTIES, _MORE_ROOM = 100, 1.6
+"""Where there are this many, the words rule out fewer, so more first hops and more readings are kept."""
 
 
 class Search:
@@ -34,15 +37,17 @@ class Search:
         self._schema, self._question, self._moves, self._pool = schema, matches.question, moves, pool
         self._measurer, self._finisher = measurer, finisher
         self._width, self._counts = width, counts
+        self._room = _MORE_ROOM if len(schema.properties) > _MANY_PROPERTIES else 1
         self._seen: set[tuple[object, int]] = set()
         self._states: list[State] = []
 
     def run(self, seeds: list[State], variants: bool) -> list[Offer]:
         """With `variants`, both keeping and leaving out the subject are offered, for lessons to decide."""
-        moves = self._moves
+        moves, negates = self._moves, bool(self._question.cues["negation"])
         fresh, self._states = seeds, list(seeds)
         for number, hops in enumerate(_HOPS_BY_ROUND):
-            grown = self._take(hops, (move for state in fresh if state.grounds for move in moves.hops(state)))
+            size = hops if number else round(hops * self._room)
+            grown = self._take(size, (move for state in fresh if state.grounds for move in moves.hops(state)))
             grown += self._take(
                 hops // 4, (move for state in fresh if not state.grounds for move in moves.hops(state))
             )
@@ -51,7 +56,8 @@ class Search:
             seeds = (
                 fresh if number == 0 else [state for state in self._states if state.named and not state.joins]
             )
-            joined = self._join([*seeds, *grown])
+            wholes = [s for s in self._states if number and negates and not s.grounds and not s.joins]
+            joined = self._join([*seeds, *grown]) + (self._join(self._best(wholes, _NAMES)) if wholes else [])
             joined += self._join(joined)
             grown += joined
             if self._question.superlatives or self._question.quantities:
@@ -63,23 +69,20 @@ class Search:
             fresh = self._best([state for state in grown if state.traits and state not in links], _FRONTIER)
         contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
+        size = round(_PROPOSALS * self._room) * self._width**2
         offers = [offer for state in states for offer in self._finisher.offers(state, unasked=self._counts)]
-        offers += [
-            offer for state in self._best(states, 2 * _FRONTIER) for offer in self._finisher.tables(state)
-        ]
-        size = _PROPOSALS * self._width**2
+        unranked = self._best([state for state in states if not state.ranked], _FRONTIER)
+        tabled = dict.fromkeys([*self._best(states, _FRONTIER + _NAMES), *unranked])
+        offers += [offer for state in tabled for offer in self._finisher.tables(state)]
         return nlargest(size, offers, key=lambda offer: offer.score - _PER_PART * len(offer.state.parts))
 
     def _best(self, states: list[State], size: int) -> list[State]:
         """The best states, but not all from the same words."""
-        taken: Counter[int] = Counter()
-        ranked = []
-        for state in sorted(states, key=lambda state: -state.score):
-            ranked.append(
-                (state.score - _CROWDING * taken[state.grounds] - _CROWDING * 4 * (not state.grounds), state)
-            )
-            taken[state.grounds] += 1
-        return [state for _, state in nlargest(size * self._width, ranked, key=lambda pair: pair[0])]
+        taken, ranked = {0: 4}, dict[State, float]()  # those from no words start behind
+        for state in sorted(states, key=_SCORE, reverse=True):
+            before = taken.get(grounds := state.grounds, 0)
+            ranked[state], taken[grounds] = _CROWDING * before - state.score, before + 1
+        return sorted(ranked, key=ranked.__getitem__)[: size * self._width]
 
     def _join(self, states: list[State]) -> list[State]:
         plain = [
@@ -101,7 +104,7 @@ class Search:
 
     def _take(self, size: int, moves: Iterable[Move]) -> list[State]:
         wanted, states = size * self._width, list[State]()
-        for move in nlargest(3 * wanted, moves, key=lambda move: move.score):
+        for move in sorted(moves, key=_SCORE, reverse=True)[: 3 * wanted]:
             state = move.build()
             key = (
                 frozenset(state.query.parts) if isinstance(state.query, q.And) else state.query,

@@ -1,7 +1,8 @@
 """Where the search starts: the names, numbers, classes and properties in a question."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
 from everask.language.quantities import Quantity
-from everask.language.question import mask_of
+from everask.language.question import Contrast, mask_of
 from everask.query import algebra as q
 
 _CLASSES, _PROPERTIES, _COMPARISONS, _TEXTS = 5, 4, 8, 30
@@ -31,7 +32,7 @@ class Seeds:
         named = [self._named(mention) for mention in mentions]
         conditions = [*self._comparisons(), *self._contrasts(named), *self._texts(), *map(self._term, terms)]
         unnamed = {state.query: state for state in (*self._classes(), *self._properties())}
-        return [*named, *self._pairs(named), *unnamed.values(), *conditions]
+        return [*named, *self._lists(named), *unnamed.values(), *conditions]
 
     def _over(self, query: q.Selection, span: range, credit: float) -> State:
         weights = self._matches.weights.copy()
@@ -41,31 +42,41 @@ class Seeds:
     def _named(self, mention: Mention) -> State:
         query = q.either([self._graph.selection(node) for node in mention.nodes])
         mass = min(float(self._matches.weights[mention.span.start : mention.span.stop].sum()), 4)
-        state = self._over(query, mention.span, mention.quality * (0.85 + 0.25 * mass))
+        state = self._over(query, mention.span, mention.quality * mention.likeness * (0.85 + 0.25 * mass))
         state.mentions, state.root, state.named = (mention,), mention, True
         return state
 
-    def _pairs(self, named: list[State]) -> Iterator[State]:
-        """Two names of one kind with only "and" or "or" between them."""
+    def _lists(self, named: list[State]) -> Iterator[State]:
+        """Names of one kind that are listed together, or whose difference is asked for."""
         question, schema = self._question, self._graph.schema
-        for pair in combinations(named[:6], 2):
-            first, second = sorted(
-                (state.mentions[0] for state in pair), key=lambda mention: mention.span.start
-            )
-            gap = range(first.span.stop, second.span.start)
-            between = [
-                question.texts[at] for at in gap if question.texts[at] not in question.language.determiners
-            ]
-            if len(between) != 1 or between[0] not in question.language.cues["conjunction"]:
+        ordered = sorted(named[:7], key=lambda state: state.mentions[0].span.start)
+        for group in (group for size in (2, 3, 4) for group in combinations(ordered, size)):
+            mentions = tuple(state.mentions[0] for state in group)
+            if any(a.span.stop > b.span.start or a.nodes == b.nodes for a, b in pairwise(mentions)):
                 continue
-            traits = (schema.traits(np.array(mention.nodes, np.int32)) for mention in (first, second))
-            if len(arrays.intersect(*traits)) and first.nodes != second.nodes:
-                query = q.either([self._graph.selection(node) for node in first.nodes + second.nodes])
-                state = self._over(
-                    query, range(first.span.start, second.span.stop), sum(s.credit for s in pair)
+            gaps = [range(a.span.stop, b.span.start) for a, b in pairwise(mentions)]
+            links = [
+                [at for at in gap if question.texts[at] not in question.language.determiners] for gap in gaps
+            ]
+            joined = [
+                len(link) == 1 and question.texts[link[0]] in question.language.cues["conjunction"]
+                for link in links
+            ]
+            is_list = joined[-1] and all(joins or not link for joins, link in zip(joined, links, strict=True))
+            if not is_list and not (len(group) == 2 and question.cues["difference"]):
+                continue
+            if len(reduce(arrays.intersect, (schema.traits(np.array(m.nodes, np.int32)) for m in mentions))):
+                query = q.either(
+                    [self._graph.selection(node) for mention in mentions for node in mention.nodes]
                 )
-                state.mentions, state.named, state.placed = (first, second), True, mask_of(gap)
-                state.root = first if first.role == Role.VALUE else None
+                span = range(mentions[0].span.start, mentions[-1].span.stop) if is_list else mentions[0].span
+                state = self._over(query, span, sum(s.credit for s in group))
+                state.covered, state.open = (
+                    state.covered | group[-1].covered,
+                    np.minimum(state.open, group[-1].open),
+                )
+                state.mentions, state.named, state.placed = mentions, True, sum(map(mask_of, gaps)) * is_list
+                state.root = mentions[0] if mentions[0].role == Role.VALUE else None
                 yield state
 
     def _called(self, query: q.Selection, trait: int, use: Use, cost: float) -> State:
@@ -146,14 +157,26 @@ class Seeds:
         dates = info.kind != Kind.NUMBER
         labels, language = self._matches.vocabulary.labels, self._question.language
         converted = quantity.in_unit_of([word for label in labels(step) for word in label.content], language)
+        if dates and converted and not converted.period and self._matches.hinted("age")[1][step] > 0.8:
+            converted = converted.as_birth_date()
         bounds = converted and converted.bounds(dates)
         if not bounds or not info.askable or info.kind not in _FIGURES:
             return []
         if not self._matches.vocabulary.is_figure(step ^ 1) and quantity.sign != "=":
             return []
-        state = self._tested(step, q.Compare(bounds, dates), quantity.span, Use.COMPARE)
+        test = q.Compare(bounds, dates)
+        if test.in_any_year and (
+            info.kind != Kind.DATE or (quantity.sign != "=" and self._spans_years(step))
+        ):
+            return []  # "since March" does not say of which year
+        state = self._tested(step, test, quantity.span, Use.COMPARE)
         state.credit -= 0.3 * (dates != (quantity.period is not None))
+        state.credit -= 0 if dates else 0.5 * self._matches.counts_things(quantity.span, step)
         return [state]
+
+    def _spans_years(self, step: int) -> bool:
+        years = self._graph.store.magnitudes[self._graph.store.sources(step)] // 1
+        return bool(np.nanmin(years) != np.nanmax(years))
 
     def _tested(self, step: int, test: q.Test, span: range, use: Use) -> State:
         state = self._over(q.Follow(self._graph.store.steps[step], test), span, 0.9)
@@ -166,10 +189,11 @@ class Seeds:
         """Whatever has a greater or smaller figure than a named thing has, or than the average."""
         store, schema = self._graph.store, self._graph.schema
         for contrast in self._question.contrasts[:2]:
-            others = [s for s in named if s.anchor and 0 <= s.anchor.start - contrast.cue.stop <= 3][:2]
+            near = (s for s in named if s.anchor and 0 <= s.anchor.start - contrast.cue.stop <= 5)
+            others = [bearers for state in near for bearers in self._with_figures(state)][:3]
             for other in [None] if contrast.average else others:
-                nodes = np.array(other.mentions[0].nodes, np.int32) if other else None
-                steps = range(schema.first_class) if nodes is None else schema.traits(nodes).tolist()
+                steps = sorted(other.traits) if other else range(schema.first_class)
+                yield from self._held_contrasts(contrast, other) if other else ()
                 figures = [step for step in steps if self._matches.vocabulary.is_figure(step)]
                 for step in sorted(figures, key=lambda step: -self._strengths[step])[:_PROPERTIES]:
                     way, dates = store.steps[step], schema.properties[step // 2].kind != Kind.NUMBER
@@ -180,14 +204,39 @@ class Seeds:
                         dates,
                     )
                     state = self._tested(step ^ 1, than, contrast.cue, Use.CONTRAST)
-                    if other:
-                        state.mentions, state.covered = other.mentions, state.covered | other.covered
-                        state.open, state.credit = (
-                            np.minimum(state.open, other.open),
-                            state.credit + other.credit,
-                        )
                     if other or not dates:
-                        yield state
+                        yield self._against(state, other) if other else state
+
+    @staticmethod
+    def _against(state: State, other: State) -> State:
+        state.mentions, state.covered = other.mentions, state.covered | other.covered
+        state.parts = (*other.parts, *state.parts)
+        state.open, state.credit = np.minimum(state.open, other.open), state.credit + other.credit
+        return state
+
+    def _held_contrasts(self, contrast: Contrast, other: State) -> Iterator[State]:
+        """By a figure in a node of its own, such as the amount of a price."""
+        schema, ways = self._graph.schema, self._graph.store.steps
+        for step in (trait for trait in sorted(other.traits) if trait < schema.first_class):
+            for figure in (f for f in schema.held(step) if schema.properties[f // 2].kind == Kind.NUMBER):
+                than = q.Than(contrast.sign, q.Follow(ways[figure], q.Follow(ways[step], other.query)))
+                state = self._tested(step ^ 1, than, contrast.cue, Use.CONTRAST)
+                state.query = q.Follow(ways[step ^ 1], q.Follow(ways[figure ^ 1], than))
+                yield self._against(state, other)
+
+    def _with_figures(self, named: State) -> Iterator[State]:
+        """The thing named or, as in "than any captain", the things that have the value named."""
+        store, schema, mention = self._graph.store, self._graph.schema, named.mentions[0]
+        traits = schema.traits(np.array(mention.nodes, np.int32)).tolist()
+        if any(
+            self._matches.vocabulary.is_figure(t) or (t < schema.first_class and schema.held(t))
+            for t in traits
+        ):
+            yield named.but(traits=frozenset(traits))
+            return
+        for step in [trait for trait in traits if trait < schema.first_class and trait % 2][:2]:
+            query, part = q.Follow(store.steps[step], named.query), Part(step, Use.FREE, named.anchor)
+            yield named.but(query=query, parts=(part,), traits=frozenset(schema.beside(step ^ 1)))
 
     def _texts(self) -> Iterator[State]:
         """Whatever has a text that holds some quoted words, or those after "mentions"."""

@@ -28,6 +28,7 @@ class Use(Enum):
     CONTRAST = auto()
     TEXT = auto()
     COLUMN = auto()
+    PERIOD = auto()
     TERM = auto()
     """A condition that a user defined, or that lessons implied."""
 
@@ -70,7 +71,7 @@ class Ranking(NamedTuple):
     measure: Measure
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class State:
     query: Selection
     explained: Strengths
@@ -117,6 +118,12 @@ class State:
     classes: Strengths | None = None
     """How strongly each word names a class of all the members."""
     score: float = 0
+
+    def but(self, **changes: object) -> "State":
+        """As `dataclasses.replace` does, in a fifth of its time."""
+        changed = object.__new__(State)
+        changed.__dict__ = self.__dict__ | changes
+        return changed
 
     @property
     def grounds(self) -> int:

@@ -82,20 +82,16 @@ class Target:
         return self._scores[identity]
 
     def _cell_key(self, cell: Cell) -> str | int:
-        return (
-            ""
-            if cell is None
-            else answer_key(number_text(cell))
-            if isinstance(cell, float)
-            else self._key(cell)
-        )
+        if isinstance(cell, int):
+            return self._key(cell)
+        return answer_key(number_text(cell) if isinstance(cell, float) else cell or "")
 
     def _key(self, node: int) -> str | int:
         """A figure may be spelled in another way than it is stored."""
         store = self._graph.store
         if node in self._key_of:
             return self._key_of[node]
-        return answer_key(store.text(node)) if self.absent else node
+        return answer_key(store.text(node)) if self.absent or self.is_figure else node
 
     def _overlap(self, keys: set[str] | set[str | int]) -> float:
         return f1(keys, self._keys.keys())

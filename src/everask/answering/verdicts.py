@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from everask.answering.analysis import Reading
+from everask.answering.analysis import Analysis, Reading
 from everask.answering.memory.model import Model, support
-from everask.answering.ranker import Ranker, expit, matrix
+from everask.answering.ranker import chances, expit, shipped_ranker
 from everask.answering.recollection import Recollection
+from everask.answering.scoring import shipped_odds
 from everask.graph.arrays import intersect
 from everask.graph.walk import Result, Rows
 
@@ -85,17 +86,18 @@ def _safest_first(pools: list[tuple[int, float]], readings: list[Reading]) -> li
 
 
 def judge(
-    readings: list[Reading], ranker: Ranker, learned: tuple[Recollection, Model] | None = None
+    analysis: Analysis, readings: list[Reading], learned: tuple[Recollection, Model] | None = None
 ) -> list[Verdict]:
     if not readings:
         return []
+    ranker = shipped_ranker()
     if learned:
         recollection, model = learned
         sketches = [recollection.sketch(reading) for reading in readings]
-        features = recollection.with_recalled(recollection.own_features(readings, ranker), sketches)
+        features = recollection.with_recalled(recollection.own_features(readings), sketches)
         probabilities = model.probabilities(features, sketches)
     else:
-        probabilities = ranker.probabilities(matrix([reading.features for reading in readings], ranker.names))
+        probabilities = chances(shipped_odds(analysis, readings))
     pools = pooled([answer_identity(reading.proposal.result) for reading in readings], probabilities.tolist())
     pools = _safest_first(pools, readings)
     verdicts = [Verdict(readings[index], share) for index, share in pools]

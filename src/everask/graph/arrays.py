@@ -11,6 +11,8 @@ Nodes = NDArray[np.int32]
 """Ids of things or values: sorted, each once."""
 
 NO_NODES: Nodes = np.empty(0, np.int32)
+_FEW = 40
+"""Below this, NumPy's overhead outweighs its speed."""
 
 
 def save(folder: Path, **arrays: NDArray[Any]) -> None:
@@ -31,6 +33,8 @@ def load(folder: Path, name: str) -> NDArray[Any]:
 def distinct(ids: NDArray[np.int32]) -> Nodes:
     if len(ids) < 2:
         return ids
+    if len(ids) < _FEW:
+        return np.array(sorted(set(ids.tolist())), ids.dtype)
     ids = np.sort(ids)
     return ids[starts_of_runs(ids)]
 

@@ -76,6 +76,7 @@ class Schema:
         self._stored_shapes: dict[object, NDArray[np.int32]] = {}
         self.beside = lru_cache(4096)(self._beside)
         self.likely = lru_cache(1024)(self._likely)
+        self._traits_in = lru_cache(1024)(self._traits_of_shapes)
         self.held = lru_cache(None)(self._held)
         self.classes_of = lru_cache(65536)(self._classes_of)
 
@@ -94,9 +95,10 @@ class Schema:
 
     def traits(self, nodes: Nodes) -> NDArray[np.int32]:
         """Every trait that one of the nodes has."""
-        shapes = self._shapes_of(nodes)
-        if len(shapes) == 1:
-            return self._traits_of(int(shapes[0]))
+        return self._traits_in(self._shapes_of(nodes).tobytes())
+
+    def _traits_of_shapes(self, packed: bytes) -> NDArray[np.int32]:
+        shapes = np.frombuffer(packed, np.int32)
         starts = self._shape_starts[shapes]
         return arrays.distinct(
             self._shape_traits[arrays.ranges(starts, self._shape_starts[shapes + 1] - starts)]

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from everask.graph import rdf
 from everask.query import algebra as q
-from everask.query.terms import DATE, DATE_AS_NUMBER
+from everask.query.terms import DATE, DATE_AS_NUMBER, DATE_IN_YEAR
 
 _PREFIXES = {"rdfs": rdf.RDFS, "xsd": rdf.XSD}
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
@@ -83,6 +83,16 @@ class _Writer:
                 return _block(
                     f"SELECT {' '.join(names)} WHERE", [line for figure in figures for line in figure]
                 )
+            case q.Arithmetic(operation, parts):
+                first, second = self._fresh("figure"), self._fresh("figure")
+                body = _block("", self._figure(parts[0], first)) + _block("", self._figure(parts[1], second))
+                formula = (
+                    f"{first} - {second}" if operation == "difference" else f"100e0 * {first} / {second}"
+                )
+                body += [f"FILTER({second} != 0)"] * (operation == "share")
+                return _block(f"SELECT ({formula} AS {self.columns[0]}) WHERE", body)
+            case q.Periods():
+                return self._periods(query)
             case q.Tabulate():
                 return self._table(query)
         return _block(f"SELECT DISTINCT {self.columns[0]} WHERE", self._bind(query, self.columns[0]))
@@ -103,6 +113,32 @@ class _Writer:
         size = self._fresh("size")
         figures = f"SELECT ({_FUNCTIONS[query.function]}({number}) AS {name}) (COUNT(*) AS {size}) WHERE"
         return _block(f"SELECT {name} WHERE", [*_block("", _block(figures, body)), f"FILTER({size} > 0)"])
+
+    def _periods(self, query: q.Periods) -> Lines:
+        if not query.extreme:
+            self.columns = ["?period", "?figure"]
+            return self._by_period(query, *self.columns)
+        figure, rival, best = self._fresh("figure"), self._fresh("figure"), self._fresh("best")
+        rivals = _block("", self._by_period(query, self._fresh("period"), rival))
+        body = _block("", _block(f"SELECT ({_FUNCTIONS[query.extreme]}({rival}) AS {best}) WHERE", rivals))
+        body += [*_block("", self._by_period(query, self.columns[0], figure)), f"FILTER({figure} = {best})"]
+        return _block(f"SELECT {self.columns[0]} WHERE", body)
+
+    def _by_period(self, query: q.Periods, period: str, name: str) -> Lines:
+        member, date, value, number = (
+            self._fresh(),
+            self._fresh("date"),
+            self._fresh("value"),
+            self._fresh("number"),
+        )
+        dated = self._bind(query.source, member) + self._path(member, (query.date,), date)
+        dated += [f'FILTER(REGEX(STR({date}), "{DATE.pattern}"))']
+        dated += [f"BIND(SUBSTR(STR({date}), 1, {query.width}) AS {period})"]
+        body, figure = _block("", _block(f"SELECT DISTINCT {period} {member} WHERE", dated)), "COUNT(*)"
+        if isinstance(query.figure, q.Aggregate):
+            body += self._path(member, (query.figure.step,), value) + self._magnitude(value, number, False)
+            figure = f"{_FUNCTIONS[query.figure.function]}({number})"
+        return _block(f"SELECT {period} ({figure} AS {name}) WHERE", body, f"}} GROUP BY {period}")
 
     def _table(self, table: q.Tabulate) -> Lines:
         body, names = (
@@ -179,7 +215,7 @@ class _Writer:
         if isinstance(source, q.Anything):
             return link
         if isinstance(source, q.Compare):
-            value = self._cast(start, source.dates)
+            value = self._cast(start, source.dates, DATE_IN_YEAR if source.in_any_year else DATE_AS_NUMBER)
             return link + [f"FILTER({value} {sign} {_double(bound)})" for sign, bound in source.bounds]
         if isinstance(source, q.Containing):
             return [
@@ -202,13 +238,9 @@ class _Writer:
         body = self._bind(than.reference, value) + self._magnitude(value, number, than.dates)
         return _block(f"SELECT ({'MAX' if '>' in than.sign else 'MIN'}({number}) AS {name}) WHERE", body)
 
-    def _cast(self, variable: str, dates: bool) -> str:
+    def _cast(self, variable: str, dates: bool, form: str = DATE_AS_NUMBER) -> str:
         text, double = f"STR({variable})", self._name("xsd", "double")
-        return (
-            f'{double}(REPLACE({text}, "{DATE.pattern}", "{DATE_AS_NUMBER}"))'
-            if dates
-            else f"{double}({text})"
-        )
+        return f'{double}(REPLACE({text}, "{DATE.pattern}", "{form}"))' if dates else f"{double}({text})"
 
     def _magnitude(self, value: str, number: str, dates: bool) -> Lines:
         return [f"BIND({self._cast(value, dates)} AS {number})", f"FILTER(BOUND({number}))"]
@@ -219,7 +251,8 @@ class _Writer:
         ways = self._path(member, measure.path[:1], stops[0]) + (
             self._bind(measure.within, stops[0]) if measure.within else []
         )
-        ways += self._path(stops[0], measure.path[1:], stops[-1]) if len(stops) > 1 else []
+        for here, step, there in zip(stops, measure.path[1:], stops[1:], strict=False):
+            ways += self._path(here, (step,), there)
         members = _block("", _block(f"SELECT DISTINCT {member} WHERE", self._bind(source, member)))
         ways = _block("", _block(f"SELECT DISTINCT {member} {' '.join(stops)} WHERE", ways))
         if measure.function == "count":
@@ -236,9 +269,11 @@ class _Writer:
         score, rival, last = self._fresh("score"), self._fresh("score"), self._fresh("last")
         order, worst, sign = ("DESC", "MIN", ">=") if top.largest else ("ASC", "MAX", "<=")
         rivals = self._scores(top.source, top.measure, self._fresh(), rival)
-        best = _block(
-            "", _block(f"SELECT {rival} WHERE", rivals, f"}} ORDER BY {order}({rival}) LIMIT {top.size}")
+        cut = f"OFFSET {top.size - 1} LIMIT 1" if top.alone else f"LIMIT {top.size}"
+        opening, sign = (
+            (f"SELECT DISTINCT {rival} WHERE", "=") if top.alone else (f"SELECT {rival} WHERE", sign)
         )
+        best = _block("", _block(opening, rivals, f"}} ORDER BY {order}({rival}) {cut}"))
         body = _block("", _block(f"SELECT ({worst}({rival}) AS {last}) WHERE", best))
         body += [*self._scores(top.source, top.measure, variable, score), f"FILTER({score} {sign} {last})"]
         return _block("", _block(f"SELECT DISTINCT {variable} WHERE", body))

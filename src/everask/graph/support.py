@@ -29,7 +29,10 @@ class Support:
 
     def of(self, query: q.Query, size: int) -> Iterator[Triple]:
         """The facts behind at most `size` members of each part of the query, outermost first."""
-        if isinstance(query, q.Figures):
+        if isinstance(query, q.Periods):
+            yield from self._along(self._walk.members(query.source)[:size], (query.date,), size)
+            query = query.figure
+        if isinstance(query, q.Figures | q.Arithmetic):
             yield from (triple for part in query.parts for triple in self.of(part, size))
             return
         source = query.source if isinstance(query, q.Count | q.Ask | q.Aggregate | q.Tabulate) else query

@@ -26,8 +26,8 @@ SMALL = 2_000
 """Work on fewer nodes or facts than this is never refused."""
 
 
-Cell = int | float | None
-"""A node, a figure or nothing."""
+Cell = int | float | str | None
+"""A node, a figure, a month or year, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,19 @@ def _passes(values: NDArray[np.float64], test: q.Compare) -> NDArray[np.bool_]:
         [_HOLDS[sign](values, bound) for sign, bound in test.bounds]
     )
     return passed
+
+
+def calculated(operation: str, first: Result, second: Result) -> float | None:
+    if not isinstance(first, float) or not isinstance(second, float):
+        return None
+    return round(first - second, 9) if operation == "difference" else 100 * first / second if second else None
+
+
+def extreme_periods(query: q.Periods, figures: dict[str, float]) -> Rows:
+    if not query.extreme:
+        return Rows(tuple(sorted(figures.items())))
+    best = (max if query.extreme == "maximum" else min)(figures.values(), default=0)
+    return Rows(tuple((period,) for period in sorted(figures) if figures[period] == best))
 
 
 class _OverBudgetError(Exception):
@@ -75,7 +88,7 @@ class Walk:
     def attempt(self, query: q.Query) -> tuple[Result] | None:
         """The result, if the budget reaches."""
         try:
-            if isinstance(query, q.Aggregate | q.Tabulate):
+            if isinstance(query, q.Aggregate | q.Tabulate | q.Periods):
                 self._pay(
                     len(self._bounded(self.members(query.source)))
                     * (50 if isinstance(query, q.Tabulate) else 1)
@@ -91,13 +104,14 @@ class Walk:
                 return float(len(self.members(source)))
             case q.Ask(source):
                 return len(self.members(source)) > 0
-            case q.Aggregate(function, source, step):
-                ends = self.store.edges(self.members(source), self.store.step_ids[step])[1]
-                values = self._magnitudes(ends, dates=False)
-                values = values[~np.isnan(values)]
-                return float(_REDUCTIONS[function](values)) if len(values) else None  # type: ignore[operator]
+            case q.Aggregate(_, source):
+                return self._reduced(self.members(source), query)
             case q.Figures(parts):
                 return Rows((tuple(self.run(part) for part in parts),))  # type: ignore[misc]
+            case q.Arithmetic(operation, parts):
+                return calculated(operation, *map(self.run, parts))
+            case q.Periods():
+                return self._periods(query)
             case q.Tabulate():
                 return Rows(tuple(self._rows(query)))
         return self.members(query)
@@ -138,13 +152,13 @@ class Walk:
                 members = self.members(source)
                 self._pay(len(members) // 4)
                 return members[~arrays.among(members, self.members(removed))]
-            case q.Top(source, measure, largest, size):
+            case q.Top(source, measure, largest, size, alone):
                 members = self._bounded(self.members(source))
                 figures = self.figures(members, measure) * (1 if largest else -1)
-                best = np.sort(figures[~np.isnan(figures)])[-size:]
-                return (
-                    members[_passes(figures, q.Compare(((">=", float(best[0])),)))] if len(best) else NO_NODES
-                )
+                best = (np.unique if alone else np.sort)(figures[~np.isnan(figures)])[-size:]
+                if len(best) < (size if alone else 1):
+                    return NO_NODES
+                return members[_passes(figures, q.Compare((("=" if alone else ">=", float(best[0])),)))]
             case q.Having(source, measure, test):
                 members = self._bounded(self.members(source))
                 return members[_passes(self.figures(members, measure), test)]
@@ -176,7 +190,10 @@ class Walk:
     def passing(self, nodes: Nodes, source: q.Test) -> Nodes:
         match source:
             case q.Compare(_, dates):
-                return nodes[_passes(self._magnitudes(nodes, dates), source)]
+                values = self._magnitudes(nodes, dates)
+                if source.in_any_year:
+                    values = np.where(self.store.kinds[nodes] == Kind.DATE, (values % 1).round(8), values)
+                return nodes[_passes(values, source)]
             case q.Than(sign, reference, dates):
                 found = self.run(reference)
                 limits = (
@@ -226,6 +243,25 @@ class Walk:
             return figures.round(9)  # so that equal totals tie
         (np.fmin if measure.function == "minimum" else np.fmax).at(figures, owners, values)
         return figures
+
+    def _periods(self, query: q.Periods) -> Rows:
+        members, store, figure = self._bounded(self.members(query.source)), self.store, query.figure
+        owners, dates = store.edges(members, store.step_ids[query.date])
+        is_date = store.kinds[dates] == Kind.DATE
+        owners, dates = owners[is_date], dates[is_date]
+        scale = 100 if query.unit == "month" else 1
+        periods, figures = np.floor(store.magnitudes[dates] * scale + 1e-6), dict[str, float]()
+        for first in np.unique(periods, return_index=True)[1].tolist():
+            group = arrays.distinct(members[owners[periods == periods[first]]])
+            found = float(len(group)) if isinstance(figure, q.Count) else self._reduced(group, figure)
+            if found is not None:
+                figures[store.text(int(dates[first]))[: query.width]] = round(found, 9)
+        return extreme_periods(query, figures)
+
+    def _reduced(self, members: Nodes, figure: q.Aggregate) -> float | None:
+        values = self._magnitudes(self.store.edges(members, self.store.step_ids[figure.step])[1], dates=False)
+        values = values[~np.isnan(values)]
+        return float(_REDUCTIONS[figure.function](values)) if len(values) else None  # type: ignore[operator]
 
     def _rows(self, table: q.Tabulate) -> Iterator[tuple[Cell, ...]]:
         members = self._bounded(self.members(table.source))

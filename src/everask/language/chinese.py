@@ -104,7 +104,8 @@ class ChineseQuestion(Question):
         asked_to_tell = self.start > 0 and any(
             text in self.language.cues["telling"] for text in self.texts[: self.start]
         )
-        marked = markers or self.cues["whether"] or (self.cues["polar"] and not asked_to_tell)
+        surmised = self.cues["surmise"] and not self.start and self.text.rstrip().endswith(("?", "？"))
+        marked = markers or surmised or self.cues["whether"] or (self.cues["polar"] and not asked_to_tell)
         return bool(marked) and not self.asks and not self.cues["choice"]
 
     def _find_superlatives(self) -> Iterator[Superlative]:
@@ -125,6 +126,17 @@ class ChineseQuestion(Question):
                 if following in ends["graded"] or following in ends["largest"]:
                     self.words[at + 1].weight = LIGHT
                 yield found._replace(mask=(following in ends["graded"]) << at + 1)
+            elif text in ends["irregular"]:
+                yield self._superlative(at, [text], turned=False, counts=True)
+            elif text in self.language.numbers["ordinals"]:
+                graded = following in ends["graded"] or following in ends["largest"]
+                found = self._superlative(
+                    at,
+                    [self._of_age(at, following)],
+                    False,
+                    counts=graded or not self._is_adjective(following),
+                )
+                yield found._replace(mask=graded << at + 1)
             elif text in self.language.cues["top"] and FIGURE.fullmatch(following):
                 yield self._superlative(at, [], turned=False, counts=True)
             elif (
@@ -220,6 +232,13 @@ class ChineseQuestion(Question):
         at = superlative.position
         beside = (at - 1, at + 3) if at and not self.words[at - 1].verb else (at + 3, at + 2)
         return next((p for p in beside if p < len(self.words) and self.words[p].weight == 1), None)
+
+    def qualifies(self, name: range, head: range) -> bool:
+        return name.start < head.start
+
+    def in_english(self, word: Superlative) -> str | None:
+        adjective = self.language.in_english.get("".join(self.texts[word.position + 1 : word.position + 2]))
+        return {"high": "highest", "low": "lowest"}.get(adjective or "")
 
     def scope(self, negation: int) -> range:
         if self.texts[negation] in self.language.cues["excepting"]:

@@ -4,14 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 
 from everask.language.language import Language
-from everask.language.quantities import Quantity, compared, half_year, period_of, recent_period, relative_date
+from everask.language.quantities import (
+    Quantity,
+    compared,
+    half_year,
+    period_of,
+    quarter_of,
+    recent_period,
+    relative_date,
+)
 
 _DIGIT = "0-9零〇一二两三四五六七八九"
 _IN_DIGITS = r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?[十百千万亿]*"
-_IN_CHARACTERS = "[一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]*"
+_IN_CHARACTERS = "[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]*"
 _MONTH_AND_DAY = rf"(?:([{_DIGIT}十]{{1,2}})月份?(?:([{_DIGIT}十]{{1,3}})[日号])?)?"
 _DATE = rf"([{_DIGIT}]{{4}})(?:年{_MONTH_AND_DAY}|[-/]([0-9]{{1,2}})(?:[-/]([0-9]{{1,2}}))?)"
-FIGURE = re.compile(f"{_DATE}|{_IN_DIGITS}|{_IN_CHARACTERS}")
+_YEARLESS = re.compile(_MONTH_AND_DAY.removesuffix("?"))
+FIGURE = re.compile(f"{_DATE}|{_YEARLESS.pattern}|{_IN_DIGITS}|{_IN_CHARACTERS}")
 
 
 def _value(text: str) -> float | None:
@@ -29,11 +38,20 @@ def _value(text: str) -> float | None:
 
 def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None:
     found, span = FIGURE.fullmatch(words[at]), range(at, at + 1)
+    year = _value(found[1]) if found and found[1] else None
+    for number, spellings in enumerate(language.numbers["quarters"], 1):
+        if "".join(words[at + bool(year) : at + bool(year) + 1]) in spellings.split("/"):
+            return Quantity(range(at, at + 1 + bool(year)), None, quarter_of(int(year or 0), number))
+    if words[at] in language.numbers["halves"]:
+        return Quantity(span, None, half_year(0, language.numbers["halves"].index(words[at])))
     if not found:
         return relative_date(words, at, language)
+    if yearless := _YEARLESS.fullmatch(words[at]):
+        month, day = (int(_value(part) or 0) if part else 0 for part in yearless.groups())
+        return Quantity(span, None, period_of(0, month, day)) if 0 < month <= 12 else None
     if found[1]:
         following = "".join(words[at + 1 : at + 2])
-        if following in language.numbers["halves"] and (year := _value(found[1])):
+        if following in language.numbers["halves"] and year:
             return Quantity(
                 range(at, at + 2), None, half_year(int(year), language.numbers["halves"].index(following))
             )
@@ -67,15 +85,18 @@ def find_quantities(words: Sequence[str], language: Language) -> Iterator[Quanti
             if link + 1 < len(words) and words[link] in language.numbers["range_link"]
             else None
         )
-        if (
+        if last and first.period and last.period and last.period[0] < 1:  # it shares the year of the first
+            start, end = (round(int(first.period[0]) + bound, 4) for bound in last.period)
+            last = Quantity(last.span, None, (start, end))
+        elif (
             last
             and first.period
-            and not last.period
             and last.number
-            and words[last.span.stop : last.span.stop + 1] == ["月"]
+            and words[last.span.stop : last.span.stop + 1] in (["日"], ["号"])
         ):
+            month = round(first.period[0] % 1 * 10_000) // 100
             last = Quantity(
-                range(link + 1, link + 3), None, period_of(int(first.period[0]), int(last.number[0]))
+                range(link + 1, link + 3), None, period_of(int(first.period[0]), month, int(last.number[0]))
             )
         if last:
             number = first.number and last.number and (first.number[0], last.number[1])

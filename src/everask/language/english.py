@@ -8,11 +8,19 @@ from everask.language.question import LIGHT, Question, Speller, Superlative, Wor
 from everask.language.tokens import POSSESSIVE, Token, tokens
 
 _LONGEST_LIST = 16
+_SYMBOLS = {
+    "percent": re.compile(r"(?<![\d])(?<!\d )%"),
+    "number": re.compile(r"^#(?= )|(?<= )#(?= of )|\bno\.(?= of )", re.IGNORECASE),
+}
 
 
 class EnglishQuestion(Question):
     def _read_words(self, speller: Speller) -> list[Word]:
         found = [part for token in tokens(self.text) for part in self._unprefixed(token, speller)]
+        for meaning, pattern in _SYMBOLS.items():
+            for start, end in (symbol.span() for symbol in pattern.finditer(self.text)):
+                found = [*(token for token in found if token.start != start), Token(meaning, start, end)]
+                found.sort(key=lambda token: token.start)
         words = [self._word(token.text, token.start, token.end, speller) for token in found]
         plain = [word for word in words if word.weight == 0]
         if sum(word.capitalised for word in plain) > 0.7 * len(plain) > 1:  # All Capitals say nothing
@@ -54,7 +62,7 @@ class EnglishQuestion(Question):
                 and not lexicon.frequency(text)
                 and bool(lexicon.graded(text))
             )
-            if generic or inflected or text in ("first", "last"):
+            if generic or inflected or text in ("first", "last") or text in ends["irregular"]:
                 modifies = text in ("most", "least", "more", "less") and at + 1 < len(self.texts)
                 bases = [base.removesuffix("ly") for base in lexicon.bases(self.texts[at + modifies])] + [
                     text
@@ -71,7 +79,14 @@ class EnglishQuestion(Question):
         graded = (
             at for at in earlier if lexicon.graded(self.texts[at]) or self.texts[at] in ("better", "worse")
         )
-        return next((at for at in earlier if self.texts[at] in ("more", "less", "fewer")), next(graded, None))
+        nearest = next(
+            (at for at in earlier if self.texts[at] in ("more", "less", "fewer")), next(graded, None)
+        )
+        asked = self.asking.stop if self.asks in ("count", "amount") else len(self.words)  # how many more
+        is_graded = asked < cue.start and (
+            self.texts[asked] in ("more", "less", "fewer") or lexicon.graded(self.texts[asked])
+        )
+        return asked if is_graded else nearest
 
     def _listing(self, names: Collection[int]) -> range:
         """From the question word to the preposition or clause that says of what."""
@@ -87,13 +102,64 @@ class EnglishQuestion(Question):
                 text in language.prepositions | language.relatives | language.auxiliaries | {"each"}
                 and not goes_on
             )
-            if at in names or (begun and ends) or any(at == span.start for span in self.cues["ordering"]):
+            if (
+                (at in names and self.words[at].capitalised)
+                or (begun and ends)
+                or any(at == span.start for span in self.cues["ordering"])
+            ):
                 return range(start, at)
         return range(start, min(start + _LONGEST_LIST, len(self.words)))
+
+    def _with_afterthought(self, columns: list[range], names: Collection[int]) -> list[range]:
+        """As in "..., and when did it open?" or "...? Give its name and size."."""
+        language, size = self.language, len(self.words)
+        first = (
+            columns
+            if len(columns) > 1
+            else [range(self.focus[0], self.focus[-1] + 1) if self.focus else self.asking]
+        )
+        for at in range(self.start + 1, size if all(first) and not self.yes_no else 0):
+            joined = self._follows_and(at)
+            asks = any(found.length_at(self.texts, at) for found in language.asks.values())
+            if (
+                joined
+                and asks
+                and not any(at in item for item in first)
+                and (self.texts[at] not in ("which", "whose") or self.texts[at - 1] != "and")
+            ):
+                if len(first) == 1 and self.asks not in ("thing", "person", "kind", ""):
+                    first = [range(self.asking.start, at - 1)]
+                return [*first, *(self._items(range(at, size)) or [range(at, size)])]
+            opens = (language.openings[name].length_at(self.texts, at) for name in ("polite", "commands"))
+            if (
+                self._after_break(at)
+                and (length := max(opens))
+                and self.texts[at] != "and"
+                and at + length < size
+            ):
+                for word in self.words[at : at + length]:
+                    word.weight = 0
+                items = self._items(range(at + length, size))
+                adds = any(text in language.cues["adding"] for text in self.texts[at:])
+                if len(items) == 1 and not adds:
+                    self.focus = [p for p in items[0] if self.words[p].weight]
+                return [*first, *items] if adds else items
+            if len(columns) < 2 and (self.texts[at - 1] == "with" or self._after_break(at)):
+                items = self._items(range(at, size))  # "books with author, price and stock"
+                if len(items) > 1 and not any(p in names or self.texts[p].isdigit() for p in range(at, size)):
+                    return [*first, *items]
+        return columns
+
+    def _follows_and(self, at: int) -> bool:
+        skipped = self.texts[at - 1] in self.language.prepositions | {"also", "the"}
+        return at > 1 and self.texts[at - 1 - skipped] in self.language.cues["listing_and"]
 
     def operand(self, superlative: Superlative) -> int | None:
         following = range(superlative.position + 1, min(superlative.position + 4, len(self.words)))
         return next((at for at in following if self.words[at].weight == 1), None)
+
+    def qualifies(self, name: range, head: range) -> bool:
+        return name.start > head.start and self.texts[name.start - 1] != POSSESSIVE
 
     def scope(self, negation: int) -> range:
         return range(negation + 1, len(self.words))
@@ -128,7 +194,7 @@ class EnglishQuestion(Question):
 
     def _find_ask(self) -> tuple[str, range]:
         """The question word; in the middle of a clause, who and which only begin a relative one."""
-        found = []
+        found: list[tuple[str, range]] = []
         for at in range(self.start, len(self.words)):
             length, kind = max(
                 (phrases.length_at(self.texts, at), kind) for kind, phrases in self.language.asks.items()
@@ -137,10 +203,9 @@ class EnglishQuestion(Question):
                 continue
             after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
             relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
-            names_a_number = (
-                self.texts[at : at + length] == ["number", "of"] and at > 0 and self.words[at - 1].weight == 1
-            )
-            if not relative and not names_a_number:
+            names_a_number = self.texts[at + length - 1] == "of" and at > 0 and self.words[at - 1].weight == 1
+            is_afterthought = bool(found) and self._follows_and(at)
+            if not (relative or names_a_number or is_afterthought):
                 found.append((kind, range(at, at + length)))
         if len(found) > 1 and found[0][0] == "thing" and found[1][0] == "count":
             return found[1]  # what is the number of

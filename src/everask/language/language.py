@@ -66,6 +66,10 @@ class Language:
         """Words that tell one question from another least."""
         self.pipeline: str = data["pipeline"]
         self.stand_in: str = data["stand_in"]
+        self.stand_ins: list[str] = data["stand_ins"].split()
+        self.in_english = {
+            word: en for en, found in data.get("in_english", {}).items() for word in found.split()
+        }
         self.openings, self.asks, self.cues = (
             phrases("openings"),
             phrases("asks"),
@@ -101,7 +105,11 @@ class Language:
         )
         listed = " ".join(entries for table in tables for entries in data[table].values())
         self.closed = frozenset(
-            [*listed.replace("_", " ").split(), *data["relative"], *data.get("unit_names", ())]
+            [
+                *listed.replace("_", " ").replace("/", " ").split(),
+                *data["relative"],
+                *data.get("unit_names", ()),
+            ]
         )
         """Every word in these lists."""
         self.expansions: dict[str, str] = data["expansions"]

@@ -14,7 +14,7 @@ Bounds = tuple[tuple[Sign, float], ...]
 _OPPOSITE: dict[Sign, Sign] = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
 _ISO_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]([0-3]?\d))?(?![\w/-])")
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,18})(\.\d+)?([a-z]*)(?!\w|[-/.:,]\d)", re.IGNORECASE)
-_DAY_SECONDS = 86_400
+_DAY_SECONDS, _LAST_YEAR = 86_400, 2200
 _DAY = re.compile(r"([0-3]?\d)(st|nd|rd|th)?")
 
 
@@ -33,6 +33,8 @@ class Quantity:
     age: bool = False
     """Whether the sign is that of an age, which is the reverse of a date's."""
     unit: str = ""
+    tail: range = range(0)
+    """The last words of "three ships or more"."""
 
     def in_unit_of(self, label: Sequence[str], language: Language) -> "Quantity | None":
         """Converted to the unit that a property's label names, if any; None if it cannot be."""
@@ -46,6 +48,14 @@ class Quantity:
         factor = next((said[kind] / size for kind, size in stored.items() if kind in said), None)
         low, high = (float(f"{number * (factor or 0):.12g}") for number in self.number)
         return replace(self, number=(low, high)) if factor else None
+
+    def as_birth_date(self) -> "Quantity | None":
+        """The dates of birth of those who are this many years old today."""
+        if not self.number or self.period or not all(0 <= age < 150 and age % 1 == 0 for age in self.number):
+            return None
+        today, (low, high) = datetime.date.today(), map(int, self.number)
+        first, last = (period_of(today.year - age, today.month, today.day)[1] for age in (high + 1, low))
+        return replace(self, number=None, period=(first, last), age=True)
 
     def bounds(self, dates: bool) -> Bounds | None:
         if dates:
@@ -123,6 +133,57 @@ def _spelled_date(words: Sequence[str], at: int, language: Language) -> Quantity
     return None
 
 
+def _date_without_year(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    """March, 5 March or March 5; a preposition tells it from a name, and a verb from May."""
+    ahead = [*(p for p in range(at, min(at + 3, len(words))) if words[p] != "of" or p == at)][:2]
+    months = {p: month for p in ahead if (month := _month(words[p], language))}
+    days = {p: int(found[1]) for p in ahead if (found := _DAY.fullmatch(words[p])) and int(found[1]) < 32}
+    introduced = any(word in language.numbers["dating"] for word in words[max(at - 1, 0) : at])
+    if months and days and (introduced or words[min(months)] != "may"):
+        return Quantity(range(at, ahead[-1] + 1), None, period_of(0, *months.values(), *days.values()))
+    is_plain = words[at] in language.numbers["months"] and words[at] != "may"
+    if at in months and (is_plain or introduced):
+        return Quantity(range(at, at + 1), None, period_of(0, months[at]))
+    return None
+
+
+def quarter_of(year: int, quarter: int) -> tuple[float, float]:
+    return period_of(year, 3 * quarter - 2)[0], period_of(year, 3 * quarter)[1]
+
+
+def _quarter(words: Sequence[str], at: int, language: Language) -> Quantity | None:
+    """Q1 or "first quarter", with or without a year."""
+    spelled = [n for n, names in enumerate(language.numbers["quarters"], 1) if words[at] in names.split("/")]
+    if re.fullmatch("q[1-4]", words[at]):
+        number, stop = int(words[at][1]), at + 1
+    elif spelled and list(words[at + 1 : at + 2]) == language.numbers["quarter"]:
+        number, stop = spelled[0], at + 2
+    else:
+        return None
+    dated = stop + ("".join(words[stop : stop + 1]) in language.prepositions)
+    if re.fullmatch(r"[0-9]{4}", year := "".join(words[dated : dated + 1])):
+        return Quantity(range(at, dated + 1), None, quarter_of(int(year), number))
+    return Quantity(range(at, stop), None, quarter_of(0, number))
+
+
+def _spelled_number(words: Sequence[str], at: int, language: Language) -> tuple[float, range] | None:
+    units, tens, times = (language.numbers[name] for name in ("units", "tens", "times"))
+    word, (second, third) = words[at], [*words[at + 1 : at + 3], "", ""][:2]
+    is_compared = at > 0 and words[at - 1] in ("than", "least", "exactly", "most", "only")
+    if word in ("twenty", *tens):
+        ones = units.index(second) if second in units[1:10] else 0
+        return 10 * ["twenty", *tens].index(word) + 20 + ones, range(at, at + 1 + bool(ones))
+    if word in units[1:] and (word not in language.function or is_compared):
+        return units.index(word), range(at, at + 1)
+    if word in times and (is_compared or word != times[0]):
+        return times.index(word) + 1, range(at, at + 1)
+    if word == units[0] and is_compared:
+        return 0, range(at, at + 1)
+    if word in language.numbers["half"] and second in language.articles and third in language.scales:
+        return 0.5, range(at, at + 2)
+    return (1, range(at, at + 1)) if word == "a" and second in language.scales else None
+
+
 def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Quantity | None:
     words, start = [token.text for token in tokens], tokens[at].start
 
@@ -135,6 +196,8 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
         return Quantity(span_to(date.end()), None, period_of(*(int(part or 0) for part in date.groups())))
     if spelled := _spelled_date(words, at, language) or relative_date(words, at, language):
         return spelled
+    if yearless := _date_without_year(words, at, language):
+        return yearless
     if words[at] in language.numbers["recent"] and at + 2 < len(words):
         count = _plain(text, tokens, at + 1, language)
         if count and count.number and (recent := recent_period(count.number[0], count.unit, language)):
@@ -151,24 +214,21 @@ def _plain(text: str, tokens: Sequence[Token], at: int, language: Language) -> Q
             None,
             half_year(int(ahead[2]), language.numbers["halves"].index(words[at])),
         )
-    if re.fullmatch(r"q[1-4] \d{4}", " ".join(words[at : at + 2])):
-        year, last = int(words[at + 1]), 3 * int(words[at][1])
-        return Quantity(range(at, at + 2), None, (period_of(year, last - 2)[0], period_of(year, last)[1]))
+    if quarter := _quarter(words, at, language):
+        return quarter
     period = None
     if found := _NUMBER.match(text, start):
         digits, fraction, suffix = found[1], found[2] or "", found[3].lower()
         value, span = float(digits.replace(",", "") + fraction), span_to(found.end())
-        if len(digits) == 4 and not fraction and suffix in ("", "s"):
+        if len(digits) == 4 and value <= _LAST_YEAR and not fraction and suffix in ("", "s"):
             period = (value, value + (10 if suffix else 1))
         if suffix == "s":
             return Quantity(span, None, period) if period else None
         if suffix and suffix not in (*language.scales, *language.units, "st", "nd", "rd", "th"):
             return None
         value *= language.scales.get(suffix, 1) * (-1 if text[:start].endswith("-") else 1)
-    elif words[at] in language.numbers["units"] and (
-        words[at] not in language.function or words[at - 1] in ("than", "least", "exactly")
-    ):
-        value, span = float(language.numbers["units"].index(words[at])), range(at, at + 1)
+    elif number := _spelled_number(words, at, language):
+        value, span = float(number[0]), number[1]
     else:
         return None
     if span.stop < len(words) and words[span.stop] in language.scales:
@@ -198,10 +258,16 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
     length, sign = max(before)
     if length:
         return replace(quantity, span=range(start - length, stop), sign=cast(Sign, sign))
-    after = stop + (bool(quantity.unit) and "".join(words[stop : stop + 1]) == quantity.unit)
+    counter = "".join(words[stop : stop + 1])
+    after = stop + (
+        bool(counter)
+        and (counter == quantity.unit or (counter in language.determiners and not counter.isascii()))
+    )
     for sign, phrases in language.comparisons_after.items():
         if length := phrases.length_at(words, after):
             return replace(quantity, span=range(quantity.span.start, after + length), sign=cast(Sign, sign))
+        if length := phrases.length_at(words, stop + 1):
+            return replace(quantity, tail=range(stop + 1, stop + 1 + length), sign=cast(Sign, sign))
     if start > 1 and words[start - 1] in language.numbers["than"]:
         bases, ends = [*language.lexicon.graded(words[start - 2]), words[start - 2]], language.superlatives
         less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)
@@ -214,7 +280,7 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
 def _date_sharing_end(words: Sequence[str], at: int, language: Language) -> Quantity | None:
     """The first date of "between March and May 2024", or of "from 1 to 10 May 2025"."""
     links = [p for p in range(at + 1, min(at + 4, len(words))) if words[p] in language.numbers["range_link"]]
-    if not (at and words[at - 1] in language.numbers["range"] and links):
+    if not links or not (_opens_range(words, at, language) or words[links[0]] == "to"):
         return None
     later, own = _spelled_date(words, links[0] + 1, language), words[at : links[0]]
     if later is None or _spelled_date(own, 0, language):
@@ -222,6 +288,10 @@ def _date_sharing_end(words: Sequence[str], at: int, language: Language) -> Quan
     rest = [word for word in words[later.span.start : later.span.stop] if not _DAY.fullmatch(word)]
     whole = _spelled_date([*own, rest[-1]], 0, language) or _spelled_date([*own, *rest], 0, language)
     return replace(whole, span=range(at, links[0])) if whole else None
+
+
+def _opens_range(words: Sequence[str], at: int, language: Language) -> bool:
+    return at > 0 and words[at - 1] in language.numbers["range"]
 
 
 def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> Iterator[Quantity]:
@@ -232,12 +302,14 @@ def find_quantities(text: str, tokens: Sequence[Token], language: Language) -> I
             at += 1
             continue
         link = first.span.stop
-        opens = at > 0 and words[at - 1] in language.numbers["range"]
+        opens = _opens_range(words, at, language)
         links = link + 1 < len(words) and words[link] in language.numbers["range_link"]
-        if opens and links and (last := _plain(text, tokens, link + 1, language)):
+        if links and (opens or words[link] == "to") and (last := _plain(text, tokens, link + 1, language)):
             number = first.number and last.number and (first.number[0], last.number[1])
             period = first.period and last.period and (first.period[0], last.period[1])
-            quantity = Quantity(range(at - 1, last.span.stop), number, period, unit=last.unit or first.unit)
+            quantity = Quantity(
+                range(at - opens, last.span.stop), number, period, unit=last.unit or first.unit
+            )
         else:
             quantity = compared(first, words, language)
         yield quantity

@@ -3,9 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple, Protocol
 
 from everask.language.language import Language
@@ -52,6 +52,8 @@ class Superlative(NamedTuple):
     """How many are wanted, as in the top three."""
     mask: int = 0
     """A bit for each further word that it accounts for."""
+    alone: bool = False
+    """Whether only the last of them is wanted, as in the third largest."""
 
 
 class Contrast(NamedTuple):
@@ -67,7 +69,9 @@ class Ordering(NamedTuple):
     mask: int
     """A bit for each of its cue words."""
     words: list[int]
-    descending: bool
+    largest: bool
+    latest: bool
+    """Whether the largest number comes first, and whether the latest date does."""
 
 
 def mask_of(span: range) -> int:
@@ -87,9 +91,13 @@ class Question(ABC):
         self.asks, self.asking = self._find_ask()
         self.quantities = list(self._find_quantities())
         self.cues = {name: list(phrases.spans(self.texts)) for name, phrases in language.cues.items()}
-        in_quantity = {at for quantity in self.quantities for at in quantity.span}
+        in_quantity = {at for quantity in self.quantities for at in (*quantity.span, *quantity.tail)}
+        for at in (at for quantity in self.quantities for at in quantity.tail):
+            self.words[at].weight = 0
         for name in ("negation", "alternative", "than"):
             self.cues[name] = [span for span in self.cues[name] if span.start not in in_quantity]
+        after_quantity = {quantity.span.stop for quantity in self.quantities}
+        self.cues["share"] = [span for span in self.cues["share"] if span.start not in after_quantity]
         self.superlatives = self._sized(
             [s for s in self._find_superlatives() if s.position not in in_quantity]
         )
@@ -146,12 +154,24 @@ class Question(ABC):
         """1 if the party does or is what the word says, -1 if the other party does, 0 if unclear."""
 
     @abstractmethod
+    def qualifies(self, name: range, head: range) -> bool:
+        """Whether a name beside another stands where it says which one is meant, as in "Paris, Texas"."""
+
+    @abstractmethod
     def scope(self, negation: int) -> range:
         """The words that a word of negation applies to."""
 
     @abstractmethod
     def operand(self, superlative: Superlative) -> int | None:
         """The word beside a superlative that may say what is measured."""
+
+    def is_about_number(self, word: Superlative) -> bool:
+        beside = self.texts[word.position : word.position + 2]
+        return bool(self.cues["tally"]) or any(text in self.language.cues["numerous"] for text in beside)
+
+    def in_english(self, word: Superlative) -> str | None:
+        """For one that is written as several words, and may be part of a label such as "highest point"."""
+        return None
 
     def is_plural(self, position: int) -> bool:
         return False
@@ -162,6 +182,8 @@ class Question(ABC):
         self.focus = self._focus(names)
         self.alike_in = [at for span in self.cues["alike"] for at in self._run_after(span, names)]
         self.contrasts = list(self._contrasts(names))
+        if self.contrasts and self._asks_by_how_much():
+            self.cues["difference"].append(self.asking)
         self.columns = self._items(self._listing(names))
         for cue in self.cues["besides"][:1] if len(self.columns) < 2 and self.focus else ():
             self.columns = [
@@ -169,21 +191,47 @@ class Question(ABC):
                 *self._items(range(cue.stop, len(self.words))),
             ]
         self.ordering = self._ordering(names)
+        self.columns = self._with_afterthought(self.columns, names)
         sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
         sums_up = sums_up or self.cues["rate"]  # orders per status
         groupings = self.cues["grouping"] + (
             self.cues["loose_grouping"] if sums_up and not self.ordering else []
         )
         runs = [(span, self._run_after(span, names)) for span in groupings if span.stop not in names]
-        wanted = [
-            (span, run)
-            for span, run in runs
-            if run and (sums_up or self.superlatives or len(self.columns) > 1)
-        ]
-        self.cues["grouping"], self.group = [span for span, _ in wanted[:1]], wanted[0][1] if wanted else []
+        wanted = [(span, run) for span, run in runs if run]
+        is_plain = wanted and (sums_up or self.superlatives or len(self.columns) > 1)
+        self.cues["grouping"] = [span for span, _ in wanted[:1]] if is_plain else []
+        if not (wanted or self.ordering or self.asks or self.superlatives):  # "spend by channel" may be one
+            runs = [
+                (span, self._run_after(span, names)) for span in self.cues["loose_grouping"] if span.start
+            ]
+            wanted = [(span, run) for span, run in runs if run and not self.words[span.start - 1].verb]
+        self.group = wanted[0][1] if wanted else []
+        for name in ("by_month", "by_year") if not self.superlatives else ():
+            self.cues[name] = [span for span in self.cues[name] if span.start not in self.asking]
+
+    def _with_afterthought(self, columns: list[range], names: Collection[int]) -> list[range]:
+        """The columns, with those that a later clause asks for."""
+        return columns
+
+    def ask_in(self, item: Sequence[int]) -> str:
+        """The kind of question word that one of several things asked for begins with."""
+        if len(self.columns) < 2 or not item:
+            return ""
+        length, kind = max(
+            (found.length_at(self.texts, item[0]), kind) for kind, found in self.language.asks.items()
+        )
+        return kind if length else ""
+
+    def _asks_by_how_much(self) -> bool:
+        """As in "how much heavier is X than Y"."""
+        beside = self.asking.start - 1, self.asking.stop, self.asking.stop + 1
+        return self.asks in ("amount", "count") and self._comparative(self.contrasts[0].cue) in beside
 
     def passages(self) -> Iterator[tuple[range, range]]:
         """Words that may be sought inside a text, each with the cue that says so."""
+        for cue in (cue for cue in self.cues["in_name"][-1:] if cue.start):
+            yield cue, range(cue.start - 1, cue.start)
         for cue in self.cues["mentioning"][-1:]:
             ahead = range(cue.stop, len(self.words))
             quoted = [at for at in ahead if self.text[: self.words[at].start].endswith(tuple("'\"“‘「"))]
@@ -210,13 +258,37 @@ class Question(ABC):
         cues = [
             span for name in ("ordering", "descending") for span in self.cues[name] if span.start not in names
         ]
-        if not cues:
+        leader, said = self._sequence()
+        if not cues and not leader:
             return None
-        mask = sum({1 << at for span in cues for at in span})
+        mask = sum({1 << at for span in (*cues, said) for at in span})
         self.superlatives = [word for word in self.superlatives if not mask >> word.position & 1]
-        first = min(span.start for span in cues + self.cues["loose_grouping"][-1:])
-        words = [at for at in range(first, len(self.words)) if self.words[at].weight and not mask >> at & 1]
-        return Ordering(mask, words, bool(self.cues["descending"]))
+        starts = [span.start for span in self.cues["loose_grouping"][-1:]]
+        starts = starts or [span.start for span in (*cues, said) if span and span.start > self.start]
+        after = range(min(starts, default=len(self.words)), len(self.words))
+        after = range(after.start, next((at for at in after[1:] if self._after_break(at)), after.stop))
+        words = [at for at in after if self.words[at].weight and not mask >> at & 1]
+        self.columns = [item for item in self.columns if not (item[0] in after or mask >> item[0] & 1)]
+        if not leader:
+            return Ordering(mask, words, bool(self.cues["descending"]), bool(self.cues["descending"]))
+        measured = [] if leader.counts else [leader.position]
+        return Ordering(mask, measured + words, leader.largest_number, leader.latest_date)
+
+    def _sequence(self) -> tuple[Superlative | None, range]:
+        """The superlative that leads in "from oldest to youngest" or "tallest first", and all those words."""
+        for first, second in pairwise(self.superlatives):
+            between = self.texts[first.position + 1 : second.position]
+            ends_clause = second.position + 1 == len(self.words) or self._after_break(second.position + 1)
+            comes_first = (
+                len(between) < 2
+                and ends_clause
+                and self.texts[second.position] in self.language.cues["leading"]
+            )
+            if comes_first or (
+                len(between) < 4 and any(text in self.language.cues["onward"] for text in between)
+            ):
+                return first, range(first.position, second.position + 1)
+        return None, range(0)
 
     def _contrasts(self, names: Collection[int]) -> Iterator[Contrast]:
         ends = self.language.superlatives
@@ -265,12 +337,13 @@ class Question(ABC):
 
     def _sized(self, found: list[Superlative]) -> list[Superlative]:
         """Take the number out of "the 3 largest" and "top 3"; and "top" adds nothing to another superlative."""
+        found = list(map(self._with_ordinal, found))
         tops = [word for word in found if self.texts[word.position] in self.language.cues["top"]]
         if tops and len(found) > len(tops):
             found = [
                 word._replace(mask=word.mask | 1 << tops[0].position) for word in found if word not in tops
             ]
-        for quantity in self.quantities if found else ():
+        for quantity in self.quantities if found and not found[0].alone else ():
             size = quantity.number[0] if quantity.number and quantity.sign == "=" and not quantity.unit else 0
             near = (
                 min(abs(word.position - quantity.span.start) for word in found + tops)
@@ -293,6 +366,15 @@ class Question(ABC):
                 ]
         return found
 
+    def _with_ordinal(self, word: Superlative) -> Superlative:
+        for at in range(max(word.position - 1, 0), word.position + 1):
+            for size, spellings in enumerate(self.language.numbers["ordinals"], 2):
+                if self.texts[at] in spellings.split("/"):
+                    self.quantities = [other for other in self.quantities if at not in other.span]
+                    self.words[at].weight = LIGHT
+                    return word._replace(size=size, mask=word.mask | 1 << at, alone=True)
+        return word
+
     def quote(self, span: range) -> str:
         return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
 
@@ -310,7 +392,10 @@ class Question(ABC):
         at, openings = 0, self.language.openings
         while True:
             length = openings["polite"].length_at(self.texts, at)
-            if not length and self.texts[at + 1 : at + 2] != ["of"]:
+            is_noun = self.texts[at + 1 : at + 2] in (["of"], ["and"]) or (
+                at + 1 < len(self.words) and self._after_break(at + 1)
+            )
+            if not length and not is_noun:
                 length = openings["commands"].length_at(self.texts, at)
             if not length or at + length >= len(self.words):
                 return at
@@ -322,7 +407,16 @@ class Question(ABC):
         """Words that stand for an operation are accounted for by it, not by a property."""
         spans = [
             span
-            for name in ("sum", "average", "sameness", "ordering", "descending", "mentioning", "besides")
+            for name in (
+                "sum",
+                "average",
+                "sameness",
+                "ordering",
+                "descending",
+                "mentioning",
+                "besides",
+                "usual",
+            )
             for span in self.cues[name]
         ]
         spans += [range(s.position, s.position + 1) for s in self.superlatives if s.counts]

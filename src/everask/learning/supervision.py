@@ -130,7 +130,7 @@ class Supervisor:
                 raise EveraskError(_why_not(analysis, target))
 
         ranker, sketches = shipped_ranker(), [recollection.sketch(reading) for reading in readings]
-        own, identities = recollection.own_features(readings, ranker), dict[Hashable, int]()
+        own, identities = recollection.own_features(readings), dict[Hashable, int]()
         answers = [
             identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings
         ]

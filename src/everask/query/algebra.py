@@ -55,6 +55,11 @@ class Compare:
     bounds: tuple[tuple[Sign, float], ...]
     dates: bool = False
 
+    @property
+    def in_any_year(self) -> bool:
+        """Dates of the year 0 stand for that month or day in every year."""
+        return self.dates and bool(self.bounds) and all(0 < bound < 1 for _, bound in self.bounds)
+
 
 @dataclass(frozen=True, slots=True)
 class Than:
@@ -115,6 +120,8 @@ class Top:
     measure: Measure
     largest: bool
     size: int = 1
+    alone: bool = False
+    """Only those with the last of `size` distinct measures, as in "the second largest"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +160,38 @@ class Figures:
 
 
 @dataclass(frozen=True, slots=True)
+class Arithmetic:
+    """The first figure less the second, or as a percentage of it."""
+
+    operation: Literal["difference", "share"]
+    parts: tuple[Count | Aggregate, Count | Aggregate]
+
+    @property
+    def source(self) -> Selection:
+        return self.parts[0].source
+
+
+@dataclass(frozen=True, slots=True)
+class Periods:
+    """A figure for each month or year in which the members have a `date`."""
+
+    figure: Count | Aggregate
+    date: Step
+    unit: Literal["month", "year"]
+    extreme: Literal["maximum", "minimum"] | None = None
+    """Gives only the periods with that figure."""
+
+    @property
+    def source(self) -> Selection:
+        return self.figure.source
+
+    @property
+    def width(self) -> int:
+        """How many characters of a date name its period."""
+        return len("2025-03" if self.unit == "month" else "2025")
+
+
+@dataclass(frozen=True, slots=True)
 class Tabulate:
     """Rows for each member. A column of None is the member itself; a count or a sum makes it a group."""
 
@@ -164,7 +203,7 @@ class Tabulate:
 
 Test = Anything | Compare | Than | Containing
 Selection = Entity | Value | Class | Follow | And | Or | Without | Top | Having
-Query = Selection | Count | Aggregate | Ask | Figures | Tabulate
+Query = Selection | Count | Aggregate | Ask | Figures | Arithmetic | Periods | Tabulate
 
 
 def both(first: Selection, second: Selection) -> And:
@@ -185,6 +224,8 @@ def steps_of(query: Query | Test) -> Path:
     """The steps that the query's outermost operation takes."""
     if isinstance(query, Follow | Aggregate):
         return (query.step,)
+    if isinstance(query, Periods):
+        return (query.date,)
     return tuple(step for measure in measures_of(query) for step in measure.path)
 
 
@@ -193,8 +234,10 @@ def subqueries(query: Query | Test) -> Iterator[Query | Test]:
     yield query
     inner: list[Query | Test] = [measure.within for measure in measures_of(query) if measure.within]
     match query:
-        case And(parts) | Or(parts) | Figures(parts):
+        case And(parts) | Or(parts) | Figures(parts) | Arithmetic(_, parts):
             inner += parts
+        case Periods(figure):
+            inner.append(figure)
         case Without(source, removed):
             inner += [source, removed]
         case Than(_, reference):

@@ -67,6 +67,10 @@ def abstract(
                 )
             case q.Figures(parts):
                 return q.Figures(tuple(map(visit, parts)))
+            case q.Arithmetic(operation, (first, second)):
+                return q.Arithmetic(operation, (visit(first), visit(second)))
+            case q.Periods(figure):
+                return replace(part, figure=visit(figure))
             case q.Or(parts):
                 return q.Or(tuple(map(visit, parts)))
             case q.Than():

@@ -33,6 +33,16 @@ def _date_text(number: float) -> str:
     return "-".join([str(year), *(f"{part:02}" for part in (month, day) if part)])
 
 
+def _named_period(bounds: tuple[tuple[q.Sign, float], ...]) -> str | None:
+    """The year, month or day, if the bounds hold just one."""
+    if [sign for sign, _ in bounds] != [">=", "<"]:
+        return None
+    (_, start), (_, end) = bounds
+    steps = round((end - start) * 10_000)
+    whole = steps in (1, 100, 10_000) and round(start * 10_000) % steps == 0
+    return _date_text(start) if whole else None
+
+
 class Wording:
     def __init__(self, namer: Namer, language: Language) -> None:
         self._namer, self._words = namer, language.wording
@@ -55,6 +65,15 @@ class Wording:
                 return self._say("exists", x=self.phrase(source))
             case q.Figures(parts):
                 return self._words["comma"].join(map(self.query, parts))
+            case q.Arithmetic(operation, (first, second)):
+                return self._say(operation, x=self.query(first), y=self.query(second))
+            case q.Periods(figure, date, unit, extreme):
+                return self._say(
+                    f"periods_{extreme or 'all'}",
+                    unit=self._words[unit],
+                    p=self.label(date.property),
+                    x=self.query(figure),
+                )
             case q.Tabulate(source, _, order, descending):
                 text = self._say(
                     "table",
@@ -79,6 +98,8 @@ class Wording:
                 else self._words["members"]
             )
             return [self._measure(column) if column else members for column in query.columns]
+        if isinstance(query, q.Periods):
+            return [self._words[query.unit], self.query(query.figure)][: 1 if query.extreme else 2]
         return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
 
     def label(self, iri: str) -> str:
@@ -142,11 +163,8 @@ class Wording:
                 return self._words["something"]
             case q.Compare(()):
                 return self._words["hole_n"]
-            case q.Compare(bounds, dates):
-                text, kind = (_date_text, "date") if dates else (number_text, "number")
-                return self._words["and"].join(
-                    self._say(f"{kind} {sign}", x=text(bound)) for sign, bound in bounds
-                )
+            case q.Compare():
+                return self._bounds(source)
             case q.Class(iri):
                 return self._say(article, x=self._namer.label(iri).text)
             case q.Follow(step, inner) if not step.inverse:
@@ -173,13 +191,26 @@ class Wording:
                     p=self._measure(measure),
                     bounds=self.phrase(test),
                 )
-            case q.Top(members, measure, largest, size):
-                which = self._say("the_one" if size == 1 else "the_few", n=str(size))
+            case q.Top(members, measure, largest, size, alone):
+                which = self._say("the_nth" if alone else "the_one" if size == 1 else "the_few", n=str(size))
                 template = ("largest" if largest else "smallest") + "_date" * measure.dates
                 return self._say(
                     template, which=which, p=self._measure(measure, True), x=self._inner(members, "every")
                 )
         assert_never(source)
+
+    def _bounds(self, test: q.Compare) -> str:
+        text, kind = (_date_text, "date") if test.dates else (number_text, "number")
+        period = _named_period(test.bounds) if test.dates else None
+        said = [("=", period)] if period else [(sign, text(bound)) for sign, bound in test.bounds]
+        return self._words["and"].join(
+            self._say(f"{kind} {sign}", x=self._in_any_year(x) if test.in_any_year else x) for sign, x in said
+        )
+
+    def _in_any_year(self, date: str) -> str:
+        _, month, *day = date.split("-") if "-" in date else ("", "12", "31")
+        name = self._words["months"].split()[int(month) - 1]
+        return self._say("day_of_month", x=name, n=str(int(day[0]))) if day else name
 
     def _step(self, way: str, step: q.Step, source: Source | None) -> str:
         label = self._namer.label(step.property)

@@ -70,10 +70,12 @@ async def _gerbil_form(request: Request) -> tuple[str, str]:
     return fields["query"][0], fields.get("lang", ["en"])[0]
 
 
-def _binding(cell: int | float, graph: Graph) -> dict[str, str]:
+def _binding(cell: int | float | str, graph: Graph) -> dict[str, str]:
     if isinstance(cell, float):
         datatype = "integer" if cell.is_integer() else "decimal"
         return {"type": "literal", "value": number_text(cell), "datatype": rdf.XSD + datatype}
+    if isinstance(cell, str):
+        return {"type": "literal", "value": cell}
     if graph.store.kinds[cell] <= Kind.BLANK:
         return {
             "type": "uri" if graph.store.kinds[cell] == Kind.IRI else "bnode",

@@ -38,7 +38,7 @@ class Answer(Group):
         f["choice"] = state.named and bool(question.cues["alternative"])
         f["empty"] = not len(state.nodes) or result is None
         f["empty_join"] = f["empty"] and state.joins > 0
-        if isinstance(proposal.query, q.Tabulate | q.Figures):
+        if isinstance(proposal.query, q.Tabulate | q.Figures | q.Arithmetic | q.Periods):
             f["echo"] = 0
             return
         kind = self._kind(proposal)
@@ -71,7 +71,19 @@ class Answer(Group):
             f[f"{asks}_denied"] = (
                 self._vocabulary.is_a(arrival, "place" if asks == "person" else "person")[0] == 1
             )
+        if asks == "place" and not question.focus:
+            f["subject_misplaced"] = self._names_answer(proposal, arrival) * (1 - f["place_noun"] - 0.5)
         self._focus(f, proposal, alignment, arrival)
+
+    def _names_answer(self, proposal: Proposal, arrival: int) -> float:
+        """In "where is the club of X", the club is what is to be placed, and no answer."""
+        state, question = proposal.state, self._question
+        nouns = [
+            at
+            for at, word in enumerate(question.words)
+            if word.weight == 1 and not word.verb and not state.covered >> at & 1
+        ]
+        return float(self._matches.named[arrival, nouns].max(initial=0))
 
     def _spells(self, node: int, mention: Mention) -> bool:
         return (

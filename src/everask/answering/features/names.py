@@ -20,6 +20,8 @@ class Names(Group):
             f["name_partial"] += 1 - mention.coverage
             f["name_mistyped"] += mention.spelling == Spelling.MISTYPED
             f["name_derived"] += mention.spelling == Spelling.DERIVED
+            f["name_likened"] += mention.spelling == Spelling.LIKENED
+            f["name_unlike"] += 1 - mention.likeness
             f["name_alias"] += mention.role == Role.ALIAS
             f["name_value"] += mention.role == Role.VALUE
             f["name_ordinary"] += mention.ordinary
@@ -32,9 +34,14 @@ class Names(Group):
             f["name_is_light"] += all(words[at].weight < 1 for at in span)
             f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
             f["name_minor"] += (
-                max(m.prominence for m in self._mentions if m.mask & mention.mask) - mention.prominence > 1
+                max((m.prominence for m in self._mentions if m.mask & mention.mask), default=0)
+                - mention.prominence
+                > 1
             )
             f["name_cut_short"] += self._cuts_short(mention, alignment)
+        if state.parent and state.parent.named and state.parent.joins and len(state.mentions) == 2:
+            head, other = state.mentions
+            f["name_head_misplaced"] = not self._question.qualifies(other.span, head.span)
         unused = (m for m in self._mentions if not m.mask & state.covered)
         f["name_unused"] = max(
             (m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0

@@ -14,7 +14,7 @@ def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignmen
     question, used = matches.question, proposal.placed | proposal.state.covered
     spans = {
         name: question.cues[name]
-        for name in ("negation", "sum", "average", "alternative", "grouping", "than")
+        for name in ("negation", "sum", "average", "alternative", "grouping", "than", "share", "difference")
     }
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
@@ -47,10 +47,13 @@ class Operations(Group):
         question, state, query = self._question, proposal.state, proposal.query
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
+        if not isinstance(query, q.Tabulate | q.Figures):
+            f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
         f["negated"] = state.negation is not None
         if (
-            any(isinstance(part, q.Or) and len(state.mentions) > 1 for part in q.subqueries(query))
-            and state.placed
+            state.placed
+            and len(state.mentions) > 1
+            and any(isinstance(part, q.Or) for part in q.subqueries(query))
         ):
             f["either_for_both"] = bool(question.cues["both"])
             f["either"] = 1
@@ -60,6 +63,8 @@ class Operations(Group):
             f["count"], f["count_unasked"] = 1, question.asks != "count"
             f["count_of_figures"] = is_value and self._schema.properties[(end or 0) // 2].kind == Kind.NUMBER
             f["count_of_one"] = proposal.result == 1
+        elif isinstance(query, q.Arithmetic | q.Periods):
+            self._calculation(f, proposal, query)
         elif isinstance(query, q.Aggregate):
             f["sum_unasked"] = proposal.parts[-1].anchor is None
             f["sum_of_plain_question"] = f["sum_unasked"] and question.asks not in ("count", "amount")
@@ -67,11 +72,16 @@ class Operations(Group):
         for part, described in zip(proposal.parts, alignment.described, strict=True):
             if part.use == Use.ORDER:
                 self._operand(f, part, state.covered)
+            if part.use == Use.CONTRAST and part.anchor:
+                f["contrast_loose"] = not any(span[0] in part.anchor for span in question.cues["than"])
+                f["contrast_loose_undated"] = f["contrast_loose"] and not self._is_date(part)
             if part.use == Use.COMPARE:
                 dated = any(
                     quantity.period for quantity in question.quantities if quantity.span == part.anchor
                 )
-                f["compare_misfit"] += dated != (self._schema.properties[part.trait // 2].kind != Kind.NUMBER)
+                f["compare_misfit"] += dated != self._is_date(part)
+                if part.anchor and not dated:
+                    f["compare_misfit_things"] += self._matches.counts_things(part.anchor, part.trait)
             elif (
                 part.use == Use.ORDER
                 and state.ranked
@@ -82,6 +92,7 @@ class Operations(Group):
                 by_count = measure.function == "count"
                 f["order_misfit"] = word.about_time != measure.dates
                 f["order_by_count"], f["order_count_described"] = by_count, by_count * described
+                f["order_count_unasked"] = by_count and word.counts and not question.is_about_number(word)
                 f["order_by_total"] = measure.function in ("sum", "average")
                 f["order_within"] = measure.within is not None
                 f["order_word_fits"] = self._matches.named[part.trait, word.position]
@@ -94,12 +105,28 @@ class Operations(Group):
         if isinstance(query, q.Tabulate | q.Figures):
             f["table"], f["grouped"] = 1, bool(question.group)
             f["table_of_one"] = len(state.nodes) == 1
+            f["group_unasked"] = bool(question.group) and not question.cues["grouping"]
+            f["column_far"] = sum(part.choices > 1 for part in proposal.parts if part.use == Use.COLUMN)
+            width = len(query.columns if isinstance(query, q.Tabulate) else query.parts)
+            f["columns_unmet"] = max(len(question.columns) - width, 0)
         if question.group and isinstance(query, q.Tabulate):
             arrival = self._matches.named[state.chain[-1]] if state.chain else None
             fits = (
                 max(row[at] for row in (arrival, state.classes) if row is not None) for at in question.group
             )
             f["group_key_unmet"] = 1 - max(fits, default=0) if state.classes is not None else 1
+
+    def _is_date(self, part: Part) -> bool:
+        return self._schema.properties[part.trait // 2].kind in (Kind.YEAR, Kind.DATE)
+
+    def _calculation(self, f: Features, proposal: Proposal, query: q.Arithmetic | q.Periods) -> None:
+        figure = query.figure if isinstance(query, q.Periods) else query.parts[0]
+        f["periods" if isinstance(query, q.Periods) else query.operation] = 1
+        f["calculated_count"] = isinstance(figure, q.Count)
+        if isinstance(query, q.Arithmetic) and query.operation == "share":
+            f["share_trivial"] = proposal.result in (0, 100)
+            sides = {side.query: side.anchor.start for side in proposal.state.sides or () if side.anchor}
+            f["share_whole_misplaced"] = sides.get(query.parts[1].source, -1) > min(sides.values(), default=0)
 
     def _operand(self, f: Features, part: Part, covered: int) -> None:
         """The word beside a superlative names either the measure or what is ranked."""

@@ -29,6 +29,7 @@ class Parts(Group):
                 f[f"{part.use.name.lower()}_uncalled"] += 1 - max(called, described)
                 if part.use == Use.CLASS:
                     f["class_narrow"] += (called < 0.9) * bool(schema.class_info(part.trait).parents)
+                    f["class_unasked_twice"] += self._repeats_hop(parts, part)
                     f["class_narrows_join"] += (1 - called) * (state.joins > 0)
                 f["operand_unshared"] += 1 - max(alignment.shared[index], described)
                 continue
@@ -40,6 +41,11 @@ class Parts(Group):
         f["alike_unused"] = bool(self._question.alike_in) and not f["returns"]
         f["hint_first"] = self._matches.hinted(self._question.asks)[1][parts[0].trait] * (len(parts) > 1)
         f["gist_behind"] = self._best_gist - max((self._gist[part.trait] for part in parts), default=0)
+
+    def _repeats_hop(self, parts: tuple[Part, ...], kind: Part) -> float:
+        """How well a class's word names a hop too. The class then only loses answers that lack a type."""
+        named, at = self._matches.named, kind.anchor.start if kind.anchor else 0
+        return max((float(named[part.trait, at]) for part in parts if part.use == Use.HOP), default=0)
 
     def _hop(
         self, f: Features, parts: tuple[Part, ...], index: int, alignment: Alignment, sameness: bool

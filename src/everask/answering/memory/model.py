@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from everask.answering.memory.lexicon import phrases
 from everask.answering.memory.similarity import Form, Mixture
-from everask.answering.ranker import Floats
+from everask.answering.ranker import Floats, chances
 
 Keys = NDArray[np.uint64]
 
@@ -107,9 +107,7 @@ class Model:
         scores = dense[:, : len(self.dense)] @ self.dense + np.bincount(
             rows, values * self.sparse[at] * (self.keys[at] == keys)
         )
-        odds = np.exp(scores - (top := scores.max(initial=0)))
-        shares: Floats = odds / (odds.sum() + np.exp(-top))
-        return shares
+        return chances(scores)
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

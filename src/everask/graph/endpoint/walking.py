@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from everask.graph.rough import RoughWalk
 from everask.graph.schema import Schema
 from everask.graph.sparql import to_subquery
 from everask.graph.store import Kind
-from everask.graph.walk import Cell, Result, Rows, Walk
+from everask.graph.walk import Cell, Result, Rows, Walk, calculated, extreme_periods
 from everask.query import algebra as q
 from everask.query.patterns import swapped
 
@@ -107,6 +108,14 @@ class LiveWalk(Walk):
             query = swapped(query, kind, instances(kind.iri, self._schema))
         if isinstance(query, q.Figures):
             return Rows((tuple(map(self._by_server, query.parts)),))  # type: ignore[arg-type]
+        if isinstance(query, q.Arithmetic):
+            return calculated(query.operation, *map(self._by_server, query.parts))
+        if isinstance(query, q.Periods):
+            text, (period, figure) = to_subquery(replace(query, extreme=None))
+            rows = list(paged(self._select, text, counted(self._select, text)))
+            return extreme_periods(
+                query, {rdf.decode_literal(row[period[1:]]).text: _figure(row[figure[1:]]) for row in rows}
+            )
         if isinstance(query, q.Ask):
             return counted(self._select, f"{to_subquery(query.source)[0]} LIMIT 1") > 0
         text, columns = to_subquery(query)

@@ -53,6 +53,12 @@ def ends_in(parts: list[str], known: frozenset[str]) -> str:
     return next((last[i:] for i in range(len(last)) if last[i:] in known and not last[i:].isascii()), "")
 
 
+def shortens(word: str, noun: str) -> bool:
+    """As cand does candidate, and stn station."""
+    letters = iter(noun)
+    return word[0] == noun[:1] and all(letter in letters for letter in word)
+
+
 def _without(parts: list[str], ending: str) -> list[str]:
     return [part for part in (*parts[:-1], parts[-1].removesuffix(ending)) if part] if ending else parts
 
@@ -65,7 +71,8 @@ class Header:
     def words(self) -> list[str]:
         """Without a unit or remark in brackets."""
         text = unicodedata.normalize("NFKC", self.text)
-        return split_words(_BRACKETS.sub("", text)) or split_words(text) or [text]
+        parts = split_words(_BRACKETS.sub("", text)) or split_words(text) or [text]
+        return [words.ABBREVIATIONS.get(part, part) for part in parts]
 
     @property
     def joined(self) -> str:
@@ -106,7 +113,10 @@ class Header:
             return stem.endswith(parts[-1]) or (self.is_id and len(stem) > 1 and noun.startswith(stem))
         last = singular(self.stem[-1]) if self.is_id else self.stem[-1]
         whole = "".join(parts)
-        abbreviates = self.is_id and len(last) > 2 and (whole.startswith(last) and len(parts) == 1)
+        is_skeleton = not set(last[1:]) & set("aeiou") and shortens(last, whole)
+        abbreviates = (
+            self.is_id and len(last) > 2 and (whole.startswith(last) or is_skeleton) and len(parts) == 1
+        )
         return last == parts[-1] or stem in (whole, whole + "id") or abbreviates or _shortened(last) == whole
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from everask.errors import EveraskError
 from everask.graph.tables import words
 from everask.graph.tables.cells import folded
-from everask.graph.tables.headers import ends_in, split_words, squeezed
+from everask.graph.tables.headers import ends_in, singular, split_words, squeezed
 from everask.graph.tables.model import Column, Join, Table
+from everask.language.lexicon import shared_lexicon
 
 # The share of a column's values that must be found, with and without support from its header.
 _SUPPORTED, _UNSUPPORTED = 0.5, 0.9
@@ -146,7 +147,34 @@ def _is_distinctive(column: Column, sample: list[str], target: _Target, numeric:
     if not numeric:
         return len(sample) > 1 and min(map(len, sample)) > 1
     is_id = column.header.is_id and not column.header.has(words.CODE)
-    return is_id and len(sample) > 2 and all(len(value) > 3 for value in target.column.sample())
+    keys = target.column.sample()
+    if len(sample) < 3 or (is_id and all(len(value) > 3 for value in keys)):
+        return len(sample) > 2
+    names_party = _names_party(column.header.stem)
+    if not (target.is_key and (is_id or names_party) and all(map(str.isdecimal, sample + keys))):
+        return False
+    own, theirs = (sorted(map(int, values)) for values in (sample, keys))
+    spans_key = 2 * (own[-1] - own[0]) > theirs[-1] - theirs[0]
+    return spans_key and (theirs[0] > target.table.size or (names_party and _holds_parties(target.table)))
+
+
+def _names_party(stem: list[str]) -> bool:
+    """As holder and sold_by do. A plural would be a count."""
+    last = "".join(stem[-1:])
+    return (
+        last in words.ROLE
+        or (last == "by" and len(stem) > 1)
+        or (last == singular(last) and shared_lexicon().category(last) == "person")
+    )
+
+
+def _holds_parties(table: Table) -> bool:
+    noun = "".join(split_words(table.noun)[-1:])
+    return (
+        len(table.names) > 1
+        or noun in words.PARTIES
+        or shared_lexicon().category(noun) in ("person", "group")
+    )
 
 
 def _may_refer(table: Table, column: Column, target: _Target) -> bool:

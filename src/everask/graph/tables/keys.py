@@ -88,7 +88,7 @@ def _key(table: Table, own: list[Column]) -> list[Column]:
     def merit(column: Column) -> int:
         header, share = column.header, len(column.values) / table.size
         is_own_id = header.joined == table.noun.replace(" ", "") + "id" or (
-            header.is_id and (not header.stem or header.mentions(table.noun))
+            header.is_id and (header.stem in ([], [table.prefix]) or header.mentions(table.noun))
         )
         if is_own_id and share >= 0.75:  # a row entered twice should not cost the table its joins
             return (4 if share == 1 else 2) + bool(header.stem or header.joined == "id")
@@ -126,12 +126,15 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
     noun = table.noun.replace(" ", "")
 
     def first(known: frozenset[str], among: list[Column]) -> list[Column]:
-        spelled = known | {noun + word for word in known}
+        spelled = known | {
+            start + word for start in (noun, table.prefix, *table.noun.split()) for word in known
+        }
         return [column for column in among if column.header.joined in spelled][:1]
 
     given, family = first(words.GIVEN, texts), first(words.FAMILY, texts)
     if _is_event(table):  # the name on an order is the customer's
-        return [c for c in varied if c.header.is_name and "".join(c.header.stem) == noun][:1]
+        own_names = [c for c in varied if c.header.is_name and "".join(c.header.stem) == noun]
+        return own_names[:1] or _only_label(table, texts)
     if found := first(words.FULL_NAME, varied):
         return found + family if found[0].header.joined == "name" and not given else found
     if given and family:
@@ -151,10 +154,26 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
         return []
     header = leading.header
     if header.is_id or header.has(words.PROSE | words.ATTRIBUTE | words.CODE | words.TITLE):
-        return []
+        return _only_label(table, texts)
     has_code_key = any(column.type == "text" and not column.header.is_id for column in table.key)
     is_short = all(len(value) <= 80 for value in leading.sample())
     return [leading] if is_short and (header.is_name or not has_code_key) else []
+
+
+def _only_label(table: Table, texts: list[Column]) -> list[Column]:
+    """Where rows have no key, people call them by a first column that tells them apart; a code, by its meaning."""
+    first = table.columns[0]
+    is_plain = not (
+        table.key or first.header.is_name or first.header.is_id or first.header.has(words.PROSE | words.CODE)
+    )
+    is_short = all(len(value) <= 80 for value in first.sample())
+    if is_plain and is_short and first in texts and _identifies([first], table):
+        return [first]
+    spelled_out = [
+        c for c in texts if c.header.words[-1] in ("description", "desc") and _identifies([c], table)
+    ]
+    explains_code = table.key == [first] and first in texts and first.header.words[-1] == "code"
+    return [c for c in spelled_out[:1] if explains_code and all(len(value) <= 40 for value in c.sample())]
 
 
 def _key_is_name(table: Table, key: Column) -> bool:

@@ -6,17 +6,22 @@ from everask.graph.tables import words
 from everask.graph.tables.headers import Header, split_words
 from everask.graph.tables.model import Column, Join, Table
 
-_SPELLED_OUT = {"fname": "first name", "lname": "last name", "dob": "date of birth", "qty": "quantity"}
+_SPELLED_OUT = {"fname": "first name", "lname": "last name", "dob": "date of birth"}
 _ONLY_UNITS = words.UNITS - {"days", "years", "hours", "miles", "min", "units"}
 
 
 def set_labels(table: Table) -> None:
-    labels = [_short_label(column) for column in table.kept]
+    labels = [_unprefixed(_short_label(column), table) for column in table.kept]
     uses = Counter(labels)
     for column, label in zip(table.kept, labels, strict=True):
         if uses[label] > 1 and not column.join:  # price (EUR) beside price (USD)
             label = " ".join(split_words(column.header.text)) or column.header.text
         column.label = column.entry.chosen.get("label", label)
+
+
+def _unprefixed(label: str, table: Table) -> str:
+    rest = label.removeprefix(f"{table.prefix} ")
+    return f"{table.noun} {rest}" if rest != label and rest in words.ID else rest
 
 
 def _short_label(column: Column) -> str:

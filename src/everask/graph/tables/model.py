@@ -1,6 +1,6 @@
 """A table in memory, with what has been decided about it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.graph.tables.headers import Header
+from everask.graph.tables.headers import Header, shortens
 
 Indexes = NDArray[np.int32]
 
@@ -132,6 +132,13 @@ class Table:
     @property
     def kept(self) -> list[Column]:
         return [column for column in self.columns if not column.left_out]
+
+    @property
+    def prefix(self) -> str:
+        """A short form of the noun, if nearly every header begins with it."""
+        firsts = Counter(column.header.words[0] for column in self.columns if len(column.header.words) > 1)
+        word, uses = next(iter(firsts.most_common(1)), ("", 0))
+        return word if uses > max(0.75 * len(self.columns), 1) and shortens(word, self.noun) else ""
 
     def place(self, column: Column, value: str) -> str:
         row = column.rows[np.argmax(column.codes == column.values.index(value))]

@@ -14,6 +14,10 @@ GIVEN = _set("firstname givenname forename fname first 名")
 FAMILY = _set("lastname familyname surname lname last 姓")
 OTHER_NAME = _set("nickname alias aka shortname abbreviation abbr acronym 别名 简称 昵称 英文名 英文名称")
 
+ABBREVIATIONS = {"nm": "name", "dt": "date", "cd": "code", "amt": "amount", "cnt": "count", "qty": "quantity"}
+ABBREVIATIONS |= {"yr": "year", "yrs": "years", "fst": "first", "lst": "last", "ttl": "title", "typ": "type"}
+ABBREVIATIONS |= {"addr": "address", "ht": "height", "wt": "weight", "pct": "percent", "ctry": "country"}
+
 # Digits that are no quantity.
 CODE = _set(
     "phone telephone tel mobile fax zip zipcode postcode postal isbn ean upc sku ssn iban barcode version "
@@ -36,6 +40,8 @@ EVENT = _set(
     "call journey flight timesheet claim salary 记录 订单 流水 明细 日志 预约 考勤 交易 发票 工资"
 )
 PEOPLE = _set("employee staff person user member worker personnel agent contact 员工 职员 人员 用户 成员")
+PARTIES = PEOPLE | _set("operator company firm supplier vendor customer client partner owner team department")
+ROLE = _set("holder operator contact")  # those that the dictionary does not take for people first
 SUPERIOR = _set(
     "manager mgr supervisor boss mentor lead leader head reportsto 上级 主管 经理 领导 导师 负责人"
 )

@@ -1,0 +1,1 @@
+"""Fitting the referee, which needs PyTorch."""
