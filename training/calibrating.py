@@ -17,6 +17,9 @@ from training.collection import Sample
 from training.fitting import listwise, rows_of
 from training.folds import weights_of
 
+_UNANSWERABLE_WEIGHT = 1.5
+"""Users ask for what the data lacks more often than the public sets do."""
+
 
 class Trial(NamedTuple):
     """Both opinions of the readings that the search found unaided."""
@@ -81,6 +84,7 @@ def _calibration(outcomes: Sequence[Outcome]) -> Floats:
     """A logistic regression of the answer's F1."""
     inputs, scores = np.array([o.evidence for o in outcomes]), np.array([o.score for o in outcomes])
     weights = weights_of([o.sample for o in outcomes])
+    weights *= np.where([o.sample.item.answers is None for o in outcomes], _UNANSWERABLE_WEIGHT, 1)
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         odds = inputs @ coefficients

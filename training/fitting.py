@@ -11,7 +11,7 @@ from training.collection import Sample
 from training.folds import FOLDS, fold_of, weights_of
 
 _NETWORKS_PER_FOLD = 3
-_HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 48, 14, 32, 0.004, 0.15
+_HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = 64, 14, 32, 0.004, 0.15
 _PRIOR = 1.0
 # Features that can only count against a reading, or only for it. Fixing their signs, and starting them
 # away from zero, keeps the networks sensible on kinds of graph that training has not seen.

@@ -57,3 +57,8 @@ def amount_columns(candidate: Candidate, answerer: Answerer) -> list[bool]:
         else [query]
     )
     return list(map(holds_amounts, columns))
+
+
+def unit_of(candidate: Candidate) -> str:
+    """What follows the answer's figure."""
+    return "%" if isinstance(candidate.query, q.Arithmetic) and candidate.query.operation == "share" else ""

@@ -1,23 +1,24 @@
 """Why a reply is unsure. Some doubts hold however well the ranker likes a reading."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
 
 from everask.answering.analysis import Analysis
+from everask.answering.features.names import split_name
 from everask.answering.features.operations import unplaced_operators
 from everask.answering.followups import dangling
 from everask.answering.naming import GraphNamer
 from everask.answering.states import Use
+from everask.answering.substitutes import UNEXPLAINED, Substitutes
 from everask.answering.verdicts import Verdict
 from everask.graph.names import Role
-from everask.graph.store import Kind
 from everask.query import algebra as q
 from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_UNEXPLAINED, _CLAIMED, _MISPLACED, _SAME_MEANING = 0.3, 0.5, 0.6, 0.9
+_CLAIMED, _MISPLACED, _NAMED = 0.5, 0.6, 0.75
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
 
@@ -31,7 +32,7 @@ class Doubts:
 
     def reason(self) -> str | None:
         if pronoun := dangling(self._analysis):
-            return self._texts["refers"].format(x=self._quoted(pronoun))
+            return self._texts["refers"].format(x=self._question.quoted(pronoun))
         if not self._verdicts:
             linked = {at for mention in self._analysis.mentions for at in mention.span}
             unlinked = [
@@ -43,31 +44,20 @@ class Doubts:
         left = [
             at
             for at, word in enumerate(self._question.words)
-            if word.weight == 1 and explained[at] < _UNEXPLAINED
+            if word.weight == 1 and explained[at] < UNEXPLAINED
         ]
         left = [at for at in left if self._question.lemmas[at] not in best.excused]
-        firm = self._unknown_name(left) or self._namesakes() or self._ignored() or self._lacking()
-        firm = (
-            firm
-            or self._borrowed()
-            or self._ranked_elsewhere()
-            or self._guessed_value()
-            or (self._texts["hunch"] if best.hunch else None)
-        )
+        firm = self._unknown_name(left) or self._namesakes() or self._ignored()
+        firm = firm or Substitutes(self._analysis, best, self._wording).reason()
+        firm = firm or (self._texts["hunch"] if best.hunch else None)
         if firm or (
-            best.confidence >= SURE and (best.excused or best.reading.features["detour"] < 1 - _UNEXPLAINED)
+            best.confidence >= SURE and (best.excused or best.reading.features["detour"] < 1 - UNEXPLAINED)
         ):
             return firm
         if left:
-            return self._texts["unplaced"].format(x=self._quoted(left))
+            return self._texts["unplaced"].format(x=self._question.quoted(left))
         contested = len(self._verdicts) > 1 and self._verdicts[1].share > 0.12
         return self._texts["readings" if contested else "weak"]
-
-    def _quoted(self, positions: Iterable[int]) -> str:
-        runs: list[range] = []
-        for at in sorted(set(positions)):
-            runs.append(range(runs.pop().start if runs and runs[-1].stop == at else at, at + 1))
-        return ", ".join(f'"{self._question.quote(run)}"' for run in runs)
 
     def _unknown_name(self, left: list[int]) -> str | None:
         words, mentions = self._question.words, self._analysis.mentions
@@ -77,11 +67,34 @@ class Doubts:
             at for at in left if (words[at].capitalised or not words[at].known) and at not in linked | numbers
         }
         used = self._verdicts[0].reading.proposal.state.mentions if self._verdicts else ()
+        unknown.update(split_name(self._question, used) or ())
+        unknown.update(self._rest_of_name())
         for mention in (m for m in used if m.coverage < 1):
             beside = {mention.span.start - 1, mention.span.stop} & set(left)
             if beside & unknown:
                 unknown.update(mention.span)
-        return self._texts["unknown_name"].format(x=self._quoted(unknown)) if unknown else None
+        return self._texts["unknown_name"].format(x=self._question.quoted(unknown)) if unknown else None
+
+    def _rest_of_name(self) -> Iterator[int]:
+        """Capitalised words that run on from a name, as in "Our Man in Havana", and call for nothing themselves."""
+        for best in self._verdicts[:1]:
+            words, alignment = self._question.words, best.reading.alignment
+            for mention in best.reading.proposal.state.mentions if words else ():
+                before = [
+                    at for at in range(max(mention.span.start - 2, 0), mention.span.start) if words[at].weight
+                ]
+                after = [
+                    at
+                    for at in range(mention.span.stop, min(mention.span.stop + 2, len(words)))
+                    if words[at].weight
+                ]
+                for at in before[-1:] + after[:1]:
+                    if (
+                        words[at].capitalised
+                        and not self._question.quote(range(at, at + 1)).isupper()
+                        and alignment.explained[at] < _NAMED
+                    ):
+                        yield from range(min(at, mention.span.start), max(at + 1, mention.span.stop))
 
     def _namesakes(self) -> str | None:
         """Another thing of that name fits the same words in the same way, with another answer."""
@@ -103,7 +116,7 @@ class Doubts:
             if rivals and mention.role != Role.VALUE:
                 options = dict.fromkeys(self._namer.thing(m.nodes[0]) for m in (mention, *rivals))
                 either = self._question.language.wording["or"].join(options)
-                return self._texts["namesakes"].format(x=self._quoted(mention.span), options=either)
+                return self._texts["namesakes"].format(x=self._question.quoted(mention.span), options=either)
         return None
 
     def _ignored(self) -> str | None:
@@ -114,6 +127,9 @@ class Doubts:
             isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1
         ):
             operators.pop("sum", None)  # a count, or a single figure, is already a total
+        explained = [alignment.explained[at] for at in self._question.group]
+        if self._question.cues["rate"] and min(explained, default=0) > _NAMED and self._reads_a_rate():
+            operators.pop("grouping", None)
         ignored = [at for spans in operators.values() for span in spans for at in span]
         question, covered = self._question, proposal.state.covered
         inexpressible = question.cues["exclusive"] + (question.cues["universal"] if question.yes_no else [])
@@ -135,7 +151,13 @@ class Doubts:
             ) < 0.6:
                 ignored += mention.span
         ignored = [at for at in ignored if self._question.lemmas[at] not in self._verdicts[0].excused]
-        return self._texts["unplaced"].format(x=self._quoted(ignored)) if ignored else None
+        return self._texts["unplaced"].format(x=self._question.quoted(ignored)) if ignored else None
+
+    def _reads_a_rate(self) -> bool:
+        """In "pay per hour", the hour is part of a figure's name, and no group."""
+        named, is_figure = self._analysis.matches.named, self._analysis.matches.vocabulary.is_figure
+        steps = (part.trait & ~1 for part in self._verdicts[0].reading.proposal.parts)
+        return any(is_figure(step) and named[step, self._question.group].max() > _NAMED for step in steps)
 
     def _misread(self) -> list[int]:
         """The words that say what kind of answer is wanted, or what is ranked, where the reading has another."""
@@ -159,7 +181,12 @@ class Doubts:
         for at, word in enumerate(self._question.words):
             function = self._question.function_of(at, proposal.state.covered)
             bar = _CLAIMED if self._question.yes_no and word.verb else _LEAST_FIT.get(function, 0)
-            if word.weight == 1 and max(alignment.explained[at], loosely[at]) < bar:
+            grades = (
+                any(s.position == at - 1 for s in self._question.superlatives)
+                and proposal.placed >> at - 1 & 1
+            )
+            is_adjective = grades and word.text in self._question.language.closed  # as in 最早
+            if word.weight == 1 and max(alignment.explained[at], loosely[at]) < bar and not is_adjective:
                 dropped.append(at)
         return dropped
 
@@ -167,86 +194,12 @@ class Doubts:
         """Words that nothing fits, where the last hop is one that no word calls for: it may be another."""
         proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         hops = [i for i, part in enumerate(proposal.parts) if part.use == Use.HOP and not part.returns]
-        if all(max(alignment.called[i], alignment.described[i]) >= _UNEXPLAINED for i in hops[-1:]):
+        if all(max(alignment.called[i], alignment.described[i]) >= UNEXPLAINED for i in hops[-1:]):
             return []
         loosely = self._analysis.featurizer.words.loosely(proposal)
         for at in self._question.focus[-1:]:
             loosely[at] = 0  # a stepmother is like a mother, and is not one
         fits = (max(pair) for pair in zip(alignment.explained, loosely, strict=True))
         return [
-            at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < _UNEXPLAINED
+            at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < UNEXPLAINED
         ]
-
-    def _guessed_value(self) -> str | None:
-        """Words that are alike in meaning may well be opposites."""
-        best = self._verdicts[0]
-        for mention in best.reading.proposal.state.mentions:
-            if mention.likeness < _SAME_MEANING and not best.taught:
-                value = self._analysis.graph.labels.term(mention.nodes[0], self._question.language.code).label
-                return self._texts["guessed"].format(x=self._quoted(mention.span), value=value)
-        return None
-
-    def _borrowed(self) -> str | None:
-        """A dog has no salary, though its vet has: an attribute does not pass along a link that no word names."""
-        best, graph, question = self._verdicts[0], self._analysis.graph, self._question
-        proposal, alignment, root = (
-            best.reading.proposal,
-            best.reading.alignment,
-            best.reading.proposal.state.root,
-        )
-        if best.taught or not root or root.ordinary or len(proposal.parts) != 2 or proposal.placed:
-            return None
-        (link, last), state = proposal.parts, proposal.state
-        is_attribute = last.trait % 2 == 0 and last.use in (Use.HOP, Use.MEASURE)
-        if (
-            link.use != Use.HOP
-            or not is_attribute
-            or graph.schema.properties[last.trait // 2].kind <= Kind.TEXT
-        ):
-            return None
-        is_said = max(alignment.called[0], alignment.described[0]) >= _UNEXPLAINED
-        is_setting = question.language.prepositions.intersection(
-            question.texts[root.span.start - 1 : root.span.start]
-        )
-        between = (state.parent if last.use == Use.HOP and state.parent else state).nodes[:3].tolist()
-        # Orders and other records have codes for names, and their figures do belong to the customer.
-        are_records = any(
-            graph.schema.mediators[n] or any(map(str.isdigit, graph.labels.term(n).label)) for n in between
-        )
-        if is_said or is_setting - {"of"} or are_records:
-            return None
-        own = q.Follow(graph.store.steps[last.trait], graph.selection(root.nodes[0]))
-        return self._texts["lacks"].format(x=self._wording.phrase(own))
-
-    def _ranked_elsewhere(self) -> str | None:
-        """The clinic with the most visits need not be that of the vet with the most."""
-        proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
-        parts, ranked = proposal.parts, proposal.state.ranked
-        if not ranked or ranked.measure.function not in ("count", "sum", "average") or len(parts) < 3:
-            return None
-        unnamed = (
-            parts[-2].use == Use.ORDER and parts[-2].over is not None and parts[-2].over.max() < _UNEXPLAINED
-        )
-        asked_for = parts[-1].use == Use.HOP and alignment.positions[-1] in self._question.focus
-        return (
-            self._texts["weak"]
-            if unnamed and asked_for and max(alignment.called[:-2]) < _UNEXPLAINED
-            else None
-        )
-
-    def _lacking(self) -> str | None:
-        """An absent value is a gap in the data, whereas an empty list of things is an answer."""
-        proposal = self._verdicts[0].reading.proposal
-        state, last = proposal.state, proposal.parts[-1]
-        if isinstance(proposal.query, q.Ask) and last.use == Use.COMPARE and state.named and state.sides:
-            subject, step = state.sides[0], self._analysis.graph.store.steps[last.trait ^ 1]
-            if last.trait ^ 1 not in subject.traits:
-                return self._texts["lacks"].format(x=self._wording.phrase(q.Follow(step, subject.query)))
-        looks_up = last.use in (Use.HOP, Use.MEASURE) and last.trait % 2 == 0
-        if (
-            (not len(state.nodes) or proposal.result is None)
-            and looks_up
-            and not isinstance(proposal.query, q.Ask)
-        ):
-            return self._texts["lacks"].format(x=self._wording.phrase(state.query))
-        return None

@@ -26,6 +26,12 @@ def dangling(analysis: Analysis) -> range | None:
             )
             if kind == "plural_pronoun":  # "what do they speak in Peru" means people at large
                 bound |= bool(things)
+            elif (
+                kind == "possessive_pronoun"
+                and question.asks == "person"
+                and question.texts[span.start] == "their"
+            ):
+                bound = True  # who hasn't paid their fee
             else:  # in "did Kim direct it", Kim is not it
                 bound |= any(at < span.start for at in things) and not (question.yes_no and kind == "pronoun")
             if not bound and span.start not in named:

@@ -249,6 +249,8 @@ class _Linker:
         values: dict[bool, list[int]] = {}
         for bearer in (b for name in names for b in self._names.bearers(name, _BEARERS_PER_NAME)):
             verbatim = coverage == 1 and self._is_verbatim(bearer)
+            if coverage < 1 and self._is_known_by_several_keys(bearer.node):
+                continue
             if bearer.role == Role.VALUE:
                 values.setdefault(verbatim, []).append(bearer.node)
             elif self._graph.store.kinds[bearer.node] == Kind.IRI or self._graph.labels.given(bearer.node):
@@ -274,6 +276,10 @@ class _Linker:
             yield Mention(
                 span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim
             )
+
+    def _is_known_by_several_keys(self, node: int) -> bool:
+        """One of them, such as a date, does not name the row."""
+        return bool(self._graph.schema.mediators[node]) and "," in self._graph.labels.term(node).label
 
     def _is_verbatim(self, bearer: Bearer) -> bool:
         name, text = fold(self._graph.labels.term(bearer.spelling).label), fold(self._question.text)

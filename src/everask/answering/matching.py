@@ -211,6 +211,15 @@ class Matches:
         ids = self.vocabulary.word_ids
         return sum(float(self._said[ids[word]]) for word in label.content) / max(len(label.content), 1)
 
+    def rival_modifier(self, trait: int, at: int) -> int | None:
+        """The word before `at`, if it stands where the label has another: can in "can price", for "keg price"."""
+        content, ids, words = self.closest_label(trait).content, self.vocabulary.word_ids, self.question.words
+        if len(content) != 2 or not at or words[at - 1].weight < 1 or words[at - 1].verb or words[at].verb:
+            return None
+        modifier, head = (ids[word] for word in content)
+        is_rival = self.by_word[at, head] > 0.9 and self.by_word[:, modifier].max() < _FIRM
+        return at - 1 if is_rival and (trait, at - 1) not in self._learned else None
+
     def closest_label(self, trait: int) -> Label:
         """Its own, unless the question all but spells another."""
         own, *others = self.vocabulary.labels(trait)

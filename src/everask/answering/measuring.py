@@ -77,11 +77,15 @@ class Measurer:
             if step % 2 == 0 and schema.mediated[step] < 0.5:
                 return  # totals are over the rows that point to a thing
             own = schema.likely((step,))
+            ways_in = (way for way in np.flatnonzero(own[: schema.first_class]).tolist() if way % 2)
+            reached_directly = {self._matches.vocabulary.end_classes[way] for way in ways_in} - {-1}
             for onward in np.flatnonzero(schema.likely((step ^ 1,))[: schema.first_class] > 0.3).tolist():
                 # A clinic's visits are those of its vets.
                 further = self._matches.ends[onward]
                 if onward == step ^ 1 or own[onward] or schema.properties[onward // 2].kind > Kind.TEXT:
                     continue
+                if self._matches.vocabulary.end_classes[onward] in reached_directly:
+                    continue  # a keeper's hives are not those that she harvested
                 if (onward % 2 == 0 or schema.branches(onward)) and (further - things).max() > 0.6:
                     yield Option((step, onward), "count", further[None])
                 if onward % 2 and schema.properties[onward // 2].kind <= Kind.BLANK:

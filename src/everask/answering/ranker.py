@@ -21,7 +21,15 @@ _DOUBTFUL = (
     *("left_most", "left_loosely_most", "left_verb", "left_modifier", "left_complement", "left_names"),
     *("placeable_most", "name_doubt", "name_unused", "name_rivals", "first_unsaid", "later_unsaid"),
     *("focus_unmet", "empty", "yes_no", "hops", "time_denied", "number_denied", "place_denied", "detour"),
-    *("referee_for", "referee_against"),
+    *(
+        "referee_for",
+        "referee_against",
+        "label_misfit",
+        "bridge_unsaid",
+        "label_unsaid",
+        "left_strictly",
+        "name_partial",
+    ),
 )
 
 

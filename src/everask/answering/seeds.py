@@ -124,25 +124,35 @@ class Seeds:
         return state
 
     def flagged(self, step: int) -> list[State]:
-        """Whatever a yes/no property is true of, if it is one."""
-        truths = self._truths(step ^ 1)
-        return (
-            [self._called(q.Follow(self._graph.store.steps[step], q.either(truths)), step, Use.FLAG, 0.05)]
-            if truths
-            else []
-        )
+        """Whatever a yes/no property is true of, and false of, if it is one. The likelier comes first."""
+        at, states = int(self._weighted[step].argmax()), list[State]()
+        lacking = [
+            cue
+            for cue in self._question.cues["lacking"]  # "still need testing" is "tested: no"
+            if 0 <= at - cue.stop <= 2 and self._matches.named[step, cue.start] < 0.9
+        ]
+        for holds in (not lacking, bool(lacking)):
+            if values := self._truths(step ^ 1, holds):
+                query, opposite = (
+                    q.Follow(self._graph.store.steps[step], q.either(values)),
+                    holds == bool(lacking),
+                )
+                state = self._called(query, step, Use.FLAG, 0.4 if opposite else 0.05)
+                state.parts = (state.parts[0]._replace(opposite=opposite),)
+                state.placed = sum(map(mask_of, lacking[:1])) * (not opposite)
+                states.append(state)
+        return states
 
-    def _truths(self, step: int) -> list[q.Selection]:
+    def _truths(self, step: int, holds: bool) -> list[q.Selection]:
         store, truth = self._graph.store, self._question.language.truth
         values = store.sources(step ^ 1)
         if len(values) > 6 or (store.kinds[values] <= Kind.BLANK).any():
             return []
         texts = {node: store.text(node).lower() for node in values.tolist()}
-        holds = [node for node, text in texts.items() if text in truth["yes"] or text == "1"]
-        fails = [node for node, text in texts.items() if text in truth["no"] or text == "0"]
-        return (
-            [self._graph.selection(node) for node in holds] if len(holds) + len(fails) == len(texts) else []
-        )
+        yes = [node for node, text in texts.items() if text in truth["yes"] or text == "1"]
+        no = [node for node, text in texts.items() if text in truth["no"] or text == "0"]
+        is_flag = len(yes) + len(no) == len(texts)
+        return [self._graph.selection(node) for node in (yes if holds else no)] if is_flag else []
 
     def _comparisons(self) -> Iterator[State]:
         figures = [

@@ -49,6 +49,8 @@ class Part(NamedTuple):
     negated: bool = False
     over: Strengths | None = None
     """For a ranking, how strongly each word names a class of what is ranked."""
+    opposite: bool = False
+    """For a yes/no property, whether it has the value that the words do not lead one to expect."""
 
 
 def predecessor(parts: tuple[Part, ...], index: int) -> int | None:

@@ -36,9 +36,9 @@ class EnglishQuestion(Question):
     def _is_yes_no(self) -> bool:
         language, first = self.language, "".join(self.texts[self.start : self.start + 1])
         opens_with_verb = first in language.auxiliaries and not (
-            self.asking and self._after_break(self.asking[0])
+            self.asking and self.after_break(self.asking[0])
         )
-        then_lists = any(self._after_break(span.start) for span in self.cues["listing"] if span.start)
+        then_lists = any(self.after_break(span.start) for span in self.cues["listing"] if span.start)
         choices = [span for span in self.cues["alternative"] if self.texts[span.start :] != ["or", "not"]]
         offers_choice = bool(choices) and not self.cues["existence"]
         return (opens_with_verb or first in language.cues["whether"]) and not (then_lists or offers_choice)
@@ -95,7 +95,7 @@ class EnglishQuestion(Question):
             text, ahead = self.texts[at], range(at + 1, min(at + 3, len(self.words)))
             goes_on = text == "of" and (
                 self.texts[at - 1] in language.cues["tally"]
-                or any(self.texts[p] == "and" or self._after_break(p) for p in ahead)
+                or any(self.texts[p] == "and" or self.after_break(p) for p in ahead)
             )
             begun = any(self.words[p].weight for p in range(start, at))
             ends = (
@@ -132,7 +132,7 @@ class EnglishQuestion(Question):
                 return [*first, *(self._items(range(at, size)) or [range(at, size)])]
             opens = (language.openings[name].length_at(self.texts, at) for name in ("polite", "commands"))
             if (
-                self._after_break(at)
+                self.after_break(at)
                 and (length := max(opens))
                 and self.texts[at] != "and"
                 and at + length < size
@@ -144,7 +144,7 @@ class EnglishQuestion(Question):
                 if len(items) == 1 and not adds:
                     self.focus = [p for p in items[0] if self.words[p].weight]
                 return [*first, *items] if adds else items
-            if len(columns) < 2 and (self.texts[at - 1] == "with" or self._after_break(at)):
+            if len(columns) < 2 and (self.texts[at - 1] == "with" or self.after_break(at)):
                 items = self._items(range(at, size))  # "books with author, price and stock"
                 if len(items) > 1 and not any(p in names or self.texts[p].isdigit() for p in range(at, size)):
                     return [*first, *items]
@@ -201,7 +201,7 @@ class EnglishQuestion(Question):
             )
             if not length or self.words[at].capitalised:
                 continue
-            after_noun = at > self.start and self.words[at - 1].weight > 0 and not self._after_break(at)
+            after_noun = at > self.start and self.words[at - 1].weight > 0 and not self.after_break(at)
             relative = after_noun and self.texts[at] in self.language.relatives and at + 1 < len(self.words)
             names_a_number = self.texts[at + length - 1] == "of" and at > 0 and self.words[at - 1].weight == 1
             is_afterthought = bool(found) and self._follows_and(at)

@@ -249,7 +249,7 @@ class Question(ABC):
         items, start = [], listing.start
         for at in [*listing, listing.stop]:
             joins = at < listing.stop and self.texts[at] in self.language.cues["listing_and"]
-            if at == listing.stop or joins or (at > start and self._after_break(at)):
+            if at == listing.stop or joins or (at > start and self.after_break(at)):
                 items += [range(start, at)] if any(self.words[p].weight for p in range(start, at)) else []
                 start = at + joins
         return items
@@ -266,7 +266,7 @@ class Question(ABC):
         starts = [span.start for span in self.cues["loose_grouping"][-1:]]
         starts = starts or [span.start for span in (*cues, said) if span and span.start > self.start]
         after = range(min(starts, default=len(self.words)), len(self.words))
-        after = range(after.start, next((at for at in after[1:] if self._after_break(at)), after.stop))
+        after = range(after.start, next((at for at in after[1:] if self.after_break(at)), after.stop))
         words = [at for at in after if self.words[at].weight and not mask >> at & 1]
         self.columns = [item for item in self.columns if not (item[0] in after or mask >> item[0] & 1)]
         if not leader:
@@ -278,7 +278,7 @@ class Question(ABC):
         """The superlative that leads in "from oldest to youngest" or "tallest first", and all those words."""
         for first, second in pairwise(self.superlatives):
             between = self.texts[first.position + 1 : second.position]
-            ends_clause = second.position + 1 == len(self.words) or self._after_break(second.position + 1)
+            ends_clause = second.position + 1 == len(self.words) or self.after_break(second.position + 1)
             comes_first = (
                 len(between) < 2
                 and ends_clause
@@ -307,6 +307,10 @@ class Question(ABC):
                 cue[0] in q.span for q in self.quantities
             ):
                 continue
+            if cue.start and self.language.lexicon.relatives(
+                f"{self.lemmas[cue.start - 1]}_{self.texts[cue.start]}"
+            ):
+                continue  # looks after
             sign: Sign = said  # type: ignore[assignment]
             is_age = False
             if not said and (at := self._comparative(cue)) is not None:
@@ -378,10 +382,17 @@ class Question(ABC):
     def quote(self, span: range) -> str:
         return self.text[self.words[span.start].start : self.words[span.stop - 1].end]
 
+    def quoted(self, positions: Iterable[int]) -> str:
+        """Each run of words in quotation marks."""
+        runs: list[range] = []
+        for at in sorted(set(positions)):
+            runs.append(range(runs.pop().start if runs and runs[-1].stop == at else at, at + 1))
+        return ", ".join(f'"{self.quote(run)}"' for run in runs)
+
     def stem(self, position: int) -> str:
         return self.language.lexicon.stem(self.texts[position])
 
-    def _after_break(self, position: int) -> bool:
+    def after_break(self, position: int) -> bool:
         return bool(
             re.search(
                 r"[,?;:，、；：？]", self.text[self.words[position - 1].end : self.words[position].start]
@@ -393,7 +404,7 @@ class Question(ABC):
         while True:
             length = openings["polite"].length_at(self.texts, at)
             is_noun = self.texts[at + 1 : at + 2] in (["of"], ["and"]) or (
-                at + 1 < len(self.words) and self._after_break(at + 1)
+                at + 1 < len(self.words) and self.after_break(at + 1)
             )
             if not length and not is_noun:
                 length = openings["commands"].length_at(self.texts, at)

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from everask.answering.conditions import Change, Conditions
-from everask.answering.display import amount_columns, for_display, headings
+from everask.answering.display import amount_columns, for_display, headings, unit_of
 from everask.answering.marks import MarkKind
 from everask.answering.reply import Candidate, Reply
 from everask.journal.lessons import Kind
@@ -61,6 +61,8 @@ class CandidateView(Model):
     columns: list[str]
     amounts: list[bool]
     """For each column, whether it holds amounts, as opposed to years or codes."""
+    unit: str
+    """What follows a single figure: "%" for a share, else nothing."""
     rows: list[list[Term | None]]
     """At most 1,000, and 20 after the first candidate; `/api/replies/{reply}/{choice}` has more."""
     size: int
@@ -139,6 +141,7 @@ def candidate_view(
         brief=candidate.brief(_IN_BRIEF),
         shape=_shape(table, amounts),
         amounts=amounts,
+        unit=unit_of(candidate),
         columns=headings(shown, table, workspace.answerer, language),
         rows=[list(row) for row in table.rows],
         size=shown.size if shown.size > MOST_ROWS or not whole else len(table.rows),

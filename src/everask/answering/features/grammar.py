@@ -4,12 +4,16 @@ from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.states import Part, Proposal, Use
 
+_OPPOSITE = 4
+"""The unexpected value of a yes/no property is offered mainly so that it can be picked."""
+
 
 class Grammar(Group):
     def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         parts, positions = proposal.parts, alignment.positions
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
+            f["negation_misplaced"] += _OPPOSITE * part.opposite
             if proposal.state.negation is not None and at is not None:
                 f["negation_misplaced"] += alignment.called[index] * (
                     part.negated != (at in self._question.scope(proposal.state.negation))

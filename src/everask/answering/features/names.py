@@ -1,12 +1,30 @@
 """How well the names were matched."""
 
 import math
+from collections.abc import Iterable
+from itertools import pairwise
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention, Spelling
 from everask.answering.states import Proposal
 from everask.graph.names import Role
+from everask.language.question import Question
+
+
+def split_name(question: Question, mentions: Iterable[Mention]) -> range | None:
+    """Words side by side that are taken for parts of two names. More likely they are one that the data lacks."""
+    spans = sorted(
+        (m.span for m in mentions if m.coverage < 1 and not m.ordinary), key=lambda span: span.start
+    )
+    return next(
+        (
+            range(a.start, b.stop)
+            for a, b in pairwise(spans)
+            if a.stop == b.start and not question.after_break(b.start)
+        ),
+        None,
+    )
 
 
 class Names(Group):
@@ -42,6 +60,7 @@ class Names(Group):
         if state.parent and state.parent.named and state.parent.joins and len(state.mentions) == 2:
             head, other = state.mentions
             f["name_head_misplaced"] = not self._question.qualifies(other.span, head.span)
+        f["name_broken"] = bool(split_name(self._question, state.mentions))
         unused = (m for m in self._mentions if not m.mask & state.covered)
         f["name_unused"] = max(
             (m.quality * (1 - max(alignment.strict[at] for at in m.span)) for m in unused), default=0

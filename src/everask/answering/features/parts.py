@@ -4,9 +4,28 @@ import math
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
+from everask.answering.matching import Matches
 from everask.answering.states import Part, Proposal, Use, predecessor
 from everask.graph import rdf
+from everask.graph.schema import Schema
 from everask.language.question import mask_of
+
+
+def contradicting(matches: Matches, proposal: Proposal, alignment: Alignment, index: int) -> int | None:
+    """A word that qualifies the part's word otherwise than its label does, and serves nothing else."""
+    at = alignment.positions[index]
+    rival = None if at is None else matches.rival_modifier(proposal.parts[index].trait, at)
+    if rival is None or alignment.strict[rival] > 0.5 or proposal.state.described[rival] > 0.7:
+        return None
+    return rival
+
+
+def bridges(proposal: Proposal, schema: Schema) -> list[int]:
+    """The hops to named things that it only passes through."""
+    parts = proposal.parts
+    hops = [index for index, part in enumerate(parts) if part.use == Use.HOP and not part.returns]
+    crossed = {predecessor(parts, index) for index in hops}
+    return [index for index in hops if index in crossed and schema.mediated[parts[index].trait] < 0.5]
 
 
 class Parts(Group):
@@ -24,6 +43,7 @@ class Parts(Group):
                 f["echo_hop"] += index > 0 and parts[index - 1].use == Use.ORDER
                 continue
             f["label_unsaid"] += called * (1 - self._matches.coverage(part.trait))
+            f["label_misfit"] += contradicting(self._matches, proposal, alignment, index) is not None
             if part.use != Use.HOP:
                 f[f"{part.use.name.lower()}_parts"] += 1
                 f[f"{part.use.name.lower()}_uncalled"] += 1 - max(called, described)
@@ -34,6 +54,10 @@ class Parts(Group):
                 f["operand_unshared"] += 1 - max(alignment.shared[index], described)
                 continue
             self._hop(f, parts, index, alignment, sameness)
+        f["bridge_unsaid"] = max(
+            (1 - max(alignment.called[i], alignment.described[i]) for i in bridges(proposal, schema)),
+            default=0,
+        )
         f["sameness_unused"] = sameness and not f["returns"] and not f["links"]
         f["gist_least"] = min(self._gist[part.trait] for part in parts)
         f["gist_first"] = self._gist[parts[0].trait]

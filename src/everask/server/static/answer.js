@@ -8,8 +8,9 @@ function compare(a, b) {
   return isNumber(a) && isNumber(b) ? a - b : a.localeCompare(b, language(), { numeric: true });
 }
 
-/** The digits stay as the data has them. */
-const grouped = (text, isAmount) => (isAmount ? text.replace(/^-?\d{5,}/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ",")) : text);
+/** Only a division leaves this many decimals. Other digits stay as the data has them. */
+const rounded = (text) => (/^-?[1-9]\d*\.\d{7,}$/.test(text) && text.replace(/\D/g, "").length > 10 ? Number(text).toFixed(2) : text);
+const grouped = (text, isAmount) => (isAmount ? rounded(text).replace(/^-?\d{5,}/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ",")) : text);
 
 export function table(columns, rows, amounts = []) {
   const figures = columns.map((_, at) => columns.length > 1 && rows.some((row) => row[at]) && rows.every((row) => !row[at] || isNumber(row[at])));
@@ -56,10 +57,10 @@ function chartOrTable(columns, rows, ordered) {
 }
 
 export function answer(candidate) {
-  const { shape, columns, amounts, size } = candidate;
+  const { shape, columns, amounts, unit, size } = candidate;
   const rows = candidate.rows.map((row) => row.map((cell) => cell?.label ?? ""));
   if (shape === "none") return h("p", { class: "value" }, t("none"));
-  if (shape === "value") return h("p", { class: rows[0][0].length > 80 ? "value long" : "value" }, grouped(rows[0][0], amounts[0]));
+  if (shape === "value") return h("p", { class: rows[0][0].length > 80 ? "value long" : "value" }, grouped(rows[0][0], amounts[0]) + unit);
   if (shape === "record") {
     return h("dl", { class: "record" }, columns.map((name, at) => [h("dt", null, name), h("dd", null, grouped(rows[0][at], amounts[at]) || "–")]));
   }

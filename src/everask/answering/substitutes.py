@@ -1,0 +1,145 @@
+"""Where the data lacks what was asked for, the best reading tends to put something near it in its place."""
+
+from everask.answering.analysis import Analysis
+from everask.answering.features.parts import bridges, contradicting
+from everask.answering.states import Use
+from everask.answering.verdicts import Verdict
+from everask.graph.names import Role
+from everask.graph.store import Kind
+from everask.query import algebra as q
+from everask.query.wording import Wording
+
+UNEXPLAINED, _SAME_MEANING, _PLAINLY = 0.3, 0.9, 0.75
+_FEW_PROPERTIES = 100
+
+
+class Substitutes:
+    def __init__(self, analysis: Analysis, best: Verdict, wording: Wording) -> None:
+        self._analysis, self._question, self._best, self._wording = analysis, analysis.question, best, wording
+        self._texts = analysis.question.language.doubts
+
+    def reason(self) -> str | None:
+        checks = (
+            *(self._lacking, self._borrowed, self._ranked_elsewhere, self._guessed_value),
+            *(self._other_property, self._other_kind, self._roundabout),
+        )
+        return next(filter(None, (check() for check in checks)), None)
+
+    def _unplaced(self, positions: list[int]) -> str | None:
+        left = [at for at in positions if self._question.lemmas[at] not in self._best.excused]
+        return self._texts["unplaced"].format(x=self._question.quoted(left)) if left else None
+
+    def _other_property(self) -> str | None:
+        """The price of a can is not that of a keg."""
+        proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
+        found = (
+            contradicting(self._analysis.matches, proposal, alignment, i) for i in range(len(proposal.parts))
+        )
+        return self._unplaced([at for at in found if at is not None])
+
+    def _other_kind(self) -> str | None:
+        """A floor is not a room, and "how much" or "when" is not answered by a yes."""
+        graph, question, features = self._analysis.graph, self._question, self._best.reading.features
+        state = self._best.reading.proposal.state
+        if features["number_denied"] or features["time_denied"]:
+            texts = (graph.store.text(node).lower() for node in state.nodes[:1].tolist())
+            if any(text in truth for text in texts for truth in question.language.truth.values()):
+                return self._unplaced([*question.asking])
+        # Only in a small schema does every kind of thing have a name to be matched.
+        is_named = len(graph.schema.properties) <= _FEW_PROPERTIES and question.asks == "thing"
+        if is_named and features["focus_unmet"] > _PLAINLY and max(features["focus_values"], 0) < UNEXPLAINED:
+            return self._unplaced(question.focus[-1:])
+        return None
+
+    def _roundabout(self) -> str | None:
+        """A player's country need not be that of their club."""
+        if self._best.taught or self._best.excused:
+            return None
+        proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
+        from_values = {mention.span for mention in proposal.state.mentions if mention.role == Role.VALUE}
+        for index in bridges(proposal, self._analysis.graph.schema):
+            part = proposal.parts[index]
+            is_named = part.ends is not None and part.ends.max() > 0.5
+            if (
+                alignment.called[index] < UNEXPLAINED
+                and not is_named
+                and (part.depth or part.anchor not in from_values)
+            ):
+                return self._texts["roundabout"]
+        return None
+
+    def _guessed_value(self) -> str | None:
+        """Words that are alike in meaning may well be opposites."""
+        best = self._best
+        if any(part.opposite for part in best.reading.proposal.parts) and not (best.taught or best.excused):
+            return self._texts["readings"]
+        for mention in best.reading.proposal.state.mentions:
+            if mention.likeness < _SAME_MEANING and not best.taught:
+                value = self._analysis.graph.labels.term(mention.nodes[0], self._question.language.code).label
+                return self._texts["guessed"].format(x=self._question.quoted(mention.span), value=value)
+        return None
+
+    def _borrowed(self) -> str | None:
+        """A dog has no salary, though its vet has: an attribute does not pass along a link that no word names."""
+        best, graph, question = self._best, self._analysis.graph, self._question
+        proposal, alignment, root = (
+            best.reading.proposal,
+            best.reading.alignment,
+            best.reading.proposal.state.root,
+        )
+        if best.taught or not root or root.ordinary or len(proposal.parts) != 2 or proposal.placed:
+            return None
+        (link, last), state = proposal.parts, proposal.state
+        is_attribute = last.trait % 2 == 0 and last.use in (Use.HOP, Use.MEASURE)
+        if (
+            link.use != Use.HOP
+            or not is_attribute
+            or graph.schema.properties[last.trait // 2].kind <= Kind.TEXT
+        ):
+            return None
+        is_said = max(alignment.called[0], alignment.described[0]) >= UNEXPLAINED
+        is_setting = question.language.prepositions.intersection(
+            question.texts[root.span.start - 1 : root.span.start]
+        )
+        between = (state.parent if last.use == Use.HOP and state.parent else state).nodes[:3].tolist()
+        # Orders and other records have codes for names, and their figures do belong to the customer.
+        are_records = any(
+            graph.schema.mediators[n] or any(map(str.isdigit, graph.labels.term(n).label)) for n in between
+        )
+        if is_said or is_setting - {"of"} or are_records:
+            return None
+        own = q.Follow(graph.store.steps[last.trait], graph.selection(root.nodes[0]))
+        return self._texts["lacks"].format(x=self._wording.phrase(own))
+
+    def _ranked_elsewhere(self) -> str | None:
+        """The clinic with the most visits need not be that of the vet with the most."""
+        proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
+        parts, ranked = proposal.parts, proposal.state.ranked
+        if not ranked or ranked.measure.function not in ("count", "sum", "average") or len(parts) < 3:
+            return None
+        unnamed = (
+            parts[-2].use == Use.ORDER and parts[-2].over is not None and parts[-2].over.max() < UNEXPLAINED
+        )
+        asked_for = parts[-1].use == Use.HOP and alignment.positions[-1] in self._question.focus
+        return (
+            self._texts["weak"]
+            if unnamed and asked_for and max(alignment.called[:-2]) < UNEXPLAINED
+            else None
+        )
+
+    def _lacking(self) -> str | None:
+        """An absent value is a gap in the data, whereas an empty list of things is an answer."""
+        proposal = self._best.reading.proposal
+        state, last = proposal.state, proposal.parts[-1]
+        if isinstance(proposal.query, q.Ask) and last.use == Use.COMPARE and state.named and state.sides:
+            subject, step = state.sides[0], self._analysis.graph.store.steps[last.trait ^ 1]
+            if last.trait ^ 1 not in subject.traits:
+                return self._texts["lacks"].format(x=self._wording.phrase(q.Follow(step, subject.query)))
+        looks_up = last.use in (Use.HOP, Use.MEASURE) and last.trait % 2 == 0
+        if (
+            (not len(state.nodes) or proposal.result is None)
+            and looks_up
+            and not isinstance(proposal.query, q.Ask)
+        ):
+            return self._texts["lacks"].format(x=self._wording.phrase(state.query))
+        return None
