@@ -44,6 +44,10 @@ def test_things_are_counted_by_their_own_link_before_a_longer_one(apiary):
     assert labels(apiary.ask("Who has the most hives?")) == {"Ana Roth"}
 
 
+def test_where_a_person_is_is_not_answered_by_the_person(apiary):
+    assert labels(apiary.ask("Where is the keeper of H4?")) == {"Brook"}
+
+
 def test_one_of_a_rows_keys_does_not_name_it(apiary):
     assert not apiary.answerer.analyse("What was harvested in 2026?").mentions
     assert labels(apiary.ask("What is the total weight in 2026?")) == {"65"}
@@ -64,6 +68,7 @@ def test_a_pronoun_for_the_people_asked_about_is_not_loose(apiary):
         "When was H1 treated?",
         "What is the village of Ana Lind?",
         "Which county is Bo Lind in?",
+        "Which is the biggest harvest by volume?",
     ],
 )
 def test_what_the_data_lacks_gets_no_confident_answer(apiary, question):

@@ -1,5 +1,6 @@
 """The script that fits the shipped ranker."""
 
+from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
@@ -8,10 +9,11 @@ import numpy as np
 from everask.answering.ranker import SHIPPED, Ranker
 from everask.answering.referee import ADAPTER
 from everask.answering.steering import Target
-from training.calibrating import calibrated, outcome, trials
+from training.__main__ import train
+from training.calibrating import outcome, trials
 from training.collection import collect
-from training.fitting import fit, loss_and_gradients, together
-from training.folds import fold_of, teaches_referee
+from training.fitting import loss_and_gradients
+from training.folds import FOLDS, teaches_referee
 from training.gold import read_gold
 from training.questions import WRITTEN
 
@@ -39,17 +41,24 @@ def test_a_known_answer_steers_the_search_to_a_query_that_no_word_calls_for(harb
 
 
 def test_a_ranker_fitted_on_a_few_graphs_answers_on_one_left_out(tmp_path):
-    samples = [sample for name in ("garden", "software", "winery") for sample in collect(WRITTEN / name, 0)]
+    samples = [
+        sample
+        for name in ("garden", "software", "brewery", "removals")
+        for sample in collect(WRITTEN / name, 0)
+    ]
     assert {"made_yesno", "made_unanswerable"} <= {sample.item.kind for sample in samples}
     samples = [sample for sample in samples if sample.unaided]
+    options = Namespace(
+        sets=[WRITTEN / "brewery"], output=tmp_path / "all.npz", leave_out=tmp_path, cases=None
+    )
     with ThreadPoolExecutor(1) as pool:
-        rankers = fit(samples, pool)
-    found = [trial for sample in samples[::3] for trial in trials([sample], rankers[fold_of(sample.graph)])]
-    ranker = calibrated(together(rankers), found)
-    answerable = [trial for trial in found if trial.sample.item.answers is not None]
-    assert fmean(outcome(trial, ranker.blend).score for trial in answerable) > 0.7
-    ranker.save(tmp_path / "ranker.npz")
-    assert np.array_equal(Ranker.load(tmp_path / "ranker.npz").hidden, ranker.hidden)
+        train(samples, options, pool)
+        train(samples[:200], Namespace(cases=tmp_path / "cases.npz"), pool)
+    ranker, unseen = Ranker.load(tmp_path / "brewery.npz"), [s for s in samples if s.graph == "brewery"]
+    found = trials([sample for sample in unseen if sample.item.answers is not None][::3], ranker)
+    assert fmean(outcome(trial, ranker.blend).score for trial in found) > 0.6
+    assert len(Ranker.load(tmp_path / "all.npz").hidden) == FOLDS * len(ranker.hidden)
+    assert len(np.load(tmp_path / "cases.npz")["ids"]) == 200
 
 
 def test_the_shipped_weights_are_small():

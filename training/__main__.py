@@ -9,7 +9,7 @@ from pathlib import Path
 from everask.answering.ranker import SHIPPED
 from training.calibrating import calibrated, trials
 from training.collection import Sample, collect
-from training.fitting import fit, rows_of, together
+from training.fitting import fit, odds_of, together
 from training.folds import FOLDS, fold_of, teaches_referee
 from training.questions import WRITTEN
 from training.referee.cases import write_cases
@@ -32,7 +32,7 @@ def train(samples: list[Sample], args: argparse.Namespace, pool: Executor) -> No
         write_cases(
             args.cases,
             taught,
-            [rankers[fold_of(s.graph)].log_odds(rows_of(s, rankers[0].names)) for s in taught],
+            [odds_of(s, rankers[fold_of(s.graph)]) for s in taught],
         )
         return
     print("Asking the referee", flush=True)

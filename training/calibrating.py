@@ -14,7 +14,7 @@ from everask.answering.referee import shared_referee
 from everask.answering.verdicts import pooled
 from everask.language.tokens import has_han
 from training.collection import Sample
-from training.fitting import listwise, rows_of
+from training.fitting import listwise, odds_of
 from training.folds import weights_of
 
 _UNANSWERABLE_WEIGHT = 1.5
@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
 def trials(samples: Sequence[Sample], ranker: Ranker) -> list[Trial]:
     found = []
     for sample in samples:
-        odds = ranker.log_odds(rows_of(sample, ranker.names)[: sample.unaided])
+        odds = odds_of(sample, ranker)[: sample.unaided]
         listed = ranking.shortlist(odds)
         heard = shared_referee().scores(sample.asked, [sample.statements[index] for index in listed])
         found.append(Trial(sample, odds, ranking.referee_odds(len(odds), listed, heard)))
@@ -71,7 +71,7 @@ def _blend(found: Sequence[Trial]) -> Floats:
     inputs = np.concatenate([trial.opinions for trial in found]).astype(np.float64)
     rewards = np.concatenate([trial.sample.rewards[: trial.sample.unaided] for trial in found])
     starts = np.cumsum([0, *(trial.sample.unaided for trial in found[:-1])])
-    weights, prior = weights_of([trial.sample for trial in found]), np.array([0.5, 0.5, 0] * 2)
+    weights, prior = weights_of([trial.sample for trial in found]), np.array([0.5, 0.5, 0, 0, 0] * 2)
 
     def loss(blend: Floats) -> tuple[float, Floats]:
         value, slope = listwise(inputs @ blend, starts, rewards, weights)
@@ -91,7 +91,9 @@ def _calibration(outcomes: Sequence[Outcome]) -> Floats:
         value = weights @ (np.logaddexp(0, odds) - scores * odds) + coefficients @ coefficients
         return value, inputs.T @ (weights * (expit(odds) - scores)) + 2 * coefficients
 
-    return minimize(loss, np.zeros(inputs.shape[1]), jac=True).x.astype(np.float32)
+    ceilings = [None if name in ranking.NO_FAULT else 0 for name in ranking.DOUBTFUL]
+    bounds = [(None, ceiling) for ceiling in [None] * (inputs.shape[1] - len(ceilings)) + ceilings]
+    return minimize(loss, np.zeros(inputs.shape[1]), jac=True, bounds=bounds).x.astype(np.float32)
 
 
 def calibrated(ranker: Ranker, found: Sequence[Trial]) -> Ranker:

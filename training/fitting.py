@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from everask.answering.ranker import Floats, Ranker
+from everask.answering.ranker import RULED_OUT, Floats, Ranker
 from training.collection import Sample
 from training.folds import FOLDS, fold_of, weights_of
 
@@ -22,7 +22,7 @@ _AGAINST = re.compile(
 _FOR = re.compile(r".*(kept|given|hint).*|gist_(mean|last|least)|focus_(class|run|values)|claim_direction")
 
 
-def rows_of(sample: Sample, names: list[str]) -> Floats:
+def _rows(sample: Sample, names: list[str]) -> Floats:
     rows = np.zeros((len(sample.rows), len(names)), np.float32)
     known = [index for index, name in enumerate(sample.names) if name in names]
     rows[:, [names.index(sample.names[index]) for index in known]] = sample.rows[:, known]
@@ -56,7 +56,7 @@ def loss_and_gradients(
 def _network(samples: list[Sample], names: list[str], seed: int) -> list[Floats]:
     rng, rows, weights = (
         np.random.default_rng(seed),
-        [rows_of(sample, names) for sample in samples],
+        [_rows(sample, names) for sample in samples],
         weights_of(samples),
     )
     shapes = [(len(names), _HIDDEN), (_HIDDEN,), (_HIDDEN,), (len(names),), (1,)]
@@ -102,9 +102,13 @@ def _fold_ranker(samples: list[Sample], names: list[str], fold: int) -> Ranker:
 
 def fit(samples: list[Sample], pool: Executor) -> list[Ranker]:
     """For each fold, networks that never saw its graphs."""
-    names = sorted({name for sample in samples for name in sample.names})
+    names = sorted({name for sample in samples for name in sample.names} - {RULED_OUT})
     subsets = [[sample for sample in samples if fold_of(sample.graph) != fold] for fold in range(FOLDS)]
     return list(pool.map(_fold_ranker, subsets, [names] * FOLDS, range(FOLDS)))
+
+
+def odds_of(sample: Sample, ranker: Ranker) -> Floats:
+    return ranker.log_odds([sample.features(index) for index in range(len(sample.rows))])
 
 
 def together(rankers: Sequence[Ranker]) -> Ranker:

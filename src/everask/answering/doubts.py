@@ -19,6 +19,7 @@ from everask.query.wording import Wording
 SURE = 0.75
 """The confidence from which a reply may be confident."""
 _CLAIMED, _MISPLACED, _NAMED = 0.5, 0.6, 0.75
+_VOUCHED, _REFEREE_SURE = 0.88, 2
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
 
@@ -159,13 +160,18 @@ class Doubts:
         steps = (part.trait & ~1 for part in self._verdicts[0].reading.proposal.parts)
         return any(is_figure(step) and named[step, self._question.group].max() > _NAMED for step in steps)
 
+    def _is_vouched_for(self) -> bool:
+        """Whether the referee, who knows more ways to say a thing than the word lists do, has no doubt."""
+        best = self._verdicts[0]
+        return best.confidence > _VOUCHED and best.reading.features["referee_for"] > _REFEREE_SURE
+
     def _misread(self) -> list[int]:
         """The words that say what kind of answer is wanted, or what is ranked, where the reading has another."""
         question, features = self._question, self._verdicts[0].reading.features
         wrong_kind = features["place_denied"] or (question.asks == "count" and features["number_denied"])
         misread = [*question.asking] if wrong_kind else []
         misread += question.focus[-1:] if features["focus_elsewhere"] > _MISPLACED else []
-        misranked = features["order_operand_unmet"] > _MISPLACED
+        misranked = features["order_operand_unmet"] > _MISPLACED and not self._is_vouched_for()
         return misread + [
             at
             for word in question.superlatives
@@ -199,6 +205,8 @@ class Doubts:
         loosely = self._analysis.featurizer.words.loosely(proposal)
         for at in self._question.focus[-1:]:
             loosely[at] = 0  # a stepmother is like a mother, and is not one
+        for at, word in enumerate(self._question.words):
+            loosely[at] = max(loosely[at], word.verb and self._is_vouched_for())
         fits = (max(pair) for pair in zip(alignment.explained, loosely, strict=True))
         return [
             at for at, fit in enumerate(fits) if self._question.words[at].weight == 1 and fit < UNEXPLAINED

@@ -14,10 +14,12 @@ Floats = NDArray[np.float32]
 OVERRIDE = "EVERASK_RANKER"
 """The environment variable that names another weights file, such as one trained without a graph."""
 
-_MOST_HEARD, _MOST_BEHIND = 10, 5
+_MOST_HEARD, _MOST_BEHIND = 14, 5
+RULED_OUT, _PENALTY = "ruled_out", 4
+"""The feature that counts faults which grammar alone shows. They are too rare in training to earn a weight."""
 
 # What calibration sees of the best reading, beside how likely the networks find it.
-_DOUBTFUL = (
+DOUBTFUL = (
     *("left_most", "left_loosely_most", "left_verb", "left_modifier", "left_complement", "left_names"),
     *("placeable_most", "name_doubt", "name_unused", "name_rivals", "first_unsaid", "later_unsaid"),
     *("focus_unmet", "empty", "yes_no", "hops", "time_denied", "number_denied", "place_denied", "detour"),
@@ -31,6 +33,8 @@ _DOUBTFUL = (
         "name_partial",
     ),
 )
+NO_FAULT = ("empty", "yes_no", "hops", "referee_for")
+"""Of those, the ones that may raise confidence."""
 
 
 def expit(odds: float) -> float:
@@ -63,25 +67,29 @@ def referee_features(odds: float) -> dict[str, float]:
 
 
 def opinions(by_features: Floats, by_referee: Floats, glossed: bool) -> Floats:
-    """What is blended into a reading's final log odds. The referee knows Chinese only through glosses."""
-    columns = np.stack([by_features, by_referee, np.ones_like(by_features)], axis=1)
+    """What is blended into a reading's final log odds. The referee knows Chinese only through glosses.
+
+    The best of each opinion is there since they rank better than they tell whether any reading is right.
+    """
+    ones = np.ones_like(by_features)
+    columns = np.stack(
+        [by_features, by_referee, ones, ones * by_features.max(), ones * by_referee.max()], axis=1
+    )
     return np.hstack([columns * (not glossed), columns * glossed])
 
 
 def matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
     columns = {name: index for index, name in enumerate(names)}
-    values = [0.0] * (len(rows) * len(names))
-    for start, row in zip(range(0, len(values), len(names)), rows, strict=True):
-        for name, value in row.items():
-            if name in columns:
-                values[start + columns[name]] = value
-    return np.array(values, np.float32).reshape(len(rows), len(names))
+    table = np.zeros((len(rows), len(names) + 1), np.float32)  # the last column takes unknown names
+    for cells, row in zip(table, rows, strict=True):
+        cells[[columns.get(name, -1) for name in row]] = list(row.values())
+    return table[:, :-1]
 
 
 def evidence(share: float, rival: float, features: Mapping[str, float]) -> list[float]:
     """Calibration's input, from the probability of an answer and of the likeliest other."""
     odds = np.log((share + 1e-3) / (1 - min(share, 1) + 1e-3))
-    return [1, odds, share, rival, *(min(features.get(name, 0), 3) for name in _DOUBTFUL)]
+    return [1, odds, share, rival, *(min(features.get(name, 0), 3) for name in DOUBTFUL)]
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,13 @@ class Ranker:
     """The weights of `opinions`."""
     calibration: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 
-    def log_odds(self, rows: Floats) -> Floats:
+    def log_odds(self, readings: Sequence[Mapping[str, float]]) -> Floats:
         """Of each reading of one question against "none is right", by its features alone."""
+        rows = matrix(readings, self.names)
         hidden = np.maximum(rows @ self.hidden + self.bias[:, None], 0)
         scores = (hidden @ self.output[:, :, None])[:, :, 0] + self.linear @ rows.T + self.offset[:, None]
-        odds: Floats = scores.mean(axis=0)
+        faults = np.array([features.get(RULED_OUT, 0) for features in readings], np.float32)
+        odds: Floats = scores.mean(axis=0) - _PENALTY * faults
         return odds
 
     def doubt(self, features: Mapping[str, float]) -> float:

@@ -12,7 +12,7 @@ from everask.language.tokens import has_han
 def shipped_odds(analysis: Analysis, readings: Sequence[Reading]) -> ranker.Floats:
     """The log odds of each against "none is right". The referee's opinion is added to their features."""
     shipped, statements = ranker.shipped_ranker(), Statements(analysis)
-    by_features = shipped.log_odds(ranker.matrix([reading.features for reading in readings], shipped.names))
+    by_features = shipped.log_odds([reading.features for reading in readings])
     listed = ranker.shortlist(by_features)
     texts = [statements.of(readings[index].proposal) for index in listed]
     heard = shared_referee().scores(statements.question, texts)

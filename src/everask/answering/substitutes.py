@@ -2,14 +2,14 @@
 
 from everask.answering.analysis import Analysis
 from everask.answering.features.parts import bridges, contradicting
-from everask.answering.states import Use
+from everask.answering.states import State, Use
 from everask.answering.verdicts import Verdict
 from everask.graph.names import Role
 from everask.graph.store import Kind
 from everask.query import algebra as q
 from everask.query.wording import Wording
 
-UNEXPLAINED, _SAME_MEANING, _PLAINLY = 0.3, 0.9, 0.75
+UNEXPLAINED, _SAME_MEANING, _CALLED, _PLAINLY = 0.3, 0.9, 0.6, 0.75
 _FEW_PROPERTIES = 100
 
 
@@ -21,7 +21,13 @@ class Substitutes:
     def reason(self) -> str | None:
         checks = (
             *(self._lacking, self._borrowed, self._ranked_elsewhere, self._guessed_value),
-            *(self._other_property, self._other_kind, self._roundabout),
+            *(
+                self._other_property,
+                self._other_measure,
+                self._other_kind,
+                self._roundabout,
+                self._mere_qualifier,
+            ),
         )
         return next(filter(None, (check() for check in checks)), None)
 
@@ -36,6 +42,27 @@ class Substitutes:
             contradicting(self._analysis.matches, proposal, alignment, i) for i in range(len(proposal.parts))
         )
         return self._unplaced([at for at in found if at is not None])
+
+    def _other_measure(self) -> str | None:
+        """The smallest by area is not the smallest by population."""
+        question, reading = self._question, self._best.reading
+        after_by = (cue.stop for cue in question.cues["loose_grouping"] if cue.stop < len(question.words))
+        nouns = [at for at in after_by if question.words[at].weight == 1 and reading.proposal.state.ranked]
+        return self._unplaced([at for at in nouns if reading.alignment.explained[at] < _CALLED])
+
+    def _mere_qualifier(self) -> str | None:
+        """In "Japanese players at Iwata", the club narrows the players, and does not just say which Japan."""
+        proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
+        state: State | None = proposal.state
+        while state and not state.named:
+            state = state.parent or (state.sides[0] if state.sides else None)
+        if state is None or not state.joins or len(state.mentions) != 2 or self._question.yes_no:
+            return None
+        first, second = sorted((mention.span for mention in state.mentions), key=lambda span: span.start)
+        is_apart = any(self._question.words[at].weight for at in range(first.stop, second.start))
+        is_apart |= second.start - first.stop > 1
+        is_unsaid = max(alignment.called[: len(state.parts)], default=1) < _CALLED
+        return self._texts["weak"] if is_apart and is_unsaid and not self._best.taught else None
 
     def _other_kind(self) -> str | None:
         """A floor is not a room, and "how much" or "when" is not answered by a yes."""

@@ -7,6 +7,7 @@ import numpy as np
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention
+from everask.answering.ranker import RULED_OUT
 from everask.answering.states import Proposal
 from everask.graph.store import Kind
 from everask.query import algebra as q
@@ -73,7 +74,21 @@ class Answer(Group):
             )
         if asks == "place" and not question.focus:
             f["subject_misplaced"] = self._names_answer(proposal, arrival) * (1 - f["place_noun"] - 0.5)
+            if self._is_party_to_place(proposal, arrival):
+                f["place_denied"], f[RULED_OUT] = 1, f[RULED_OUT] + 1
         self._focus(f, proposal, alignment, arrival)
+
+    def _is_party_to_place(self, proposal: Proposal, arrival: int) -> bool:
+        """A person or a group, unlike an office, is not itself an answer to where it is."""
+        question, language = self._question, self._question.language
+        if "".join(question.texts[question.asking.stop : question.asking.stop + 1]) not in language.be:
+            return False
+        return any(
+            self._matches.named[arrival, at] > 0.6
+            and language.lexicon.category(word.text) in ("person", "group")
+            for at, word in enumerate(question.words)
+            if word.weight == 1 and not word.verb and not proposal.state.covered >> at & 1
+        )
 
     def _names_answer(self, proposal: Proposal, arrival: int) -> float:
         """In "where is the club of X", the club is what is to be placed, and no answer."""

@@ -2,10 +2,8 @@
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
+from everask.answering.ranker import RULED_OUT
 from everask.answering.states import Part, Proposal, Use
-
-_OPPOSITE = 4
-"""The unexpected value of a yes/no property is offered mainly so that it can be picked."""
 
 
 class Grammar(Group):
@@ -13,7 +11,7 @@ class Grammar(Group):
         parts, positions = proposal.parts, alignment.positions
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
-            f["negation_misplaced"] += _OPPOSITE * part.opposite
+            f[RULED_OUT] += part.opposite  # it is offered so that it can be picked
             if proposal.state.negation is not None and at is not None:
                 f["negation_misplaced"] += alignment.called[index] * (
                     part.negated != (at in self._question.scope(proposal.state.negation))

@@ -3,6 +3,7 @@
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.matching import Matches
+from everask.answering.ranker import RULED_OUT
 from everask.answering.states import Part, Proposal, Use
 from everask.graph.store import Kind
 from everask.language.question import mask_of
@@ -47,8 +48,11 @@ class Operations(Group):
         question, state, query = self._question, proposal.state, proposal.query
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
+        if question.cues["by_month"] or question.cues["by_year"]:
+            f[RULED_OUT] += f["unplaced_grouping"]
         if not isinstance(query, q.Tabulate | q.Figures):
             f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
+            f[RULED_OUT] += f["unplaced_asks"]
         f["negated"] = state.negation is not None
         if (
             state.placed
