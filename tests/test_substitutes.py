@@ -83,3 +83,34 @@ def test_a_way_round_that_no_word_mentions_is_doubted(load):
     )
     assert not workspace.ask("Which country is Ana from?").confident
     assert workspace.ask("What is the country of the club of Ana?").confident
+
+
+STAFF = """:Manager rdfs:subClassOf :Employee .
+:ana a :Manager ; rdfs:label "Ana" . :bo a :Manager ; rdfs:label "Bo" ; :manager :ana .
+:cy a :Employee ; rdfs:label "Cy" ; :manager :bo . :di a :Employee ; rdfs:label "Di" ."""
+
+
+def test_having_none_is_not_being_none(load):
+    workspace = load(STAFF)
+    assert labels(workspace.ask("Which employees have no manager?")) == {"Ana", "Di"}
+    assert labels(workspace.ask("Which employees are not managers?")) == {"Cy", "Di"}
+
+
+def test_a_negation_covers_the_whole_way_to_its_condition(apiary):
+    assert labels(apiary.ask("Which keepers do not have a hive with a jar price under 6?")) == {
+        "Bo Lind",
+        "Cy Marsh",
+    }
+    assert labels(apiary.ask("Which keepers do not have a hive with a jar price of 5?")) == {
+        "Bo Lind",
+        "Cy Marsh",
+    }
+
+
+def test_a_reading_says_which_of_two_links_it_counts(load):
+    turtle = ':a a :Port ; rdfs:label "Aden" . :b a :Port ; rdfs:label "Bari" .' + "".join(
+        f":v{n} a :Voyage ; :origin :{start} ; :destination :{end} ."
+        for n, (start, end) in enumerate(["ab", "ab", "ba"])
+    )
+    readings = [c.reading for c in load(turtle).ask("Which port has the most voyages?").candidates[:2]]
+    assert {"(origin)" in reading for reading in readings} == {True, False}

@@ -249,7 +249,7 @@ class _Linker:
         values: dict[bool, list[int]] = {}
         for bearer in (b for name in names for b in self._names.bearers(name, _BEARERS_PER_NAME)):
             verbatim = coverage == 1 and self._is_verbatim(bearer)
-            if coverage < 1 and self._is_known_by_several_keys(bearer.node):
+            if coverage < 1 and (self._is_a_figure(span) or self._is_known_by_several_keys(bearer.node)):
                 continue
             if bearer.role == Role.VALUE:
                 values.setdefault(verbatim, []).append(bearer.node)
@@ -276,6 +276,17 @@ class _Linker:
             yield Mention(
                 span, tuple(sorted(nodes)), Role.VALUE, spelling, coverage, rearranged, ordinary, verbatim
             )
+
+    def _is_a_figure(self, span: range) -> bool:
+        """The 5 of "top 5" or "over 5" is no part of a name."""
+        question = self._question
+        compared = (quantity.span for quantity in question.quantities if quantity.sign != "=")
+        taken = [*(word.mask for word in question.superlatives), *map(mask_of, compared)]
+        return (
+            len(span) == 1
+            and self._typed[span.start].isdigit()
+            and any(mask & mask_of(span) for mask in taken)
+        )
 
     def _is_known_by_several_keys(self, node: int) -> bool:
         """One of them, such as a date, does not name the row."""

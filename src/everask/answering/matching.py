@@ -112,6 +112,10 @@ class Matches:
         )
         return self._labels_pair(at, at + (3 if is_listed else 1))
 
+    def counts_years(self, step: int) -> bool:
+        """Whether its label says that its numbers are years, though some are too small to look it."""
+        return "year" in self.vocabulary.labels(step)[0].content
+
     def counts_things(self, number: range, step: int) -> float:
         """How much better the word after a number names a class than the property, as in "over 3 orders"."""
         if number.stop >= len(self.weights):

@@ -44,6 +44,11 @@ class GraphNamer:
             else None
         )
 
+    def has_twin(self, step: q.Step) -> bool:
+        own, ends = self._graph.store.step_ids[step], self._vocabulary.end_classes
+        beside = (trait for trait in self._graph.schema.beside(own) if trait < len(ends) and trait != own)
+        return any(ends[trait] == ends[own] and trait % 2 for trait in beside)
+
     def name(self, selection: q.Selection) -> str | None:
         if isinstance(selection, q.Value):
             return f'"{selection.text}"'

@@ -15,7 +15,7 @@ OVERRIDE = "EVERASK_RANKER"
 """The environment variable that names another weights file, such as one trained without a graph."""
 
 _MOST_HEARD, _MOST_BEHIND = 14, 5
-RULED_OUT, _PENALTY = "ruled_out", 4
+RULED_OUT, _PENALTY = "ruled_out", 8
 """The feature that counts faults which grammar alone shows. They are too rare in training to earn a weight."""
 
 # What calibration sees of the best reading, beside how likely the networks find it.

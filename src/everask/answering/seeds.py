@@ -180,7 +180,9 @@ class Seeds:
         ):
             return []  # "since March" does not say of which year
         state = self._tested(step, test, quantity.span, Use.COMPARE)
-        state.credit -= 0.3 * (dates != (quantity.period is not None))
+        state.credit -= 0.3 * (
+            dates != (quantity.period is not None) and not self._matches.counts_years(step)
+        )
         state.credit -= 0 if dates else 0.5 * self._matches.counts_things(quantity.span, step)
         return [state]
 

@@ -4,7 +4,6 @@ from everask.answering.analysis import Analysis
 from everask.answering.features.parts import bridges, contradicting
 from everask.answering.states import State, Use
 from everask.answering.verdicts import Verdict
-from everask.graph.names import Role
 from everask.graph.store import Kind
 from everask.query import algebra as q
 from everask.query.wording import Wording
@@ -83,15 +82,11 @@ class Substitutes:
         if self._best.taught or self._best.excused:
             return None
         proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
-        from_values = {mention.span for mention in proposal.state.mentions if mention.role == Role.VALUE}
         for index in bridges(proposal, self._analysis.graph.schema):
             part = proposal.parts[index]
             is_named = part.ends is not None and part.ends.max() > 0.5
-            if (
-                alignment.called[index] < UNEXPLAINED
-                and not is_named
-                and (part.depth or part.anchor not in from_values)
-            ):
+            gathers = not part.depth and part.trait % 2  # "capacitors" are the things of that category
+            if alignment.called[index] < UNEXPLAINED and not (is_named or gathers):
                 return self._texts["roundabout"]
         return None
 

@@ -21,6 +21,9 @@ class Namer(Protocol):
     def kind(self, step: q.Step) -> str | None:
         """The class of everything that the step leads to, if there is one."""
 
+    def has_twin(self, step: q.Step) -> bool:
+        """Whether another step leads from the same things to the same class, as "from" and "to" do."""
+
 
 def _date_text(number: float) -> str:
     """The start of a period; day 32 and month 13 begin the next month and year."""
@@ -135,6 +138,8 @@ class Wording:
             things = self._namer.kind(first) or self._say(
                 "counted", clause=self._step("inverse", first, None)
             )
+            if self._namer.kind(first) and self._namer.has_twin(first):
+                things = self._say("by_way_of", x=things, p=self.label(first.property))
             text = self._say("measure_of", p=text, x=things) if rest else things
         function = "value" if ranks and measure.function in ("maximum", "minimum") else measure.function
         text = self._say(f"measure_{function}", p=text)

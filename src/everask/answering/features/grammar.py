@@ -3,15 +3,21 @@
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Part, Proposal, Use
+from everask.answering.states import Part, Proposal, State, Use
+from everask.language.labels import Form
+from everask.query import algebra as q
 
 
 class Grammar(Group):
     def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         parts, positions = proposal.parts, alignment.positions
+        if proposal.state.negation is not None:
+            f[RULED_OUT] += self._negates_too_early(proposal.state) + self._denies_being(
+                proposal.state, alignment
+            )
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
-            f[RULED_OUT] += part.opposite  # it is offered so that it can be picked
+            f[RULED_OUT] += 0.6 * part.opposite  # not wholly, so that it can be picked
             if proposal.state.negation is not None and at is not None:
                 f["negation_misplaced"] += alignment.called[index] * (
                     part.negated != (at in self._question.scope(proposal.state.negation))
@@ -50,6 +56,49 @@ class Grammar(Group):
                 weight = min(alignment.called[inner], alignment.called[index])
                 f["order_kept" if ranks.get(inner_at, 0) < ranks.get(at, 0) else "order_broken"] += weight
             self._direction(f, part, at, party, alignment.called[index])
+
+    def _negates_too_early(self, state: State) -> bool:
+        """Students with no cat are not the owners of pets that are no cats."""
+        inner = state.parent
+        while inner and inner.parent and inner.parent.negation is not None:
+            inner = inner.parent
+        if (
+            not inner
+            or inner.negation is None
+            or not isinstance(inner.query, q.Without)
+            or inner.classes is None
+        ):
+            return False
+        question, scope = self._question, self._question.scope(inner.negation)
+        outside = [
+            at
+            for at, text in enumerate(question.texts)
+            if at not in scope and text not in question.language.cues["identifier"]
+        ]
+        is_narrowed = any(inner.covered >> at & 1 for at in outside)
+        is_named = inner.classes[outside].max(initial=0) > 0.6
+        return not (is_narrowed or is_named) and state.described[outside].max(initial=0) > 0.6
+
+    def _denies_being(self, state: State, alignment: Alignment) -> bool:
+        """To have no manager is not to be no manager, nor to manage nobody."""
+        question, removed = self._question, [index for index, part in enumerate(state.parts) if part.negated]
+        if (
+            not removed
+            or state.negation is None
+            or question.texts[state.negation] not in question.language.cues["not_having"]
+        ):
+            return False
+        last, at = state.parts[removed[-1]], alignment.positions[removed[-1]]
+        if last.use == Use.CLASS:
+            return len(removed) == 1
+        is_had = alignment.called[removed[-1]] > 0.9 and at in question.scope(state.negation)
+        leads_to_it = last.use in (Use.HOP, Use.HAS) and last.trait % 2 == 0
+        return (
+            is_had
+            and leads_to_it
+            and self._vocabulary.labels(last.trait)[0].form == Form.NOUN
+            and not state.covered
+        )
 
     def _preposition(self, f: Features, part: Part, anchor: range, called: float) -> None:
         question, at = self._question, anchor.start - 1

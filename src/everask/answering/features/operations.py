@@ -53,6 +53,14 @@ class Operations(Group):
         if not isinstance(query, q.Tabulate | q.Figures):
             f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
             f[RULED_OUT] += f["unplaced_asks"]
+        ends = {mention.span.stop for mention in state.mentions}
+        starts = {mention.span.start for mention in state.mentions}
+        f[RULED_OUT] += any(
+            span.start in ends
+            and span.stop in starts
+            and not mask_of(span) & (proposal.placed | state.covered)
+            for span in question.cues["alternative"]
+        )
         f["negated"] = state.negation is not None
         if (
             state.placed
@@ -83,7 +91,9 @@ class Operations(Group):
                 dated = any(
                     quantity.period for quantity in question.quantities if quantity.span == part.anchor
                 )
-                f["compare_misfit"] += dated != self._is_date(part)
+                f["compare_misfit"] += dated != self._is_date(part) and not self._matches.counts_years(
+                    part.trait
+                )
                 if part.anchor and not dated:
                     f["compare_misfit_things"] += self._matches.counts_things(part.anchor, part.trait)
             elif (
