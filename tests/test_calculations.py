@@ -17,6 +17,7 @@ QUESTIONS = [
     ("What percentage of orders are delivered?", {"42.8571428571"}),
     ("what % of Town Hall orders are open", {"50"}),
     ("What is the difference in salary between Una and Wen?", {"2000"}),
+    ("What is the difference in salary between Wen and Una?", {"2000"}),
     ("How much higher is Wen's salary than Vik's?", {"5500"}),
     ("How many more orders does Corner Cafe have than Town Hall?", {"1"}),
     ("What is the difference between the highest and the lowest salary?", {"9000"}),
@@ -66,8 +67,11 @@ def test_an_independent_engine_agrees(bakery, monkeypatch):
     assert sum(check(reference, bakery.ask(question)) for question, _ in QUESTIONS + TABLES) > 60
 
 
-def test_since_a_month_needs_its_year_where_the_data_has_several(bakery):
-    assert not bakery.ask("How many orders since March?").confident
+@pytest.mark.parametrize(
+    "period", ["since March", "from November to February", "from November to February 2025"]
+)
+def test_a_period_whose_years_are_unclear_gets_no_confident_answer(bakery, period):
+    assert not bakery.ask(f"How many orders {period}?").confident
 
 
 def test_an_age_is_worked_out_from_the_date_of_birth(load):
@@ -80,6 +84,7 @@ def test_an_age_is_worked_out_from_the_date_of_birth(load):
     assert labels(workspace.ask("Which members are older than 40?")) == {"Cy", "Di"}
     assert labels(workspace.ask("Which members are younger than 40?")) == {"Ana"}
     assert labels(workspace.ask("Which members are at least 40 years old?")) == {"Bo", "Cy", "Di"}
+    assert not workspace.ask("Which members were born after 40?").confident
 
 
 def test_a_figure_in_a_node_of_its_own_is_shown_and_compared(load):

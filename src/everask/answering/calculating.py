@@ -88,11 +88,9 @@ class Calculator:
             first, second = (swapped(figure, both, q.either(name)) for name in names)
             is_year = bool(parts) and self._schema.properties[parts[0].trait // 2].kind == Kind.YEAR
             signs = [c.date_sign if is_year else c.sign for c in question.contrasts[:1]]
-            if not signs:  # a plain difference is not negative
-                found = self._graph.walk().run(q.Arithmetic("difference", (first, second)))
-                signs = ["<" if isinstance(found, float) and found < 0 else ">"]
-            query = q.Arithmetic("difference", (first, second) if ">" in signs[0] else (second, first))
-            yield Offer(state.score + gain + _CUE_CREDIT, query, state, parts, placed | cued)
+            for sign in signs or (">", "<"):
+                query = q.Arithmetic("difference", (first, second) if ">" in sign else (second, first))
+                yield Offer(state.score + gain + _CUE_CREDIT, query, state, parts, placed | cued)
 
     def _periods(self, state: State, cue: range, unit: Literal["month", "year"]) -> Iterator[Offer]:
         question = self._question

@@ -168,7 +168,9 @@ class Seeds:
         labels, language = self._matches.vocabulary.labels, self._question.language
         converted = quantity.in_unit_of([word for label in labels(step) for word in label.content], language)
         if dates and converted and not converted.period and self._matches.hinted("age")[1][step] > 0.8:
-            converted = converted.as_birth_date()
+            says_born = self._question.cues["born"] and not (converted.age or converted.unit)
+            is_in_years = not converted.unit or language.units[converted.unit] == language.units["year"]
+            converted = converted.as_birth_date() if is_in_years and not says_born else None
         bounds = converted and converted.bounds(dates)
         if not bounds or not info.askable or info.kind not in _FIGURES:
             return []

@@ -62,12 +62,14 @@ class Quantity:
             if self.period is None:
                 return None
             sign, (start, end) = _OPPOSITE[self.sign] if self.age else self.sign, self.period
+            if start >= end or (start < 1) != (end < 1):
+                return None  # "November to February" does not say which years
             if sign == "=":
                 return (">=", start), ("<", end)
             return ((">=" if ">" in sign else "<", end if sign in (">", "<=") else start),)
         if self.number is None:
             return None
-        low, high = self.number
+        low, high = sorted(self.number)
         return ((self.sign, low),) if low == high else ((">=", low), ("<=", high))
 
 

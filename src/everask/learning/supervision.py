@@ -206,7 +206,7 @@ class Supervisor:
         earned, odds = rewards(case.scores), dict[tuple[object, ...], tuple[float, int]]()
         for index in np.flatnonzero(earned > 0.2).tolist():
             proposal = readings[index].proposal
-            named = codec.dumps(proposal.query) in lesson.queries or (
+            named = proposal.query in map(codec.loads, lesson.queries) or (
                 bool(lesson.sparql)
                 and all(
                     rdf.local_name(self._graph.iri_of(p.trait)) in (lesson.sparql or "")
