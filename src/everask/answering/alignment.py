@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from everask.answering.matching import Matches
-from everask.answering.states import Proposal, Use, predecessor
+from everask.answering.states import OUT_OF_CLAUSE, Proposal, Use, predecessor
 
 
 @dataclass(slots=True)
@@ -31,6 +31,11 @@ class Aligner:
         parts, state, size = proposal.parts, proposal.state, len(self._question.words)
         strict = [float(state.covered >> at & 1) for at in range(size)]
         calls = [[call for call in self._matches.calls(part.trait) if not strict[call[1]]] for part in parts]
+        shared = [found[0][0] if found else 0 for found in calls]
+        for index, part in enumerate(parts):
+            if clause := part.clause:
+                damped = ((s if at in clause else OUT_OF_CLAUSE * s, at) for s, at in calls[index])
+                calls[index] = sorted(damped, reverse=True)
         positions: list[int | None] = [None] * len(parts)
         called = [0.0] * len(parts)
         offers = [
@@ -74,9 +79,7 @@ class Aligner:
                 )
                 described[index], explained[at] = strength, max(explained[at], strength)
                 taken.update([at] if strength > 0.45 else [])
-        return Alignment(
-            positions, called, described, [c[0][0] if c else 0 for c in calls], strict, explained
-        )
+        return Alignment(positions, called, described, shared, strict, explained)
 
     def _remoteness(self, anchor: range | None, at: int) -> float:
         return 0.01 * min(abs(at - anchor.start), abs(at - anchor.stop + 1)) if anchor else 0.03

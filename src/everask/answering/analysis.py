@@ -7,6 +7,7 @@ from typing import Protocol
 
 from everask.answering.alignment import Alignment
 from everask.answering.categories import Categories
+from everask.answering.comparing import Comparer
 from everask.answering.features import Features, Featurizer
 from everask.answering.finishing import Finisher
 from everask.answering.linking import Mention, link
@@ -135,7 +136,8 @@ class Analysis:
         ]
         if width:
             counts = goal is not None and (not len(goal) or bool((graph.store.magnitudes[goal] >= 0).all()))
-            search = Search(graph.schema, matches, moves, measurer, pool, finisher, width, counts)
+            comparer = Comparer(graph, matches, measurer)
+            search = Search(graph.schema, matches, moves, measurer, comparer, pool, finisher, width, counts)
             offers = [*((offer, None) for offer in search.run(starts, variants or goal is not None)), *offers]
         readings: dict[object, Reading] = {}
         for offer, guide in offers:

@@ -123,12 +123,12 @@ class Conditions:
                     measure.function, measure.function
                 )
                 return replace(top, measure=replace(measure, function=opposite), largest=not largest)  # type: ignore[arg-type]
-            case q.Having(_, _, test) as having, _:
+            case q.Having(_, _, q.Compare() as test) as having, _:
                 return replace(having, test=self._comparison(to, test, having.measure.path[-1]))
             case q.Follow(step, q.Compare() | q.Than() as test), _:
                 return q.Follow(step, self._comparison(to, test, step))
-            case q.Follow(step), "text" if words(to):
-                return q.Follow(step, q.Containing(to.lower()))
+            case q.Follow(step, q.Containing(_, place)), _ if words(to):
+                return q.Follow(step, q.Containing(to.lower(), place))
             case q.Follow(step), "name":
                 return q.Follow(step, self._named(to, step))
         raise EveraskError(f'"{to[:60]}" cannot replace "{self.text(condition)}". Type a word or more.')

@@ -13,6 +13,7 @@ from everask.answering.states import Use
 from everask.answering.substitutes import UNEXPLAINED, Substitutes
 from everask.answering.verdicts import Verdict
 from everask.graph.names import Role
+from everask.language.question import mask_of
 from everask.query import algebra as q
 from everask.query.wording import Wording
 
@@ -133,8 +134,17 @@ class Doubts:
             operators.pop("grouping", None)
         ignored = [at for spans in operators.values() for span in spans for at in span]
         question, covered = self._question, proposal.state.covered
-        inexpressible = question.cues["exclusive"] + (question.cues["universal"] if question.yes_no else [])
-        ignored += [span.start for span in inexpressible if not covered >> span.start & 1]
+        sums_up = question.group or question.cues["sum"] or question.cues["average"] or question.superlatives
+        # Beside a figure or a ranking, only just says what counts.
+        inexpressible = question.cues["exclusive"] * (not sums_up) + (
+            question.cues["universal"] if question.yes_no else []
+        )
+        inexpressible += [  # "whose trips are all late", but not "what are all the trips"
+            span
+            for span in question.cues["throughout"]
+            if any(w.weight for w in question.words[: span.start])
+        ]
+        ignored += [at for span in inexpressible for at in span if not covered & mask_of(span)]
         ignored += self._misread()
         ignored += [  # "with no cost" is not "not paid" where the data has a cost
             at
@@ -171,7 +181,8 @@ class Doubts:
         wrong_kind = features["place_denied"] or (question.asks == "count" and features["number_denied"])
         misread = [*question.asking] if wrong_kind else []
         misread += question.focus[-1:] if features["focus_elsewhere"] > _MISPLACED else []
-        misranked = features["order_operand_unmet"] > _MISPLACED and not self._is_vouched_for()
+        unmet = features["order_operand_unmet"]
+        misranked = unmet > _NAMED or (unmet > _MISPLACED and not self._is_vouched_for())
         return misread + [
             at
             for word in question.superlatives

@@ -23,6 +23,8 @@ class Finisher:
     def offers(self, state: State, unasked: bool = False) -> Iterator[Offer]:
         """With `unasked`, also a count that no known word asks for."""
         question = self._question
+        if isinstance(state.query, q.Top) and state.query.per:
+            return  # only a table says which group each belongs to
         if not question.yes_no:
             yield from self._calculator.offers(state)
         if not state.parts:
@@ -39,7 +41,9 @@ class Finisher:
             yield Offer(
                 state.score - 0.6 * (question.asks == "count" and not are_figures), state.query, state
             )
-        if question.asks == "count" or question.cues["sum"] or question.cues["tally"]:
+        if isinstance(state.query, q.Top) and state.query.size > 1 and not state.query.alone:
+            pass  # the question itself says how many
+        elif question.asks == "count" or question.cues["sum"] or question.cues["tally"]:
             yield Offer(state.score, q.Count(state.query), state)
         elif unasked or (question.asks == "amount" and not are_figures):
             yield Offer(state.score - 0.3, q.Count(state.query), state)

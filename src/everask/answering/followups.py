@@ -25,7 +25,7 @@ def dangling(analysis: Analysis) -> range | None:
                 for at in earlier
             )
             if kind == "plural_pronoun":  # "what do they speak in Peru" means people at large
-                bound |= bool(things)
+                bound |= bool(things) or any(cue.start < span.start for cue in question.cues["listing_and"])
             elif (
                 kind == "possessive_pronoun"
                 and question.asks == "person"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import product
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.language.labels import Label
 from everask.language.question import Question
 
-_FEW_CLASSES, _FIRM = 40, 0.7
+_FEW_CLASSES, _FIRM, _FAINT = 40, 0.7, 0.25
 
 
 class Meaning(NamedTuple):
@@ -52,6 +52,7 @@ class Matches:
             owner = vocabulary.end_classes[step ^ 1]
             self.named[owner] = np.maximum(self.named[owner], 0.9 * self.named[step])
         self._add_people()
+        self._add_ages()
         self._damp()
         classes = self.named[len(vocabulary.end_classes) :]
         # A word that is one class's own name is not a loose word for another.
@@ -98,6 +99,14 @@ class Matches:
             for trait in (trait for trait in classes if self.vocabulary.is_a(trait, "person")[0] == 1):
                 self.named[trait, span.start] = max(self.named[trait, span.start], 0.7)
 
+    def _add_ages(self) -> None:
+        """Older and younger may be about a date of birth."""
+        ends, lexicon = self.question.language.superlatives, self.question.language.lexicon
+        for at, text in enumerate(self.question.texts):
+            if any(base in ends["aged"] for base in lexicon.graded(text)):
+                births = self.hinted("age")[1]
+                self.named[:, at] = np.maximum(self.named[:, at], 0.7 * births * (births > 0.8))
+
     def _labels_pair(self, first: int, second: int) -> bool:
         """Whether the two words are, together, one name in the schema."""
         if not 0 <= first < second < len(self.weights):
@@ -117,11 +126,11 @@ class Matches:
         return "year" in self.vocabulary.labels(step)[0].content
 
     def counts_things(self, number: range, step: int) -> float:
-        """How much better the word after a number names a class than the property, as in "over 3 orders"."""
-        if number.stop >= len(self.weights):
-            return 0
-        as_class = self.named[len(self.ends) :, number.stop].max(initial=0)
-        return float(max(0, as_class - self.named[step, number.stop]) * (as_class > 0.6))
+        """How much better the words after a number name a class than the property, as in "over 3 orders"."""
+        is_noun = (self.question.words[at].weight == 1 for at in range(number.stop, len(self.weights)))
+        run = range(number.stop, number.stop + min(len(list(takewhile(bool, is_noun))), 2))
+        as_class = self.named[len(self.ends) :, run].max(initial=0)
+        return float(max(0, as_class - self.named[step, run].max(initial=0)) * (as_class > 0.6))
 
     def is_in_label(self, at: int) -> bool:
         """As number is in "phone number"."""
@@ -140,15 +149,21 @@ class Matches:
         ]
         if any(self._labels_pair(cue.start - 1, cue.stop) for cue in question.cues["grouping"]):
             question.cues["grouping"], question.group = [], []
+        question.cues["average"] = [
+            cue for cue in question.cues["average"] if not self.is_in_label(cue.start)
+        ]
         cues = [question.cues[name] for name in ("itself", "tally", "sum", "average")]
         operators = {span.start for spans in cues for span in spans} | {
             word.position for word in question.superlatives
         }
-        if not all(
-            question.ask_in(item) or any(self.best[at] > 0.45 or at in operators for at in item)
+        is_list = len(question.columns) > 2  # two words joined by "and" may be anything
+        known = [
+            item
             for item in question.columns
-        ):
-            question.columns = []
+            if question.ask_in(item)
+            or any(self.best[at] > (_FAINT if is_list else 0.45) or at in operators for at in item)
+        ]
+        question.columns = known if known == question.columns or (is_list and len(known) > 1) else []
         if max((self.best[at] for at in question.group), default=0) < (
             0.2 if question.cues["grouping"] else 0.45
         ):
@@ -216,13 +231,21 @@ class Matches:
         return sum(float(self._said[ids[word]]) for word in label.content) / max(len(label.content), 1)
 
     def rival_modifier(self, trait: int, at: int) -> int | None:
-        """The word before `at`, if it stands where the label has another: can in "can price", for "keg price"."""
+        """A word beside `at` that stands where the label has another: can in "can price", for "keg price"."""
         content, ids, words = self.closest_label(trait).content, self.vocabulary.word_ids, self.question.words
-        if len(content) != 2 or not at or words[at - 1].weight < 1 or words[at - 1].verb or words[at].verb:
+        if len(content) != 2 or words[at].verb:
             return None
         modifier, head = (ids[word] for word in content)
-        is_rival = self.by_word[at, head] > 0.9 and self.by_word[:, modifier].max() < _FIRM
-        return at - 1 if is_rival and (trait, at - 1) not in self._learned else None
+        is_unsaid = (
+            self.by_word[:, modifier].max() < _FIRM,
+            self.by_word[at + 1 : at + 2, head].sum() < _FAINT,
+        )
+        for said, is_missing, beside in zip((head, modifier), is_unsaid, (at - 1, at + 1), strict=True):
+            is_noun = 0 <= beside < len(words) and words[beside].weight == 1 and not words[beside].verb
+            is_rival = is_noun and self.by_word[at, said] > 0.9 and is_missing
+            if is_rival and (trait, beside) not in self._learned:
+                return beside
+        return None
 
     def closest_label(self, trait: int) -> Label:
         """Its own, unless the question all but spells another."""

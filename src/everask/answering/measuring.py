@@ -1,6 +1,6 @@
 """The figures by which a set's members can be ranked, tested or tabulated, and the moves that do so."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -13,11 +13,12 @@ from everask.answering.states import Part, Ranking, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
-from everask.language.quantities import Quantity
+from everask.language.quantities import FEW, Quantity
 from everask.language.question import Superlative, mask_of
 from everask.query import algebra as q
 
 _TOTALS_PER_STEP = 2
+_NAMES, _FAINTLY = 0.6, 0.35
 
 
 class Option(NamedTuple):
@@ -29,14 +30,26 @@ class Option(NamedTuple):
     """A row for each part that it adds: how strongly each word calls for that."""
 
 
+def _is_narrowed(state: State) -> bool:
+    return bool(state.covered or state.joins or state.parts[0].use == Use.FLAG)
+
+
 class Measurer:
     def __init__(self, graph: Graph, matches: Matches, leanings: Strengths) -> None:
         self._graph, self._schema, self._leanings = graph, graph.schema, leanings
         self._matches, self._question = matches, matches.question
         self._plain = np.ones_like(matches.weights)
         self._plain[[word.position for word in self._question.superlatives]] = 0
+        distinct = [span.stop for span in self._question.cues["distinct"]]
+        self._several = np.array(
+            [
+                self._question.is_plural(at) or at in distinct or at - 1 in distinct
+                for at in range(len(self._plain))
+            ]
+        )
+        """The words for values that may be counted."""
         columns = self._question.columns * (len(self._question.columns) > 1)
-        tabulated = [
+        self._tabulated = [
             w
             for w in self._question.superlatives
             if w.counts
@@ -46,7 +59,6 @@ class Measurer:
             )
             and self._is_tabulated(w)
         ]
-        self._ranking = [word for word in self._question.superlatives if word not in tabulated]
         self._along = cache(lambda step: list(self._options_along(step)))
 
     def _is_tabulated(self, word: Superlative) -> bool:
@@ -81,7 +93,9 @@ class Measurer:
             reached_directly = {self._matches.vocabulary.end_classes[way] for way in ways_in} - {-1}
             for onward in np.flatnonzero(schema.likely((step ^ 1,))[: schema.first_class] > 0.3).tolist():
                 # A clinic's visits are those of its vets.
-                further = self._matches.ends[onward]
+                further = np.maximum(
+                    self._matches.ends[onward], named[onward] * self._several * (onward % 2 == 0)
+                )
                 if onward == step ^ 1 or own[onward] or schema.properties[onward // 2].kind > Kind.TEXT:
                     continue
                 if self._matches.vocabulary.end_classes[onward] in reached_directly:
@@ -107,21 +121,23 @@ class Measurer:
             yield Option((*path, number), "total", np.stack([named[number], things]))
 
     def measure(self, state: State, option: Option, function: q.Function) -> q.Measure:
-        """After a hop from some things, a measure that goes back counts those things alone."""
-        parent, path = state.parent, option.path
-        goes_back = (
-            parent
-            and state.chain[-1:] == (path[0] ^ 1,)
-            and (parent.covered or parent.joins or parent.parts[0].use == Use.FLAG)
-        )
-        dates = option.kind == "value" and self._schema.properties[path[-1] // 2].kind != Kind.NUMBER
-        steps = tuple(self._graph.store.steps[step] for step in path)
+        dates = option.kind == "value" and self._schema.properties[option.path[-1] // 2].kind != Kind.NUMBER
+        steps = tuple(self._graph.store.steps[step] for step in option.path)
         return q.Measure(
-            steps,
-            "count" if option.kind == "count" else function,
-            dates,
-            parent.query if parent and goes_back else None,
+            steps, "count" if option.kind == "count" else function, dates, *self._within(state, option.path)
         )
+
+    def _within(self, state: State, path: tuple[int, ...]) -> tuple[q.Selection | None, int]:
+        """After hops from some things, a measure that goes back counts those things alone."""
+        parent = state.parent
+        if not parent or state.chain[-1:] != (path[0] ^ 1,) or not _is_narrowed(parent):
+            return None, 0
+        start = parent.parent
+        if not start or len(path) < 2 or parent.chain[-1:] != (path[1] ^ 1,) or not _is_narrowed(start):
+            return parent.query, 0
+        if isinstance(parent.query, q.Follow):
+            return start.query, 1
+        return q.both(start.query, q.Follow(self._graph.store.steps[path[1]], parent.query)), 1
 
     def part(self, state: State, option: Option, use: Use, anchor: range | None) -> Part:
         """The one step of the path that a word should call for."""
@@ -143,7 +159,8 @@ class Measurer:
     def _waiting(self, state: State) -> list[Superlative]:
         if state.just_ranked or (state.named and len(state.mentions) < 2):
             return []
-        return [word for word in self._ranking if not (state.covered | state.placed) >> word.position & 1]
+        words = self._question.superlatives
+        return [word for word in words if not (state.covered | state.placed) >> word.position & 1]
 
     def moves(self, state: State) -> Iterator[Move]:
         words = self._waiting(state)
@@ -160,6 +177,7 @@ class Measurer:
         if state.parent and state.parent.named and len(state.parent.nodes) == 1:
             # Each member leads back to the one thing named, so that tells none apart.
             options = [option for option in options if option.path[0] != state.chain[-1] ^ 1]
+        group = self._group_step(state) if words else None
         has_figures = sum(option.kind == "value" for option in options) > 1
         for option in options:
             gains = self._gains(state, option)
@@ -172,22 +190,100 @@ class Measurer:
             for word in words:
                 if option.kind == "count" and has_figures and not self._is_about_number(word):
                     continue
+                if not self._may_rank(state, option, word):
+                    continue
                 if option.kind == "value" or word.counts or (option.kind == "total" and not word.about_time):
                     is_date = (
                         option.kind == "value"
                         and self._schema.properties[option.path[-1] // 2].kind != Kind.NUMBER
                     )
                     credit = 0.7 + 0.3 * (word.about_time == is_date)
-                    yield Move(score + credit, partial(self._rank, state, option, word, gains, credit))
+                    build = partial(self._rank, state, option, word, gains, credit)
+                    yield from [Move(score + credit, build, state.grounds)] * (word not in self._tabulated)
+                    if group is not None and word.size == 1 and group != option.path[0]:
+                        yield Move(
+                            score + credit + 1, partial(self._within_groups, build, group), state.grounds
+                        )
             for number in numbers if option.kind != "value" else ():
                 counted = (
                     number.span.stop < len(gains)
+                    and not (number.unit and option.kind == "count")
                     and option.strengths[0, number.span.stop : number.span.stop + 2].max() > 0.4
                 )
-                if counted or (
-                    number.sign != "=" and (option.kind == "total" or not (number.unit or number.period))
-                ):
-                    yield Move(score + 0.5 + 0.3 * counted, partial(self._test, state, option, number, gains))
+                if counted or self._may_test(state, option, number):
+                    yield Move(
+                        score + 0.5 + 0.3 * counted,
+                        partial(self._test, state, option, number, gains),
+                        state.grounds,
+                    )
+
+    def _may_test(self, state: State, option: Option, number: Quantity) -> bool:
+        """Whether the number may be a count or total, though the next word does not say of what."""
+        question, clause = self._question, self._question.clause_of(number)
+        own = [step for step in state.traits if self._matches.vocabulary.is_figure(step)]
+        if option.kind == "count":
+            says_times = any(
+                number.span.start <= span.start <= number.span.stop + 1 for span in question.cues["times"]
+            )
+            tallies = any(span.start in clause for span in question.cues["tally"]) and number.sign != "="
+            following = [at for at in clause if at == number.span.stop and question.words[at].weight == 1]
+            is_noun = following and self._matches.named[own][:, following].max(initial=0) < _NAMES
+            is_small = number.number is not None and number.number[1] < FEW and number.sign != "="
+            return says_times or bool((tallies or (is_noun and is_small)) and not number.unit)
+        if number.sign == "=":
+            return False
+        if question.cues["sum"] or question.cues["average"]:
+            return True
+        called = option.strengths[0, clause].max()
+        return bool(not number.period and called > self._matches.named[own][:, clause].max(initial=0.1))
+
+    def _may_rank(self, state: State, option: Option, word: Superlative) -> bool:
+        question, best = self._question, self._matches.best
+        frequent, operand = question.frequency_word(word), question.operand(word)
+        if frequent is not None and option.kind != "count" and best[frequent] < _NAMES:
+            return False
+        if option.kind == "value" or not word.counts:
+            return True
+        # Counts and totals of any neighbour could be ranked, so a word must name these members.
+        heads = [at for at in question.focus[-1:] if question.asks != "person" or frequent is not None]
+        if frequent is not None:
+            run = question.run_after(range(frequent, frequent + 1), ())
+            heads += [at for at in run[-1:] if not question.words[at].verb]
+        if all(best[at] < _NAMES or state.covered >> at & 1 for at in heads):
+            return True
+        naming = state.naming(self._matches).copy()
+        if operand is not None and option.strengths[:, operand].max() > _NAMES and operand not in heads:
+            naming[operand] = 0
+        is_head = state.root is not None and len(state.chain) == 1 and frequent is None
+        return is_head or bool((naming[heads] if frequent is not None else naming).max() > _FAINTLY)
+
+    def _group_step(self, state: State) -> int | None:
+        """The step to what each member is grouped by, as the depot is in "the oldest van at each depot"."""
+        question, schema, matches = self._question, self._schema, self._matches
+        if (
+            not (question.group and question.cues["grouping"])
+            or state.naming(matches)[question.group[-1]] > _NAMES
+        ):
+            return None
+        fits = [
+            (float(np.maximum(matches.named[step], matches.ends[step])[question.group].max()), step)
+            for step in state.traits
+            if step < schema.first_class and step % 2 == 0 and schema.branches(step ^ 1)
+        ]
+        fit, step = max(fits, default=(0, 0))
+        return step if fit > _FAINTLY else None
+
+    def _within_groups(self, build: Callable[[], State], step: int) -> State:
+        state, question = build(), self._question
+        assert isinstance(state.query, q.Top)
+        state.query, cue = (
+            replace(state.query, per=self._graph.store.steps[step]),
+            question.cues["grouping"][0],
+        )
+        *earlier, order = state.parts
+        state.parts = (*earlier, Part(step, Use.COLUMN, cue, ends=self._matches.ends[step]), order)
+        state.placed, state.credit = state.placed | mask_of(cue), state.credit + 1
+        return state
 
     def _is_about_number(self, word: Superlative) -> bool:
         """The most rivers or the busiest port, as opposed to the largest river."""
@@ -203,6 +299,7 @@ class Measurer:
             self._rank(state, option, word, 0 * state.open, 1)
             for option in options
             for word in self._waiting(state)
+            if word not in self._tabulated
         )
         return [found for found in ranked if found.ranked and found.ranked.measure.function in functions]
 
@@ -220,13 +317,17 @@ class Measurer:
         largest = word.latest_date if measure.dates else word.largest_number
         if measure.function == "maximum" and not largest:
             measure = replace(measure, function="minimum")
-        span = range(word.position, word.position + 1)
+        span, frequent = range(word.position, word.position + 1), self._question.frequency_word(word)
+        cue |= 1 << frequent if frequent is not None and option.kind == "count" else 0
         return state.but(
             query=q.Top(state.query, measure, largest, word.size, word.alone),
             explained=state.explained + gains,
             credit=state.credit + credit,
             placed=state.placed | mask_of(span) | word.mask | cue,
-            parts=(*state.parts, self.part(state, option, Use.ORDER, span)._replace(over=state.classes)),
+            parts=(
+                *state.parts,
+                self.part(state, option, Use.ORDER, span)._replace(over=state.naming(self._matches)),
+            ),
             ranked=Ranking(word, measure),
             sides=None,
             named=False,

@@ -11,6 +11,7 @@ import numpy as np
 
 from everask.answering.course import Course
 from everask.answering.matching import Matches
+from everask.answering.negation import denies_its_object, says_nothing_new
 from everask.answering.states import Part, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
@@ -21,7 +22,7 @@ from everask.graph.store import Kind
 from everask.language.question import mask_of
 from everask.query import algebra as q
 
-MOST_HOPS, MOST_JOINS = 3, 3
+MOST_HOPS, MOST_JOINS = 3, 4
 _HOP_COST, _JOIN_COST, _EMPTY_COST = 0.3, 0.1, 0.25
 _STEPS_PER_STATE, _MANY_STEPS = (40, 8), 24
 """For a first hop, and for a later one."""
@@ -30,6 +31,8 @@ _STEPS_PER_STATE, _MANY_STEPS = (40, 8), 24
 class Move(NamedTuple):
     score: float
     build: Callable[[], State]
+    grounds: int
+    """Those of the state that it makes."""
 
 
 def top_only(gains: Strengths) -> Strengths:
@@ -89,12 +92,17 @@ class Moves:
         if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
             may_return = self._sameness or state.just_ranked or self._course
             steps = [step for step in steps if step == state.chain[-1] ^ 1 and may_return]
+        elif state.chain and not self._may_return(state):
+            steps = [step for step in steps if step != state.chain[-1] ^ 1]
         present = len(steps)
         if (state.named and state.root and state.root.quality > 0.6) or (
             state.just_ranked and state.classes is not None
         ):
             absent = self._called[self._usual(state)[self._called] > 0].tolist()
             steps += [step for step in absent if step not in state.traits]
+        if state.parts and isinstance(test := state.query, q.Having | q.Top):
+            steps = self._after_test(state, test, steps)
+            present = sum(step in state.traits for step in steps)
         if not steps:
             return
         indices = np.array(steps)
@@ -117,9 +125,34 @@ class Moves:
         ranked = sorted(zip(scores.tolist(), range(len(steps)), strict=True), reverse=True)
         for score, index in ranked[: _STEPS_PER_STATE[bool(state.chain)]]:
             if score > -np.inf:
-                yield Move(
-                    state.score + score, partial(self._hop, state, steps[index], gains[index], present)
-                )
+                build = partial(self._hop, state, steps[index], gains[index], present)
+                yield Move(state.score + score, build, state.grounds)
+
+    def _may_return(self, state: State) -> bool:
+        """From late trips to their drivers, and back to all their trips, only if trips are mentioned twice."""
+        start = state.parent
+        if not start or start.named or len(start.nodes) < 2 or (state.root and state.root.role != Role.VALUE):
+            return True
+        if self._sameness or self._course or not isinstance(state.query, q.Follow) or state.ranked:
+            return True
+        return start.classes is None or int((start.classes > 0.6).sum()) > 1
+
+    def _after_test(self, state: State, test: q.Having | q.Top, steps: list[int]) -> list[int]:
+        if isinstance(test, q.Top):
+            return [] if test.per else steps
+        if test.measure.function != "sum" or self._question.cues["sum"]:
+            return steps
+        # "Drivers paid over 17" are not all the drivers of a depot whose rates add up to that.
+        return [step for step in steps if self._graph.store.steps[step] != test.measure.path[0]]
+
+    def ends_in_values(self, state: State) -> bool:
+        is_forward = bool(state.chain) and state.chain[-1] % 2 == 0
+        return is_forward and self._schema.properties[state.chain[-1] // 2].kind > Kind.BLANK
+
+    def leads_nowhere(self, state: State) -> bool:
+        """Figures link nothing, so they need no place in the beam."""
+        may_return = self._sameness or state.just_ranked or self._course or state.parts[-1].use == Use.FREE
+        return self.ends_in_values(state) and not self._may_bridge(state.chain[-1]) and not may_return
 
     def _may_bridge(self, step: int) -> bool:
         """Whether its values can link it to another property. That two figures are equal is chance."""
@@ -166,7 +199,10 @@ class Moves:
         """One given step, if the members have it or things like them do."""
         if step not in state.traits and not (state.named and self._usual(state)[step]):
             return []
-        return [self._hop(state, step, np.zeros_like(state.open), len(state.traits))]
+        naming = np.maximum(self._matches.named[[step]], self._matches.ends[[step]]) * state.open
+        return [
+            self._hop(state, step, top_only(np.maximum(naming - state.explained, 0))[0], len(state.traits))
+        ]
 
     def _hop(self, state: State, step: int, gains: Strengths, choices: int) -> State:
         free, mediated = self._is_free(state, step), self._schema.mediated
@@ -214,7 +250,10 @@ class Moves:
             or not (state.traits or state.missing or self._question.cues["alternative"])
         ):
             return
+        if state.named and len(state.mentions) == 1 and not self._question.yes_no and self._is_text(state):
+            return  # a value needs no telling apart from its namesakes
         usual, claims = self._usual(state), state.named and self._question.yes_no
+        most_hops = 2 * MOST_HOPS if self._question.cues["negation"] else MOST_HOPS + 1
         if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
             conditions = [other for other in conditions if other.end == state.end]
         fitting = [
@@ -226,7 +265,7 @@ class Moves:
                 other.end in state.traits or usual[other.end] or (claims and other.parts[0].use == Use.CLASS)
             )
             and other is not state
-            and state.hops + other.hops <= MOST_HOPS + 1
+            and state.hops + other.hops <= most_hops
         ]
         if not fitting:
             return
@@ -239,28 +278,65 @@ class Moves:
             if total + credit < state.score - 0.05 and not negations:
                 continue
             build = partial(self._join, state, other, opens[index], float(usual[other.end]))
+            grounds = state.grounds | other.grounds
             only_describes = state.named and other.parts[0].use == Use.HAS and not self._question.yes_no
-            if not only_describes and (other.covered or other.ranked or len(other.parts) == 1):
+            only_denied = other.hops > 2 or state.hops + other.hops > MOST_HOPS + 1 or self.is_compound(other)
+            is_idle = state.negation is not None and says_nothing_new(self._schema, state, other)
+            is_plain = not (only_describes or only_denied or is_idle or self._meet_too_late(state, other))
+            if is_plain and (other.covered or other.ranked or len(other.parts) == 1):
                 empty = other.end not in state.traits
-                yield Move(total + credit - _EMPTY_COST * empty, partial(build, explained[index], None))
+                yield Move(
+                    total + credit - _EMPTY_COST * empty, partial(build, explained[index], None), grounds
+                )
             if (
                 self._question.cues["alternative"]
+                and not only_denied
                 and state.covered
                 and other.covered
                 and not state.named
                 and (cue := self._alternative(state, other))
             ):
                 yield Move(
-                    total + credit + 0.6, partial(self._either, build, explained[index], state, other, cue)
+                    total + credit + 0.6,
+                    partial(self._either, build, explained[index], state, other, cue),
+                    grounds,
                 )
             for span in negations:
                 scope = self._question.scope(span.start)
                 if other.anchor[-1] in scope and not mask_of(span) & (state.covered | other.covered):
+                    if self._is_misnegated(state, other, span.start):
+                        continue
                     after = np.array([at in scope for at in range(len(state.open))])
                     scoped = np.minimum(np.where(after, other.explained, state.explained), opens[index])
                     scoped = np.maximum(scoped, 0.2 * explained[index])
-                    yield Move(scoped.sum() + credit + 0.9, partial(build, scoped, span))
+                    yield Move(
+                        scoped.sum() + credit + 0.9, partial(build, scoped, span), grounds | mask_of(span)
+                    )
                     break
+
+    @staticmethod
+    def is_compound(condition: State) -> bool:
+        return condition.joins > 0 and not isinstance(condition.query, q.Or)
+
+    def _is_text(self, state: State) -> bool:
+        return bool(len(state.nodes)) and self._graph.store.kinds[state.nodes[0]] > Kind.BLANK
+
+    def _is_misnegated(self, state: State, other: State, negation: int) -> bool:
+        strays = self.is_compound(other) and other.covered & ~mask_of(self._question.scope(negation))
+        return (
+            bool(strays)
+            or says_nothing_new(self._schema, state, other)
+            or denies_its_object(self._matches, state, other, negation)
+        )
+
+    def _meet_too_late(self, state: State, other: State) -> bool:
+        """The routes of hydrofoil sailings in 2024 are not those with one sailing of each kind."""
+        if not (state.parent and other.parent and state.chain[-1:] == other.chain[-1:]):
+            return False
+        if state.parent.named or other.parent.named or not (state.covered and other.covered):
+            return False
+        is_one_property = other.parts[0].trait in (part.trait for part in state.parts)
+        return not (is_one_property or self._question.cues["both"] or self._question.cues["additive"])
 
     def _alternative(self, state: State, other: State) -> range | None:
         """An "or" that stands between the two."""
@@ -320,6 +396,7 @@ class Moves:
             hops=max(state.hops, other.hops),
             joins=state.joins + other.joins + 1,
             negation=negation.start if negation else state.negation,
+            negated_among=state if negation else state.negated_among,
             missing=state.missing or other.missing,
             fit=min(state.fit, fit),
             sides=None if negation else (state, other),

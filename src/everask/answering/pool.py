@@ -40,6 +40,9 @@ class Pool:
             for side, other in (state.sides, state.sides[::-1]):
                 if not side.covered and side.parts[0].use != Use.FLAG and len(nodes) == len(other.nodes):
                     return False  # a class or property that all have would only soak up a word
+        earlier = [part[:2] for part in state.parts[-2:-1]]
+        if not len(nodes) and last and last.use == Use.COMPARE and state.sides and last[:2] in earlier:
+            return False  # bounds on one figure that contradict each other are about two things
         if not len(nodes) and last and last.use == Use.TEXT and len(state.parts) == 1:
             return False
         if state.named and not len(nodes) and not self._question.yes_no:

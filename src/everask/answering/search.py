@@ -2,23 +2,41 @@
 
 from collections.abc import Iterable
 from heapq import nlargest
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import TypeVar
 
+from everask.answering.aiming import Aim
+from everask.answering.comparing import Comparer
 from everask.answering.finishing import Finisher
 from everask.answering.matching import Matches
 from everask.answering.measuring import Measurer
-from everask.answering.moves import Move, Moves
+from everask.answering.moves import MOST_JOINS, Move, Moves
 from everask.answering.pool import Pool
 from everask.answering.states import Offer, State
 from everask.graph.schema import Schema
+from everask.language.question import mask_of
 from everask.query import algebra as q
 
 _HOPS_BY_ROUND = (32, 18, 10, 5)
 _JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 20, 6, 18, 32, 40
-_CROWDING, _PER_PART = 0.08, 0.25
+_CROWDING, _PROMISE, _PER_PART = 0.08, 1, 0.25
 _SCORE = attrgetter("score")
+Scored = TypeVar("Scored", State, Move)
 _MANY_PROPERTIES, _MORE_ROOM = 100, 1.6
 """Where there are this many, the words rule out fewer, so more first hops and more readings are kept."""
+
+
+def _varied(found: Iterable[Scored], behind: int = 0) -> list[Scored]:
+    """The best first, but not all from the same words. Those from no words start `behind`."""
+    taken, ranked = {0: behind}, list[tuple[float, Scored]]()
+    ordered = sorted(found, key=_SCORE, reverse=True)
+    for item in ordered:
+        before = taken.get(grounds := item.grounds, 0)
+        taken[grounds] = before + 1
+        # One that lacks a name or number of the best may yet be joined to it.
+        is_partial = grounds and grounds != ordered[0].grounds and not grounds & ~ordered[0].grounds
+        ranked.append((_CROWDING * before - item.score - _PROMISE * bool(is_partial and before < 3), item))
+    return [item for _, item in sorted(ranked, key=itemgetter(0))]
 
 
 class Search:
@@ -28,6 +46,7 @@ class Search:
         matches: Matches,
         moves: Moves,
         measurer: Measurer,
+        comparer: Comparer,
         pool: Pool,
         finisher: Finisher,
         width: int,
@@ -35,8 +54,8 @@ class Search:
     ) -> None:
         """`width` multiplies the beam. With `counts`, any set may be counted, whatever the words."""
         self._schema, self._question, self._moves, self._pool = schema, matches.question, moves, pool
-        self._measurer, self._finisher = measurer, finisher
-        self._width, self._counts = width, counts
+        self._measurer, self._comparer, self._finisher = measurer, comparer, finisher
+        self._matches, self._width, self._counts = matches, width, counts
         self._room = _MORE_ROOM if len(schema.properties) > _MANY_PROPERTIES else 1
         self._seen: set[tuple[object, int]] = set()
         self._states: list[State] = []
@@ -45,6 +64,7 @@ class Search:
         """With `variants`, both keeping and leaving out the subject are offered, for lessons to decide."""
         moves, negates = self._moves, bool(self._question.cues["negation"])
         fresh, self._states = seeds, list(seeds)
+        groundings = len({seed.anchor.start for seed in seeds if seed.covered and seed.anchor})
         for number, hops in enumerate(_HOPS_BY_ROUND):
             size = hops if number else round(hops * self._room)
             grown = self._take(size, (move for state in fresh if state.grounds for move in moves.hops(state)))
@@ -58,43 +78,53 @@ class Search:
             )
             wholes = [s for s in self._states if number and negates and not s.grounds and not s.joins]
             joined = self._join([*seeds, *grown]) + (self._join(self._best(wholes, _NAMES)) if wholes else [])
-            joined += self._join(joined)
+            latest = joined
+            for _ in range(max(1, min(groundings, MOST_JOINS) - 2)):
+                joined = joined + (latest := self._join(latest))
             grown += joined
+            if self._question.own_contrasts:
+                untested = self._best([*seeds, *grown], _FRONTIER)
+                tested = self._take(_NAMES, (move for s in untested for move in self._comparer.moves(s)))
+                grown += tested + self._join(tested)
             if self._question.superlatives or self._question.quantities:
                 unranked = self._best([*seeds, *grown], 2 * _FRONTIER)
                 ranked = self._take(
                     _RANKINGS, (move for state in unranked for move in self._measurer.moves(state))
                 )
                 grown += ranked + self._settle(self._extremes(ranked))
-            fresh = self._best([state for state in grown if state.traits and state not in links], _FRONTIER)
+            onward = [s for s in grown if s.traits and s not in links and not moves.leads_nowhere(s)]
+            fresh = self._best(onward, _FRONTIER)
+        aimed = Aim(self._schema, self._matches, moves, self._pool).states(self._states)
+        self._states += aimed
+        self._take(_NAMES, (move for state in aimed for move in self._measurer.moves(state)))
         contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
         size = round(_PROPOSALS * self._room) * self._width**2
         offers = [offer for state in states for offer in self._finisher.offers(state, unasked=self._counts)]
         unranked = self._best([state for state in states if not state.ranked], _FRONTIER)
-        tabled = dict.fromkeys([*self._best(states, _FRONTIER + _NAMES), *unranked])
+        tabled = dict.fromkeys([*self._best(states, _FRONTIER + _NAMES), *unranked, *aimed])
         offers += [offer for state in tabled for offer in self._finisher.tables(state)]
         return nlargest(size, offers, key=lambda offer: offer.score - _PER_PART * len(offer.state.parts))
 
     def _best(self, states: list[State], size: int) -> list[State]:
-        """The best states, but not all from the same words."""
-        taken, ranked = {0: 4}, dict[State, float]()  # those from no words start behind
-        for state in sorted(states, key=_SCORE, reverse=True):
-            before = taken.get(grounds := state.grounds, 0)
-            ranked[state], taken[grounds] = _CROWDING * before - state.score, before + 1
-        return sorted(ranked, key=ranked.__getitem__)[: size * self._width]
+        return _varied(dict.fromkeys(states), 4)[: size * self._width]
 
     def _join(self, states: list[State]) -> list[State]:
-        plain = [
-            s
-            for s in self._states
-            if not (s.named or s.just_ranked) and (not s.joins or isinstance(s.query, q.Or)) and s.hops <= 2
-        ]
+        if not states:
+            return []
+        usable = [s for s in self._states if not (s.named or s.just_ranked)]
+        plain = [s for s in usable if s.hops <= 2 and not Moves.is_compound(s)]
         longest = 2 if self._question.cues["negation"] else 1  # never in an exhibition
         conditions = self._best([s for s in plain if s.chain and (s.covered or s.ranked)], _CONDITIONS)
         conditions += [
             s for s in plain if len(s.parts) <= longest and not (s.chain and (s.covered or s.ranked))
         ]
+        for cue in self._question.cues["negation"][-1:]:  # what is denied may take longer to say
+            outside = ~mask_of(self._question.scope(cue.start))
+            denied = [
+                s for s in usable if s.parent and s.covered and not s.covered & outside and s.negation is None
+            ]
+            conditions += self._best([s for s in denied if s.hops > 2 or Moves.is_compound(s)], _NAMES)
         chosen = self._best([s for s in states if s.named], _NAMES) + self._best(
             [s for s in states if not s.named], 2 * _FRONTIER
         )
@@ -104,7 +134,7 @@ class Search:
 
     def _take(self, size: int, moves: Iterable[Move]) -> list[State]:
         wanted, states = size * self._width, list[State]()
-        for move in sorted(moves, key=_SCORE, reverse=True)[: 3 * wanted]:
+        for move in _varied(moves)[: 3 * wanted]:
             state = move.build()
             key = (
                 frozenset(state.query.parts) if isinstance(state.query, q.And) else state.query,
@@ -120,7 +150,11 @@ class Search:
     def _extremes(self, ranked: list[State]) -> list[State]:
         """The highest price itself, beside what has it."""
         tops = [
-            state for state in self._best(ranked, 4) if state.just_ranked and state.parts[-1].ends is None
+            state
+            for state in self._best(ranked, 4)
+            if state.just_ranked
+            and state.parts[-1].ends is None
+            and not (isinstance(state.query, q.Top) and state.query.per)
         ]
         return [value for state in tops for value in self._moves.hop(state, state.parts[-1].trait)]
 

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, takewhile
+from operator import or_
 
 import numpy as np
 
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
-from everask.answering.states import Defined, Part, State, Use
+from everask.answering.states import OUT_OF_CLAUSE, Defined, Part, State, Use
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
 from everask.graph.store import Kind
-from everask.language.quantities import Quantity
-from everask.language.question import Contrast, mask_of
+from everask.language.contrasts import Contrast
+from everask.language.passages import find_passages
+from everask.language.quantities import FEW, Quantity
+from everask.language.question import mask_of
 from everask.query import algebra as q
 
 _CLASSES, _PROPERTIES, _COMPARISONS, _TEXTS = 5, 4, 8, 30
+_LABELLED, _FAINT, _OUTDONE = 0.7, 0.4, 0.35
 _FIGURES = (Kind.NUMBER, Kind.YEAR, Kind.DATE)
 
 
@@ -105,7 +109,11 @@ class Seeds:
     def _properties(self) -> Iterator[State]:
         schema = self._graph.schema
         for step in self._strongest(range(0, schema.first_class, 2), _PROPERTIES, 0.22):
-            info = schema.properties[step // 2]
+            info, at = schema.properties[step // 2], int(self._weighted[step].argmax())
+            if self._matches.named[step, at] < self._matches.best[at] - _OUTDONE and not self._truths(
+                step, True
+            ):
+                continue
             if info.askable and info.iri != rdf.TYPE and step not in self._matches.vocabulary.key_steps:
                 owners = schema.usual_class(step)
                 # If a whole class has it, having it says nothing, and the word is better left for another part.
@@ -114,8 +122,19 @@ class Seeds:
                     and schema.class_info(owners).count == info.subjects
                     and info.kind > Kind.BLANK
                 )
+                whole |= info.kind == Kind.NUMBER and not self._may_ask_for_presence(at)
                 holders = self.of_class(owners) if owners and whole else self.reached(step ^ 1)
-                yield from self.flagged(step ^ 1) or (self.reached(step), holders)
+                # Stadiums are the whole class, and not only those that are the stadium of something.
+                is_class = self._matches.ends[step, at] >= max(self._matches.named[step, at], _LABELLED)
+                yield from self.flagged(step ^ 1) or (
+                    [holders] if is_class else [self.reached(step), holders]
+                )
+
+    def _may_ask_for_presence(self, at: int) -> bool:
+        """As in "orders with a discount", unlike "the average discount"."""
+        question = self._question
+        marked = any(text in question.language.cues["having"] for text in question.texts[max(at - 3, 0) : at])
+        return marked or question.words[at].verb or bool(question.cues["negation"])
 
     def reached(self, step: int) -> State:
         """Whatever has a property, or is one."""
@@ -160,7 +179,46 @@ class Seeds:
         ]
         for quantity in self._question.quantities[:4]:
             options = [state for step in figures for state in self.compared(step, quantity)]
+            options = self._as_labelled(options, quantity)
             yield from sorted(options, key=lambda state: -state.explained.sum() - state.credit)[:_COMPARISONS]
+
+    def _as_labelled(self, options: list[State], quantity: Quantity) -> list[State]:
+        """In "age over 20", no other figure is meant, even if nobody is that old."""
+        words, named = self._question.words, self._matches.named
+        clause, span = self._question.clause_of(quantity), quantity.span
+        before = [at for at in range(max(span.start - 3, clause.start), span.start) if words[at].weight == 1]
+        is_dated = (
+            "".join(self._question.texts[span.start - 1 : span.start])
+            in self._question.language.numbers["dating"]
+        )
+        if quantity.period and is_dated:  # "cost in 2026" is not a cost of 2026
+            return [state for state in options if self._is_dated(state.parts[0].trait)] or options
+        options = [
+            s
+            for s in options
+            if self._matches.counts_things(span, s.parts[0].trait) < _LABELLED or quantity.period
+        ]
+        if self._is_a_count(quantity):
+            options = [state for state in options if named[state.parts[0].trait, clause].max() > _FAINT]
+        if quantity.sign == "=" or quantity.period or not before:
+            return options
+        if max((named[s.parts[0].trait, before[-1]] for s in options), default=0) < _LABELLED:
+            return options
+        return [state for state in options if named[state.parts[0].trait, clause].max() > _FAINT]
+
+    def _is_a_count(self, quantity: Quantity) -> bool:
+        """As in "twice" or "three unpaid invoices", unless a word calls for a figure."""
+        question, span = self._question, quantity.span
+        if quantity.unit or not quantity.number or quantity.number[1] >= FEW:
+            return False
+        ahead = range(span.stop, min(span.stop + 3, len(question.words)))
+        nouns = takewhile(lambda at: question.words[at].weight or question.is_prefix(at), ahead)
+        return any(cue.start in span for cue in question.cues["times"]) or any(map(question.is_plural, nouns))
+
+    def _is_dated(self, step: int) -> bool:
+        return self._graph.schema.properties[step // 2].kind != Kind.NUMBER or self._matches.counts_years(
+            step
+        )
 
     def compared(self, step: int, quantity: Quantity) -> list[State]:
         info = self._graph.schema.properties[step // 2]
@@ -181,7 +239,7 @@ class Seeds:
             info.kind != Kind.DATE or (quantity.sign != "=" and self._spans_years(step))
         ):
             return []  # "since March" does not say of which year
-        state = self._tested(step, test, quantity.span, Use.COMPARE)
+        state = self._tested(step, test, quantity.span, Use.COMPARE, self._question.clause_of(quantity))
         state.credit -= 0.3 * (
             dates != (quantity.period is not None) and not self._matches.counts_years(step)
         )
@@ -192,11 +250,14 @@ class Seeds:
         years = self._graph.store.magnitudes[self._graph.store.sources(step)] // 1
         return bool(np.nanmin(years) != np.nanmax(years))
 
-    def _tested(self, step: int, test: q.Test, span: range, use: Use) -> State:
+    def _tested(self, step: int, test: q.Test, span: range, use: Use, clause: range | None = None) -> State:
         state = self._over(q.Follow(self._graph.store.steps[step], test), span, 0.9)
         gains = self._matches.named[step] * state.open
+        if clause:
+            gains[: clause.start] *= OUT_OF_CLAUSE
+            gains[clause.stop :] *= OUT_OF_CLAUSE
         state.explained = gains * (np.arange(len(gains)) == gains.argmax())
-        state.parts, state.end = (Part(step, use, span),), step ^ 1
+        state.parts, state.end = (Part(step, use, span, clause=clause),), step ^ 1
         return state
 
     def _contrasts(self, named: list[State]) -> Iterator[State]:
@@ -205,7 +266,7 @@ class Seeds:
         for contrast in self._question.contrasts[:2]:
             near = (s for s in named if s.anchor and 0 <= s.anchor.start - contrast.cue.stop <= 5)
             others = [bearers for state in near for bearers in self._with_figures(state)][:3]
-            for other in [None] if contrast.average else others:
+            for other in [None] if contrast.against == "average" else others:
                 steps = sorted(other.traits) if other else range(schema.first_class)
                 yield from self._held_contrasts(contrast, other) if other else ()
                 figures = [step for step in steps if self._matches.vocabulary.is_figure(step)]
@@ -260,10 +321,11 @@ class Seeds:
             for i, info in enumerate(properties)
             if info.kind == Kind.TEXT and (info.askable or len(properties) < 200)
         ]
-        for cue, span in question.passages():
+        for span, place, cues in find_passages(question):
             for step in sorted(texts, key=lambda step: -self._strengths[step])[:_TEXTS]:
-                state = self._tested(step, q.Containing(question.quote(span).lower()), span, Use.TEXT)
-                state.placed, state.credit = mask_of(cue), state.credit + 0.2 * len(span)
+                state = self._tested(step, q.Containing(question.quote(span).lower(), place), span, Use.TEXT)
+                state.placed = reduce(or_, map(mask_of, cues)) & ~state.covered
+                state.credit += 0.2 * len(span) + 0.6 * (place != "anywhere" or len(cues) > 1)
                 yield state
 
     def _term(self, term: Defined) -> State:

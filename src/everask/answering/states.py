@@ -4,12 +4,18 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+import numpy as np
+
 from everask.answering.linking import Mention
+from everask.answering.matching import Matches
 from everask.answering.vocabulary import Strengths
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.walk import Result
 from everask.language.question import Superlative
 from everask.query.algebra import Measure, Query, Selection, Top
+
+OUT_OF_CLAUSE = 0.4
+"""What is left of a word's call for a comparison, if it belongs to another number."""
 
 
 class Use(Enum):
@@ -26,6 +32,8 @@ class Use(Enum):
     MEASURE = auto()
     HAVING = auto()
     CONTRAST = auto()
+    AGAINST = auto()
+    """One of two figures of a member that are compared."""
     TEXT = auto()
     COLUMN = auto()
     PERIOD = auto()
@@ -51,6 +59,8 @@ class Part(NamedTuple):
     """For a ranking, how strongly each word names a class of what is ranked."""
     opposite: bool = False
     """For a yes/no property, whether it has the value that the words do not lead one to expect."""
+    clause: range | None = None
+    """For a comparison, the words that may well say what is compared."""
 
 
 def predecessor(parts: tuple[Part, ...], index: int) -> int | None:
@@ -102,6 +112,8 @@ class State:
     """How many of its conditions remove nothing."""
     negation: int | None = None
     """The position of the word that it negates by."""
+    negated_among: "State | None" = None
+    """What it left some out of."""
     ranked: Ranking | None = None
     named: bool = False
     """Whether the members are only what the question itself names."""
@@ -127,10 +139,16 @@ class State:
         changed.__dict__ = self.__dict__ | changes
         return changed
 
+    def naming(self, matches: Matches) -> Strengths:
+        """How strongly each word names the members: by their class, or as the ends of the last hop."""
+        by_class = np.zeros_like(self.open) if self.classes is None else self.classes
+        is_forward = self.chain and self.chain[-1] % 2 == 0
+        return np.maximum(by_class, matches.named[self.chain[-1]]) if is_forward else by_class
+
     @property
     def grounds(self) -> int:
-        """A bit for each word that narrows it to particular things: a name, a number or a superlative."""
-        return self.covered | (self.placed if self.ranked else 0)
+        """A bit for each word that narrows it to particular things: a name, number, superlative or negation."""
+        return self.covered | (self.placed if self.ranked or self.negation is not None else 0)
 
     @property
     def just_ranked(self) -> bool:

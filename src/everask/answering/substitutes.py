@@ -5,11 +5,12 @@ from everask.answering.features.parts import bridges, contradicting
 from everask.answering.states import State, Use
 from everask.answering.verdicts import Verdict
 from everask.graph.store import Kind
+from everask.language.tokens import words
 from everask.query import algebra as q
 from everask.query.wording import Wording
 
 UNEXPLAINED, _SAME_MEANING, _CALLED, _PLAINLY = 0.3, 0.9, 0.6, 0.75
-_FEW_PROPERTIES = 100
+_FAINTLY, _FEW_PROPERTIES = 0.45, 100
 
 
 class Substitutes:
@@ -23,6 +24,9 @@ class Substitutes:
             *(
                 self._other_property,
                 self._other_measure,
+                self._other_figure,
+                self._other_extreme,
+                self._other_name,
                 self._other_kind,
                 self._roundabout,
                 self._mere_qualifier,
@@ -47,7 +51,68 @@ class Substitutes:
         question, reading = self._question, self._best.reading
         after_by = (cue.stop for cue in question.cues["loose_grouping"] if cue.stop < len(question.words))
         nouns = [at for at in after_by if question.words[at].weight == 1 and reading.proposal.state.ranked]
-        return self._unplaced([at for at in nouns if reading.alignment.explained[at] < _CALLED])
+        orders = [part for part in reading.proposal.parts if part.use == Use.ORDER]
+        rows = [self._analysis.matches.named[part.trait] for part in orders]
+        rows += [part.ends for part in orders if part.ends is not None]
+        is_apart = [
+            at
+            for at in nouns
+            if not question.words[at - 2].verb and max(row[at] for row in rows) < UNEXPLAINED
+        ]
+        return self._unplaced(
+            [
+                at
+                for at in nouns
+                if reading.alignment.strict[at] < _CALLED
+                and (at in is_apart or reading.alignment.explained[at] < _CALLED)
+            ]
+        )
+
+    def _other_extreme(self) -> str | None:
+        """The highest point is not the highest of the lowest points."""
+        ends, labels = self._question.language.superlatives, self._analysis.matches.vocabulary.labels
+        named = {word for part in self._best.reading.proposal.parts for word in labels(part.trait)[0].content}
+        said = {word.largest_number for word in self._question.superlatives}
+        opposed = (
+            word.position
+            for word in self._question.superlatives
+            if len(said) == 1
+            and any(
+                text in ends["smallest" if word.largest_number else "largest"]
+                for text in named - {*self._question.texts}
+            )
+        )
+        return self._unplaced(list(opposed))
+
+    def _other_name(self) -> str | None:
+        """York is not New York."""
+        graph, qualifiers = self._analysis.graph, self._question.language.cues["qualifying"]
+        for mention in (m for m in self._best.reading.proposal.state.mentions if m.coverage < 1):
+            name = graph.labels.term(mention.nodes[0]).label
+            first, *rest = words(name) or [""]
+            if (
+                first in qualifiers
+                and rest == self._question.texts[mention.span.start : mention.span.stop]
+                and not self._best.taught
+            ):
+                return self._texts["guessed"].format(x=self._question.quoted(mention.span), value=name)
+        return None
+
+    def _other_figure(self) -> str | None:
+        """A crew of over 40 is not room for over 40 passengers."""
+        found, proposal, alignment = (
+            self._question.words,
+            self._best.reading.proposal,
+            self._best.reading.alignment,
+        )
+        labels = []
+        for part, called in zip(proposal.parts, alignment.called, strict=True):
+            if part.use == Use.COMPARE and part.anchor and called < _FAINTLY:
+                near = range(max(part.anchor.start - 2, 0), part.anchor.start)
+                labels += [at for at in near if found[at].weight == 1][-1:]
+        lexicon = self._question.language.lexicon
+        nouns = (at for at in labels if not found[at].verb and lexicon.classes(found[at].text)[:1] == "n")
+        return self._unplaced([at for at in nouns if alignment.explained[at] < _FAINTLY])
 
     def _mere_qualifier(self) -> str | None:
         """In "Japanese players at Iwata", the club narrows the players, and does not just say which Japan."""
@@ -84,11 +149,22 @@ class Substitutes:
         proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
         for index in bridges(proposal, self._analysis.graph.schema):
             part = proposal.parts[index]
-            is_named = part.ends is not None and part.ends.max() > 0.5
+            is_named = alignment.described[index] > 0.5
             gathers = not part.depth and part.trait % 2  # "capacitors" are the things of that category
             if alignment.called[index] < UNEXPLAINED and not (is_named or gathers):
                 return self._texts["roundabout"]
-        return None
+        return self._texts["roundabout"] if self._returns_unasked() else None
+
+    def _returns_unasked(self) -> bool:
+        """Whether it goes to things with the same something, though no word says of what."""
+        proposal, alignment = self._best.reading.proposal, self._best.reading.alignment
+        return not self._question.cues["sameness"] and any(
+            part.returns
+            and part.use == Use.HOP
+            and self._analysis.graph.schema.mediated[part.trait ^ 1] < 0.5
+            and max(alignment.shared[index], alignment.described[index - 1]) < UNEXPLAINED
+            for index, part in enumerate(proposal.parts)
+        )
 
     def _guessed_value(self) -> str | None:
         """Words that are alike in meaning may well be opposites."""

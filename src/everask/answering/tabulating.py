@@ -59,8 +59,14 @@ class Tabulator:
     def tables(self, state: State) -> Iterator[Offer]:
         question, ordering = self._question, self._question.ordering
         listed = len(question.columns) > 1
+        if isinstance(top := state.query, q.Top) and top.per:
+            table = q.Tabulate(top, (q.Measure((top.per,), "value"), None))
+            yield Offer(state.score + 1, table, state)
+            return
         if question.yes_no or not state.traits or not (listed or question.group or ordering):
             return
+        if not (question.cues["sameness"] or state.ranked) and any(part.returns for part in state.parts):
+            return  # a detour to its peers would only soak up the words of a column
         reserved = {*question.group, *(ordering.words if ordering else ())}
         rest = [
             at
@@ -166,6 +172,7 @@ class Tabulator:
             per_member
             and isinstance(test := state.query, q.Top | q.Having)
             and state.parts[-1].ends is not None
+            and state.parts[-1].use != Use.AGAINST
         ):
             strengths = np.maximum(self._matches.named[state.parts[-1].trait], state.parts[-1].ends)
             if item.function != "value":  # "..., and how many?"
@@ -199,11 +206,12 @@ class Tabulator:
             strengths[naming] = 0.9 * strengths[others].max() if others else 0.9
             return strengths
 
-        itself = np.zeros_like(state.open) if state.classes is None else state.classes
-        if state.chain and state.chain[-1] % 2 == 0:
-            itself = np.maximum(itself, matches.named[state.chain[-1]])
+        itself = state.naming(matches)
         yield _Column(item.fit(with_name(itself)) + 0.1 if item.words else 0.6, None, placed=mask)
-        for step in sorted(trait for trait in state.traits if trait < self._schema.first_class):
+        # A column that goes back the way that the reading came would drop its conditions.
+        back = state.chain[-1] ^ 1 if state.chain and state.grounds and not state.just_ranked else None
+        back = back if back is not None and self._schema.branches(back) else None
+        for step in sorted(t for t in state.traits if t < self._schema.first_class and t != back):
             for path, strengths in self._paths(step)[: 1 if orders else None]:
                 to_things = self._schema.properties[path[-1] // 2].kind <= Kind.BLANK or path[-1] % 2
                 fit = item.fit(with_name(strengths) if to_things and naming and others else strengths)

@@ -1,7 +1,7 @@
 """The algebra as SPARQL 1.1 that any engine can run on the user's own data."""
 
 import re
-from itertools import count
+from itertools import count, pairwise
 from typing import assert_never
 
 from everask.graph import rdf
@@ -12,6 +12,7 @@ _PREFIXES = {"rdfs": rdf.RDFS, "xsd": rdf.XSD}
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _LANGUAGE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
 _FUNCTIONS = {"sum": "SUM", "average": "AVG", "maximum": "MAX", "minimum": "MIN"}
+_TEXT_TESTS = {"anywhere": "CONTAINS", "start": "STRSTARTS", "end": "STRENDS"}
 Lines = list[str]
 
 
@@ -186,10 +187,16 @@ class _Writer:
                     "", self._bind(source, variable) + _block("MINUS", self._bind(removed, variable))
                 )
             case q.Top():
-                return self._top(selection, variable)
+                per = selection.per
+                return self._top_per(selection, per, variable) if per else self._top(selection, variable)
             case q.Having(source, measure, test):
                 score = self._fresh("score")
-                tests = [f"FILTER({score} {sign} {_double(bound)})" for sign, bound in test.bounds]
+                if isinstance(test, q.Compare):
+                    tests = [f"FILTER({score} {sign} {_double(bound)})" for sign, bound in test.bounds]
+                else:
+                    other = self._fresh("score")
+                    tests = self._scores(source, test.measure, variable, other)
+                    tests.append(f"FILTER({score} {test.sign} {other})")
                 return _block("", self._scores(source, measure, variable, score) + tests)
         assert_never(selection)
 
@@ -218,10 +225,8 @@ class _Writer:
             value = self._cast(start, source.dates, DATE_IN_YEAR if source.in_any_year else DATE_AS_NUMBER)
             return link + [f"FILTER({value} {sign} {_double(bound)})" for sign, bound in source.bounds]
         if isinstance(source, q.Containing):
-            return [
-                *link,
-                f"FILTER(isLiteral({start}) && CONTAINS(LCASE(STR({start})), {_string(source.text)}))",
-            ]
+            holds = f"{_TEXT_TESTS[source.place]}(LCASE(STR({start})), {_string(source.text)})"
+            return [*link, f"FILTER(isLiteral({start}) && {holds})"]
         if isinstance(source, q.Than):
             limit = self._fresh("limit")
             return [
@@ -248,11 +253,10 @@ class _Writer:
     def _scores(self, source: q.Selection, measure: q.Measure, member: str, score: str) -> Lines:
         """Binds each member that has the measure, with its figure."""
         stops = [self._fresh() for _ in measure.path]
-        ways = self._path(member, measure.path[:1], stops[0]) + (
-            self._bind(measure.within, stops[0]) if measure.within else []
-        )
-        for here, step, there in zip(stops, measure.path[1:], stops[1:], strict=False):
-            ways += self._path(here, (step,), there)
+        ways = Lines()
+        for index, (here, there) in enumerate(pairwise([member, *stops])):
+            ways += self._path(here, measure.path[index : index + 1], there)
+            ways += self._bind(measure.within, there) if measure.within and index == measure.depth else []
         members = _block("", _block(f"SELECT DISTINCT {member} WHERE", self._bind(source, member)))
         ways = _block("", _block(f"SELECT DISTINCT {member} {' '.join(stops)} WHERE", ways))
         if measure.function == "count":
@@ -264,6 +268,15 @@ class _Writer:
         return _block(
             "", _block(f"SELECT {member} ({figure} AS {score}) WHERE", body, f"}} GROUP BY {member}")
         )
+
+    def _top_per(self, top: q.Top, per: q.Step, variable: str) -> Lines:
+        group, member, best = self._fresh("group"), self._fresh(), self._fresh("best")
+        score, rival = self._fresh("score"), self._fresh("score")
+        rivals = self._scores(top.source, top.measure, member, rival) + self._path(member, (per,), group)
+        opening = f"SELECT {group} ({'MAX' if top.largest else 'MIN'}({rival}) AS {best}) WHERE"
+        body = _block("", _block(opening, rivals, f"}} GROUP BY {group}"))
+        body += self._scores(top.source, top.measure, variable, score) + self._path(variable, (per,), group)
+        return _block("", _block(f"SELECT DISTINCT {variable} WHERE", [*body, f"FILTER({score} = {best})"]))
 
     def _top(self, top: q.Top, variable: str) -> Lines:
         score, rival, last = self._fresh("score"), self._fresh("score"), self._fresh("last")

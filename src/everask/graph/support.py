@@ -53,14 +53,12 @@ class Support:
     def _measured(self, members: Nodes, measure: q.Measure, size: int) -> Iterator[Triple]:
         if measure.within is None:
             return self._along(members, measure.path, size)
-        step = self._store.step_ids[measure.path[0]]
-        counted = arrays.intersect(self._store.follow(members, step), self._walk.members(measure.within))[
-            :size
-        ]
-        return chain(
-            self._along(counted, (measure.path[0].reversed(),), size),
-            self._along(counted, measure.path[1:], size),
-        )
+        before, after = measure.path[: measure.depth + 1], measure.path[measure.depth + 1 :]
+        for step in before:
+            members = self._store.follow(members, self._store.step_ids[step])
+        counted = arrays.intersect(members, self._walk.members(measure.within))[:size]
+        back = tuple(step.reversed() for step in reversed(before))
+        return chain(self._along(counted, back, size), self._along(counted, after, size))
 
     def _along(self, nodes: NDArray[np.int32], path: q.Path, size: int) -> Iterator[Triple]:
         for step in (self._store.step_ids[step] for step in path if step in self._store.step_ids):
@@ -85,8 +83,9 @@ class Support:
                     yield from self._support(part, arrays.intersect(members, self._walk.members(part)), size)
             case q.Without(source):
                 yield from self._support(source, members, size)
-            case q.Top(source, measure) | q.Having(source, measure):
-                yield from self._measured(members, measure, size)
+            case q.Top(source) | q.Having(source):
+                for measure in q.measures_of(selection):
+                    yield from self._measured(members, measure, size)
                 yield from self._support(source, members, size)
             case q.Class():
                 yield from self._along(members, (q.Step(rdf.TYPE),), size)

@@ -15,12 +15,17 @@ from everask.graph.schema import Schema
 from everask.graph.store import Kind, Store
 from everask.query import algebra as q
 
-_HOLDS: dict[str, Callable[[Any, float], Any]] = {
+_HOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     "=": operator.eq,
     ">=": operator.ge,
     ">": operator.gt,
+}
+_HAS_TEXT: dict[str, Callable[[str, str], bool]] = {
+    "anywhere": operator.contains,
+    "start": str.startswith,
+    "end": str.endswith,
 }
 SMALL = 2_000
 """Work on fewer nodes or facts than this is never refused."""
@@ -152,17 +157,30 @@ class Walk:
                 members = self.members(source)
                 self._pay(len(members) // 4)
                 return members[~arrays.among(members, self.members(removed))]
-            case q.Top(source, measure, largest, size, alone):
+            case q.Top(source, measure, largest, size, alone, per):
                 members = self._bounded(self.members(source))
                 figures = self.figures(members, measure) * (1 if largest else -1)
+                if per:
+                    return self._best_of_groups(members, figures, per)
                 best = (np.unique if alone else np.sort)(figures[~np.isnan(figures)])[-size:]
                 if len(best) < (size if alone else 1):
                     return NO_NODES
                 return members[_passes(figures, q.Compare((("=" if alone else ">=", float(best[0])),)))]
             case q.Having(source, measure, test):
                 members = self._bounded(self.members(source))
-                return members[_passes(self.figures(members, measure), test)]
+                figures = self.figures(members, measure)
+                if isinstance(test, q.Compare):
+                    return members[_passes(figures, test)]
+                holds: NDArray[np.bool_] = _HOLDS[test.sign](figures, self.figures(members, test.measure))
+                return members[holds]
         assert_never(selection)
+
+    def _best_of_groups(self, members: Nodes, figures: NDArray[np.float64], per: q.Step) -> Nodes:
+        owners, ends = self.store.edges(members, self.store.step_ids[per])
+        keys, groups = np.unique(ends, return_inverse=True)
+        best = np.full(len(keys), np.nan)
+        np.fmax.at(best, groups, figures[owners])
+        return arrays.distinct(members[owners[figures[owners] == best[groups]]])
 
     def _takes_all(self, step: int, source: q.Selection | q.Test) -> bool:
         """Whether the source holds every node that the step leaves. Most large steps of a search are such."""
@@ -205,10 +223,11 @@ class Walk:
                     return NO_NODES
                 limit = np.nanmax(limits) if ">" in sign else np.nanmin(limits)
                 return nodes[_passes(self._magnitudes(nodes, dates), q.Compare(((sign, float(limit)),)))]
-            case q.Containing(text):
+            case q.Containing(text, place):
                 self._pay(len(nodes) * 10)  # reading a text costs as much as several facts
                 nodes = nodes[self.store.kinds[nodes] > Kind.BLANK]
-                holding = [node for node in nodes.tolist() if text in self.store.text(node).lower()]
+                holds = _HAS_TEXT[place]
+                holding = [node for node in nodes.tolist() if holds(self.store.text(node).lower(), text)]
                 return np.array(holding, np.int32)
         return nodes
 
@@ -223,7 +242,7 @@ class Walk:
             self._pay(len(ends))
             positions, ends = self.store.edges(ends, self.store.step_ids[step])
             owners = owners[positions]
-            if measure.within and not index:
+            if measure.within and index == measure.depth:
                 allowed = arrays.among(ends, self.members(measure.within))
                 owners, ends = owners[allowed], ends[allowed]
         return owners, ends

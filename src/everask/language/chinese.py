@@ -162,7 +162,7 @@ class ChineseQuestion(Question):
             return adjective
         return "年轻" if adjective in self.language.superlatives["low"] else "年长"
 
-    def _comparative(self, cue: range) -> int | None:
+    def comparative(self, cue: range) -> int | None:
         later = range(cue.stop + 1, len(self.words))
         return next((at for at in later if self._is_adjective(self.texts[at])), None)
 
@@ -208,7 +208,10 @@ class ChineseQuestion(Question):
 
     def _listing(self, names: Collection[int]) -> range:
         stop = self.asking.start if self.asking else len(self.words)
-        start = max((at + 1 for at in range(stop) if self.texts[at] == OF or at in names), default=self.start)
+        listed = next((at for at in range(stop) if self.text[self.words[at].end :].startswith("、")), stop)
+        starts = [at + 1 for at in range(listed) if self.texts[at] == OF or at in names]
+        starts += [at for at in range(1, listed + 1) if listed < stop and self.after_break(at)]
+        start = max(starts, default=self.start)
         return range(start, max(start, stop))
 
     def nesting(self, name: range) -> list[int]:

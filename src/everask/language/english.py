@@ -1,7 +1,8 @@
 """The grammar of an English question."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 
 from everask.language.quantities import Quantity, find_quantities
 from everask.language.question import LIGHT, Question, Speller, Superlative, Word
@@ -10,6 +11,11 @@ from everask.language.tokens import POSSESSIVE, Token, tokens
 _LONGEST_LIST = 16
 _SYMBOLS = {
     "percent": re.compile(r"(?<![\d])(?<!\d )%"),
+    "over": re.compile(r"(?<![-=])>(?= ?[$£€]?\d)"),
+    "under": re.compile(r"<(?= ?[$£€]?\d)"),
+    "≥": re.compile(r"(?:>=|≥)(?= ?[$£€]?\d)"),
+    "≤": re.compile(r"(?:<=|≤)(?= ?[$£€]?\d)"),
+    "onwards": re.compile(r"(?<=\d)\+(?= |$|[?,.])"),
     "number": re.compile(r"^#(?= )|(?<= )#(?= of )|\bno\.(?= of )", re.IGNORECASE),
 }
 
@@ -22,6 +28,10 @@ class EnglishQuestion(Question):
                 found = [*(token for token in found if token.start != start), Token(meaning, start, end)]
                 found.sort(key=lambda token: token.start)
         words = [self._word(token.text, token.start, token.end, speller) for token in found]
+        for title, name in pairwise(words):
+            if title.text in self.language.cues["honorific"] and self.text[name.start].isupper():
+                title.weight *= speller.knows(title.text)
+                title.known, name.capitalised = True, True
         plain = [word for word in words if word.weight == 0]
         if sum(word.capitalised for word in plain) > 0.7 * len(plain) > 1:  # All Capitals say nothing
             for word in words:
@@ -72,7 +82,7 @@ class EnglishQuestion(Question):
                     at, [*bases, *lexicon.bases(text), *lexicon.graded(text)], turned, counts=generic
                 )
 
-    def _comparative(self, cue: range) -> int | None:
+    def comparative(self, cue: range) -> int | None:
         """In "seat more people than", the word before than is not the one that compares."""
         lexicon = self.language.lexicon
         earlier = range(cue.start - 1, max(cue.start - 6, -1), -1)
@@ -91,6 +101,9 @@ class EnglishQuestion(Question):
     def _listing(self, names: Collection[int]) -> range:
         """From the question word to the preposition or clause that says of what."""
         language, start = self.language, self.asking.stop if self.asks in ("thing", "kind") else self.start
+        owned = [at + 1 for at in range(start + 1, len(self.words)) if self.texts[at] == POSSESSIVE]
+        if owned and all(at in names or not self.words[at].weight for at in range(start, owned[0])):
+            start = owned[0]  # Ana's team and phone
         for at in range(start, min(start + _LONGEST_LIST, len(self.words))):
             text, ahead = self.texts[at], range(at + 1, min(at + 3, len(self.words)))
             goes_on = text == "of" and (
@@ -101,6 +114,7 @@ class EnglishQuestion(Question):
             ends = (
                 text in language.prepositions | language.relatives | language.auxiliaries | {"each"}
                 and not goes_on
+                and not self.text[: self.words[at].start].endswith("-")
             )
             if (
                 (at in names and self.words[at].capitalised)
@@ -118,11 +132,13 @@ class EnglishQuestion(Question):
             if len(columns) > 1
             else [range(self.focus[0], self.focus[-1] + 1) if self.focus else self.asking]
         )
-        for at in range(self.start + 1, size if all(first) and not self.yes_no else 0):
+        first = list(filter(None, first))
+        for at in range(self.start + 1, 0 if self.yes_no else size):
             joined = self._follows_and(at)
             asks = any(found.length_at(self.texts, at) for found in language.asks.values())
             if (
                 joined
+                and first
                 and asks
                 and not any(at in item for item in first)
                 and (self.texts[at] not in ("which", "whose") or self.texts[at - 1] != "and")
@@ -150,6 +166,12 @@ class EnglishQuestion(Question):
                     return [*first, *items]
         return columns
 
+    def _places_to_ask(self, item: Sequence[int]) -> Sequence[int]:
+        """Elsewhere, who and which begin a relative clause."""
+        is_relative = item and item[0] > self.start and self.texts[item[0]] in ("who", "which", "whose")
+        is_relative = is_relative and self.texts[item[0] - 1] == "and" and not self.after_break(item[0] - 1)
+        return [] if is_relative and self.texts[item[0]] != "who" else item[:1]
+
     def _follows_and(self, at: int) -> bool:
         skipped = self.texts[at - 1] in self.language.prepositions | {"also", "the"}
         return at > 1 and self.texts[at - 1 - skipped] in self.language.cues["listing_and"]
@@ -162,7 +184,8 @@ class EnglishQuestion(Question):
         return name.start > head.start and self.texts[name.start - 1] != POSSESSIVE
 
     def scope(self, negation: int) -> range:
-        return range(negation + 1, len(self.words))
+        size = len(self.words)
+        return range(negation + 1, min(negation + 2, size) if self.is_prefix(negation) else size)
 
     def _unprefixed(self, token: Token, speller: Speller) -> list[Token]:
         """Unassigned is "not assigned", unless the data has the word itself."""
@@ -244,10 +267,16 @@ class EnglishQuestion(Question):
                     (awaits_verb and not inflected and (ends_clause or classes[0] == "v" or between_names))
                     or before in ("who", "that", "whoever")
                     or (follows_subject and classes[0] == "v")
+                    or (at == self.asking.stop + 1 and self.asks == "thing" and self._grades(at + 1))
                     or (word.text.endswith("ing") and between_names)
                     or (word.text.endswith("s") and at + 1 in names and self.words[at - 1].weight > 0 < at)
                 )
                 awaits_verb &= not word.verb
+
+    def _grades(self, at: int) -> bool:
+        """Whether "the most" or "more" begins here, as after the verb of "which service costs the most"."""
+        at += self.texts[at : at + 1] == ["the"]
+        return any(text in ("most", "least", "more", "less", "fewer") for text in self.texts[at : at + 1])
 
     def _focus(self, names: Collection[int]) -> list[int]:
         if self.yes_no:
@@ -274,7 +303,9 @@ class EnglishQuestion(Question):
             if word.text == POSSESSIVE and run:
                 run = []  # in Ivy's age, the age is asked for
             elif position in names and run and run[-1] not in names:
-                break
+                if not self._only_grades(run):
+                    break
+                run = [position]
             elif word.weight > 0 and not (word.verb and run):
                 run.append(position)
             elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):
@@ -282,6 +313,13 @@ class EnglishQuestion(Question):
             elif run or word.text not in passable:
                 break
         return run
+
+    def _only_grades(self, run: list[int]) -> bool:
+        """In "the cheapest sensor", the noun is still to come, even if it is a name."""
+        graded = (
+            word.position + (self.texts[word.position] in ("most", "least")) for word in self.superlatives
+        )
+        return run[-1] in graded
 
     def nesting(self, name: range) -> list[int]:
         left = [at for at in reversed(range(name.start)) if self.words[at].weight > 0]

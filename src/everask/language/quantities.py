@@ -14,6 +14,8 @@ Bounds = tuple[tuple[Sign, float], ...]
 _OPPOSITE: dict[Sign, Sign] = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
 _ISO_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/]([0-3]?\d))?(?![\w/-])")
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,18})(\.\d+)?([a-z]*)(?!\w|[-/.:,]\d)", re.IGNORECASE)
+FEW = 50
+"""A number below this may well count things."""
 _DAY_SECONDS, _LAST_YEAR = 86_400, 2200
 _DAY = re.compile(r"([0-3]?\d)(st|nd|rd|th)?")
 
@@ -45,6 +47,8 @@ class Quantity:
         if not (self.unit and stored and self.number):
             return self
         said = language.units[self.unit]
+        if any(language.units.get(word) == said for word in label):  # "days a week"
+            return self
         factor = next((said[kind] / size for kind, size in stored.items() if kind in said), None)
         low, high = (float(f"{number * (factor or 0):.12g}") for number in self.number)
         return replace(self, number=(low, high)) if factor else None

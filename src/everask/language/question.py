@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple, Protocol
 
+from everask.language.contrasts import Contrast, find_contrasts
 from everask.language.language import Language
-from everask.language.quantities import Quantity, Sign, mirrored
+from everask.language.quantities import Quantity
 
 LIGHT = 0.25
 """The weight of a word that often adds nothing; a content word has 1."""
@@ -56,15 +57,6 @@ class Superlative(NamedTuple):
     """Whether only the last of them is wanted, as in the third largest."""
 
 
-class Contrast(NamedTuple):
-    """A comparison with another thing, whose name follows the cue, or with the average."""
-
-    cue: range
-    sign: Sign
-    date_sign: Sign
-    average: bool
-
-
 class Ordering(NamedTuple):
     mask: int
     """A bit for each of its cue words."""
@@ -94,8 +86,12 @@ class Question(ABC):
         in_quantity = {at for quantity in self.quantities for at in (*quantity.span, *quantity.tail)}
         for at in (at for quantity in self.quantities for at in quantity.tail):
             self.words[at].weight = 0
+        exclusive = {span.start for span in self.cues["throughout"]}  # nothing but
         for name in ("negation", "alternative", "than"):
-            self.cues[name] = [span for span in self.cues[name] if span.start not in in_quantity]
+            self.cues[name] = [span for span in self.cues[name] if span.start not in in_quantity | exclusive]
+        dated = {quantity.span.start for quantity in self.quantities if quantity.period}
+        for name in ("starting", "ending"):
+            self.cues[name] = [span for span in self.cues[name] if span.stop not in dated]
         after_quantity = {quantity.span.stop for quantity in self.quantities}
         self.cues["share"] = [span for span in self.cues["share"] if span.start not in after_quantity]
         self.superlatives = self._sized(
@@ -109,6 +105,9 @@ class Question(ABC):
         self.alike_in: list[int] = []
         """The words for what two things have in common, as in "the same author"."""
         self.contrasts: list[Contrast] = []
+        """With a name or the average."""
+        self.own_contrasts: list[Contrast] = []
+        """Those that may be between two figures of one thing."""
         self.columns: list[range] = []
         """The things asked for, if they are listed."""
         self.group: list[int] = []
@@ -138,7 +137,7 @@ class Question(ABC):
         """The noun phrase that says what the answer is; its head comes last."""
 
     @abstractmethod
-    def _comparative(self, cue: range) -> int | None:
+    def comparative(self, cue: range) -> int | None:
         """The word that says which way a "than" compares."""
 
     @abstractmethod
@@ -167,11 +166,27 @@ class Question(ABC):
 
     def is_about_number(self, word: Superlative) -> bool:
         beside = self.texts[word.position : word.position + 2]
-        return bool(self.cues["tally"]) or any(text in self.language.cues["numerous"] for text in beside)
+        numerous = self.language.cues["numerous"]
+        return bool(self.cues["tally"]) or any(text in numerous for text in beside)
+
+    def may_sum_up(self, word: Superlative) -> bool:
+        """As in "the most orders" and "the highest total", but not "the most expensive"."""
+        following = "".join(self.texts[word.position + 1 : word.position + 2])
+        grades = self.language.lexicon.classes(following)[:1] == "a" and following not in self.language.closed
+        is_said = self.is_about_number(word) or self.cues["sum"] or self.cues["average"]
+        return word.counts and bool(is_said or self.frequency_word(word) is not None) and not grades
+
+    def frequency_word(self, word: Superlative) -> int | None:
+        """The position of common in "most common"."""
+        return next((s.start for s in self.cues["frequent"] if 0 <= s.start - word.position <= 1), None)
 
     def in_english(self, word: Superlative) -> str | None:
         """For one that is written as several words, and may be part of a label such as "highest point"."""
         return None
+
+    def is_prefix(self, position: int) -> bool:
+        """As un is in unpaid."""
+        return self.quote(range(position, position + 1)).lower() in self.language.prefixes
 
     def is_plural(self, position: int) -> bool:
         return False
@@ -180,8 +195,8 @@ class Question(ABC):
         """Find the verbs and phrases, once it is known which words are clearly in names."""
         self._tag_verbs(names)
         self.focus = self._focus(names)
-        self.alike_in = [at for span in self.cues["alike"] for at in self._run_after(span, names)]
-        self.contrasts = list(self._contrasts(names))
+        self.alike_in = [at for span in self.cues["alike"] for at in self.run_after(span, names)]
+        self._read_contrasts(names)
         if self.contrasts and self._asks_by_how_much():
             self.cues["difference"].append(self.asking)
         self.columns = self._items(self._listing(names))
@@ -191,66 +206,134 @@ class Question(ABC):
                 *self._items(range(cue.stop, len(self.words))),
             ]
         self.ordering = self._ordering(names)
-        self.columns = self._with_afterthought(self.columns, names)
+        self.columns = (
+            self._asking_clauses() or self._listed_last(names) or self._with_afterthought(self.columns, names)
+        )
+        self.columns = self._without_conditions(self.columns)
         sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
         sums_up = sums_up or self.cues["rate"]  # orders per status
-        groupings = self.cues["grouping"] + (
-            self.cues["loose_grouping"] if sums_up and not self.ordering else []
+        is_ranked = self.ordering or any(  # "by" then says what they are ranked by
+            word.size > 1 or self.texts[word.position] in self.language.cues["top"]
+            for word in self.superlatives
         )
-        runs = [(span, self._run_after(span, names)) for span in groupings if span.stop not in names]
+        groupings = self.cues["grouping"] + (self.cues["loose_grouping"] if sums_up and not is_ranked else [])
+        runs = [(span, self.run_after(span, names)) for span in groupings if span.stop not in names]
         wanted = [(span, run) for span, run in runs if run]
         is_plain = wanted and (sums_up or self.superlatives or len(self.columns) > 1)
-        self.cues["grouping"] = [span for span, _ in wanted[:1]] if is_plain else []
+        self.cues["grouping"] = [s for s, _ in wanted[:1] if is_plain and not self._may_name_agent(s)]
         if not (wanted or self.ordering or self.asks or self.superlatives):  # "spend by channel" may be one
-            runs = [
-                (span, self._run_after(span, names)) for span in self.cues["loose_grouping"] if span.start
-            ]
-            wanted = [(span, run) for span, run in runs if run and not self.words[span.start - 1].verb]
+            runs = [(span, self.run_after(span, names)) for span in self.cues["loose_grouping"] if span.start]
+            wanted = [(span, run) for span, run in runs if run and not self._may_name_agent(span)]
         self.group = wanted[0][1] if wanted else []
         for name in ("by_month", "by_year") if not self.superlatives else ():
             self.cues[name] = [span for span in self.cues[name] if span.start not in self.asking]
+
+    def _read_contrasts(self, names: Collection[int]) -> None:
+        for contrast in find_contrasts(self, names):
+            self.contrasts += [contrast] * (contrast.against != "own")
+            self.own_contrasts += [contrast] * (contrast.against != "average")
+            self.cues["average"] = [span for span in self.cues["average"] if span.start not in contrast.cue]
+        for cue in self.language.cues["than"].spans(self.texts):
+            at = self.comparative(cue)
+            if at is not None and self.texts[at] in self.language.superlatives["vague"]:
+                self.words[at].weight = min(self.words[at].weight, LIGHT)
+
+    def _without_conditions(self, columns: list[range]) -> list[range]:
+        """In "nurses, born after 1990, paid under 30", the commas part conditions."""
+        tested = {quantity.span.start for quantity in self.quantities if quantity.sign != "="}
+        kept = [item for item in columns if not any(item.start < at <= item.stop for at in tested)]
+        return kept if len(kept) > 1 or len(columns) < 2 else []
+
+    def _may_name_agent(self, by: range) -> bool:
+        """As in "tickets raised by clients"."""
+        is_loose = by in self.cues["loose_grouping"]
+        return is_loose and by.start > 0 and self.language.lexicon.is_past(self.texts[by.start - 1])
+
+    def parts_clauses(self, at: int) -> bool:
+        return self.after_break(at) or self.texts[at] in self.language.cues["clause"]
+
+    def clause_of(self, quantity: Quantity) -> range:
+        """The words that belong to this number rather than to the one before or after it."""
+
+        def boundary(first: Quantity, second: Quantity) -> int | None:
+            between = range(first.span.stop, second.span.start + 1)
+            return next(filter(self.parts_clauses, between), None)
+
+        start, stop = 0, len(self.words)
+        for first, second in pairwise(self.quantities):
+            if second == quantity:
+                start = boundary(first, second) or first.span.stop
+            if first == quantity:
+                stop = boundary(first, second) or second.span.start
+        return range(start, stop)
+
+    def _asking_clauses(self) -> list[range]:
+        """Three or more that each have a question word, or two that follow something else."""
+        clauses = self._items(range(self.start, len(self.words)), keep_bare=True)
+        asking = [clause for clause in clauses if self._ask_within(clause)]
+        if len(asking) < 2 or (len(clauses) == 2 and not self.after_break(clauses[1].start)) or self.yes_no:
+            return []
+        is_plain = self.focus and self.focus[0] in asking[0] and self.asks in ("thing", "kind")
+        return [range(self.focus[0], self.focus[-1] + 1) if is_plain else asking[0], *asking[1:]]
+
+    def _listed_last(self, names: Collection[int]) -> list[range]:
+        """What follows a colon or a dash, if it is a list."""
+        for at in range(len(self.words) - 1, 0, -1):
+            if re.search(r"[:：–—]\D*$| - ", self.text[self.words[at - 1].end : self.words[at].start]):
+                items = self._items(range(at, len(self.words)))
+                return (
+                    items
+                    if len(items) > 1 and not any(p in names for p in range(at, len(self.words)))
+                    else []
+                )
+        return []
 
     def _with_afterthought(self, columns: list[range], names: Collection[int]) -> list[range]:
         """The columns, with those that a later clause asks for."""
         return columns
 
     def ask_in(self, item: Sequence[int]) -> str:
-        """The kind of question word that one of several things asked for begins with."""
-        if len(self.columns) < 2 or not item:
-            return ""
-        length, kind = max(
-            (found.length_at(self.texts, item[0]), kind) for kind, found in self.language.asks.items()
-        )
-        return kind if length else ""
+        """The kind of question word that one of several things asked for has."""
+        return self._ask_within(item) if len(self.columns) > 1 else ""
+
+    def _ask_within(self, item: Sequence[int]) -> str:
+        for at in self._places_to_ask(item):
+            length, kind = max(
+                (found.length_at(self.texts, at), kind) for kind, found in self.language.asks.items()
+            )
+            if length:
+                return kind
+        return ""
+
+    def _places_to_ask(self, item: Sequence[int]) -> Sequence[int]:
+        return [at for at in item if not self.words[at].weight] or item[:1]
 
     def _asks_by_how_much(self) -> bool:
         """As in "how much heavier is X than Y"."""
         beside = self.asking.start - 1, self.asking.stop, self.asking.stop + 1
-        return self.asks in ("amount", "count") and self._comparative(self.contrasts[0].cue) in beside
+        return self.asks in ("amount", "count") and self.comparative(self.contrasts[0].cue) in beside
 
-    def passages(self) -> Iterator[tuple[range, range]]:
-        """Words that may be sought inside a text, each with the cue that says so."""
-        for cue in (cue for cue in self.cues["in_name"][-1:] if cue.start):
-            yield cue, range(cue.start - 1, cue.start)
-        for cue in self.cues["mentioning"][-1:]:
-            ahead = range(cue.stop, len(self.words))
-            quoted = [at for at in ahead if self.text[: self.words[at].start].endswith(tuple("'\"“‘「"))]
-            run = self._run_after(range(quoted[0], quoted[0]) if quoted else cue, ())
-            yield from ((cue, range(run[0], last + 1)) for last in run[:3])
-
-    def _run_after(self, cue: range, names: Collection[int]) -> list[int]:
+    def run_after(self, cue: range, names: Collection[int]) -> list[int]:
         skippable = self.language.determiners | {self.texts[span.start] for span in self.cues["alike"]}
         run = dropwhile(
             lambda at: self.texts[at] in skippable, range(cue.stop, min(cue.stop + 4, len(self.words)))
         )
-        return list(takewhile(lambda at: self.words[at].weight > 0 and at not in names, run))
+        found = list(takewhile(lambda at: self.words[at].weight > 0 and at not in names, run))
+        numbers = {at for quantity in self.quantities for at in quantity.span}
+        return found[:1] + list(
+            takewhile(lambda at: at not in numbers and not self.after_break(at), found[1:])
+        )
 
-    def _items(self, listing: range) -> list[range]:
+    def _items(self, listing: range, keep_bare: bool = False) -> list[range]:
         items, start = [], listing.start
         for at in [*listing, listing.stop]:
             joins = at < listing.stop and self.texts[at] in self.language.cues["listing_and"]
             if at == listing.stop or joins or (at > start and self.after_break(at)):
-                items += [range(start, at)] if any(self.words[p].weight for p in range(start, at)) else []
+                items += (
+                    [range(start, at)]
+                    if any(keep_bare or self.words[p].weight for p in range(start, at))
+                    else []
+                )
                 start = at + joins
         return items
 
@@ -289,43 +372,6 @@ class Question(ABC):
             ):
                 return first, range(first.position, second.position + 1)
         return None, range(0)
-
-    def _contrasts(self, names: Collection[int]) -> Iterator[Contrast]:
-        ends = self.language.superlatives
-        phrases = [
-            (span, sign)
-            for sign, found in self.language.comparisons.items()
-            for span in found.spans(self.texts)
-        ]
-        phrases += [
-            (span, "") for span in self.cues["than"] if not any(span[0] in other for other, _ in phrases)
-        ]
-        for cue, said in phrases:
-            ahead = range(cue.stop, min(cue.stop + 4, len(self.words)))
-            average = next((span for span in self.cues["average"] if span.start in ahead), None)
-            if not (average or any(at in names for at in ahead)) or any(
-                cue[0] in q.span for q in self.quantities
-            ):
-                continue
-            if cue.start and self.language.lexicon.relatives(
-                f"{self.lemmas[cue.start - 1]}_{self.texts[cue.start]}"
-            ):
-                continue  # looks after
-            sign: Sign = said  # type: ignore[assignment]
-            is_age = False
-            if not said and (at := self._comparative(cue)) is not None:
-                graded = [*self.lemmas[at : at + 1 + (self.texts[at] in ends["graded"])], self.texts[at]]
-                graded += self.language.lexicon.graded(self.texts[at])
-                low = any(base in ends[name] for base in graded for name in ("low", "earlier", "newer"))
-                sign = "<" if low != (self.texts[at] in ends["lesser"]) else ">"
-                is_age = any(base in ends[name] for base in graded for name in ("older", "newer"))
-                self.words[at].weight *= (
-                    LIGHT if self.texts[at] in ends["graded"] or self.texts[at] in ends["largest"] else 1
-                )
-            if sign:
-                span = range(cue.start, average.stop) if average else cue
-                self.cues["average"] = [other for other in self.cues["average"] if other != average]
-                yield Contrast(span, sign, mirrored(sign) if is_age else sign, bool(average))
 
     def _superlative(self, at: int, bases: Iterable[str], turned: bool, counts: bool) -> Superlative:
         """`turned` is for least and lowest."""

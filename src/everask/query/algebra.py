@@ -75,6 +75,7 @@ class Containing:
     """The texts that hold this one, which is in lower case; only a source for `Follow`."""
 
     text: str
+    place: Literal["anywhere", "start", "end"] = "anywhere"
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +110,8 @@ class Measure:
     function: Function | Literal["count", "value"]
     dates: bool = False
     within: Selection | None = None
-    """The only things that the path's first step may lead to."""
+    depth: int = 0
+    """Only things `within` count, where the path has taken this many steps after its first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,13 +124,23 @@ class Top:
     size: int = 1
     alone: bool = False
     """Only those with the last of `size` distinct measures, as in "the second largest"."""
+    per: Step | None = None
+    """Ranks apart the members that lead to each thing along this step; `size` is then 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Against:
+    """A test of one measure against another of the same member."""
+
+    sign: Sign
+    measure: Measure
 
 
 @dataclass(frozen=True, slots=True)
 class Having:
     source: Selection
     measure: Measure
-    test: Compare
+    test: Compare | Against
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +229,11 @@ def either(parts: list[Selection]) -> Selection:
 def measures_of(query: Query | Test) -> list[Measure]:
     if isinstance(query, Tabulate):
         return [measure for measure in (*query.columns, query.order) if measure]
+    match query:
+        case Having(_, measure, Against(_, other)):
+            return [measure, other]
+        case Top(per=Step() as per):
+            return [query.measure, Measure((per,), "value")]
     return [query.measure] if isinstance(query, Top | Having) else []
 
 

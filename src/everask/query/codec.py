@@ -11,6 +11,7 @@ _TYPES: dict[str, Any] = {
         *(q.Step, q.Entity, q.Value, q.Class, q.Anything, q.Compare, q.Follow),
         *(q.And, q.Or, q.Without, q.Top, q.Count, q.Aggregate, q.Ask),
         *(q.Than, q.Containing, q.Measure, q.Having, q.Figures, q.Tabulate, q.Arithmetic, q.Periods),
+        q.Against,
     )
 }
 

@@ -56,14 +56,16 @@ def abstract(
                     visit(source),
                     "maximum" if measure.function == "minimum" else measure.function,
                 )
-                return q.Top(
-                    source, q.Measure(tuple(map(renamed, measure.path)), function, measure.dates), True
-                )
+                measure = q.Measure(tuple(map(renamed, measure.path)), function, measure.dates)
+                return q.Top(source, measure, True, per=part.per)
+            case q.Having(source, _, q.Against()):
+                return replace(part, source=visit(source))
             case q.Having(source, measure):
-                return q.Having(visit(source), replace(measure, within=None), q.Compare(()))
+                return q.Having(visit(source), replace(measure, within=None, depth=0), q.Compare(()))
             case q.Tabulate(source, columns):
                 return q.Tabulate(
-                    visit(source), tuple(column and replace(column, within=None) for column in columns)
+                    visit(source),
+                    tuple(column and replace(column, within=None, depth=0) for column in columns),
                 )
             case q.Figures(parts):
                 return q.Figures(tuple(map(visit, parts)))
@@ -76,7 +78,7 @@ def abstract(
             case q.Than():
                 return q.Than(">", q.Entity(HOLE + "e0"))
             case q.Containing():
-                return q.Containing("...")
+                return replace(part, text="...")
             case q.Aggregate(function, source, step):
                 return q.Aggregate(function, visit(source), renamed(step))
             case q.Count(source) | q.Ask(source):

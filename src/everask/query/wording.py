@@ -46,6 +46,10 @@ def _named_period(bounds: tuple[tuple[q.Sign, float], ...]) -> str | None:
     return _date_text(start) if whole else None
 
 
+def _is_against(having: q.Having) -> bool:
+    return isinstance(having.test, q.Against)
+
+
 class Wording:
     def __init__(self, namer: Namer, language: Language) -> None:
         self._namer, self._words = namer, language.wording
@@ -85,7 +89,9 @@ class Wording:
                 )
                 return (
                     self._say(
-                        "descending" if descending else "ascending", x=text, p=self._measure(order, True)
+                        "descending" if descending else "ascending",
+                        x=text,
+                        p=self._measure(order, True, source),
                     )
                     if order
                     else text
@@ -100,7 +106,9 @@ class Wording:
                 if is_group
                 else self._words["members"]
             )
-            return [self._measure(column) if column else members for column in query.columns]
+            return [
+                self._measure(column, among=query.source) if column else members for column in query.columns
+            ]
         if isinstance(query, q.Periods):
             return [self._words[query.unit], self.query(query.figure)][: 1 if query.extreme else 2]
         return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
@@ -118,15 +126,17 @@ class Wording:
             case q.Without(_, removed):
                 return self._say("leaving_out", x=self._inner(removed))
             case q.Having(_, measure, test):
-                return self._say("bounded", p=self._measure(measure), bounds=self.phrase(test))
+                return self._say(
+                    "bounded", p=self._measure(measure, _is_against(part)), bounds=self._test(test)
+                )
             case q.Top(_, measure, largest):
                 return self._say(
                     "measure_maximum" if largest else "measure_minimum", p=self._measure(measure, True)
                 )
         return self.phrase(part)
 
-    def _measure(self, measure: q.Measure, ranks: bool = False) -> str:
-        """Where it `ranks`, a highest or lowest value is just the value."""
+    def _measure(self, measure: q.Measure, ranks: bool = False, among: q.Selection | None = None) -> str:
+        """Where it `ranks`, a highest or lowest value is just the value. The caller also words `among`."""
         first, *rest = measure.path
         text = " ".join(
             self._namer.label(step.property).text
@@ -143,7 +153,10 @@ class Wording:
             text = self._say("measure_of", p=text, x=things) if rest else things
         function = "value" if ranks and measure.function in ("maximum", "minimum") else measure.function
         text = self._say(f"measure_{function}", p=text)
-        return self._say("within", p=text, x=self.phrase(measure.within)) if measure.within else text
+        if measure.within is None:
+            return text
+        is_said = among is not None and measure.within in q.subqueries(among)
+        return self._say("within", p=text, x=self._words["those"] if is_said else self.phrase(measure.within))
 
     def _is_name(self, source: Source) -> bool:
         if isinstance(source, q.Or):
@@ -187,22 +200,32 @@ class Wording:
                     self.query(reference) if isinstance(reference, q.Aggregate) else self._inner(reference)
                 )
                 return self._say(f"{'date' if dates else 'number'} {sign}", x=limit)
-            case q.Containing(text):
-                return self._say("containing", x=text)
+            case q.Containing(text, place):
+                return self._say(f"containing_{place}", x=text)
             case q.Having(members, measure, test):
                 return self._say(
                     "having",
                     x=self._inner(members, article),
-                    p=self._measure(measure),
-                    bounds=self.phrase(test),
+                    p=self._measure(measure, _is_against(source), members),
+                    bounds=self._test(test),
                 )
-            case q.Top(members, measure, largest, size, alone):
+            case q.Top(members, measure, largest, size, alone, per):
                 which = self._say("the_nth" if alone else "the_one" if size == 1 else "the_few", n=str(size))
                 template = ("largest" if largest else "smallest") + "_date" * measure.dates
-                return self._say(
-                    template, which=which, p=self._measure(measure, True), x=self._inner(members, "every")
+                text = self._say(
+                    template,
+                    which=which,
+                    p=self._measure(measure, True, members),
+                    x=self._inner(members, "every"),
                 )
+                return self._say("per_group", x=text, p=self.label(per.property)) if per else text
         assert_never(source)
+
+    def _test(self, test: q.Compare | q.Against) -> str:
+        if isinstance(test, q.Compare):
+            return self.phrase(test)
+        other = self._say("own", p=self._measure(test.measure, True))
+        return self._say(f"{'date' if test.measure.dates else 'number'} {test.sign}", x=other)
 
     def _bounds(self, test: q.Compare) -> str:
         text, kind = (_date_text, "date") if test.dates else (number_text, "number")

@@ -8,7 +8,7 @@ from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Proposal
+from everask.answering.states import Proposal, Use
 from everask.graph.store import Kind
 from everask.query import algebra as q
 
@@ -129,11 +129,23 @@ class Answer(Group):
             else Kind.IRI
         )
 
+    def _named_focus(self, f: Features, proposal: Proposal) -> None:
+        """In "how many nurses", where nurse is a value, the answer is the things that have it."""
+        heads = [part for part in proposal.parts if part.anchor and not part.depth and part.use == Use.HOP]
+        for part in (
+            p for p in heads if p.anchor and any(at in p.anchor for at in self._question.focus[-1:])
+        ):
+            kind = self._vocabulary.end_classes[part.trait]
+            if kind >= 0 and len(proposal.state.nodes):
+                is_kept = kind in self._schema.common_classes(proposal.state.nodes)
+                f["focus_value_kept" if is_kept else "focus_value_unmet"] = 1
+
     def _focus(self, f: Features, proposal: Proposal, alignment: Alignment, arrival: int) -> None:
         """The noun after "which" should name the answer, and not something on the way to it."""
         state, matches = proposal.state, self._matches
         focus = [at for at in self._question.focus if not state.covered >> at & 1]
         if not focus:
+            self._named_focus(f, proposal)
             return
         head, is_step = focus[-1], arrival < self._schema.first_class
         weight = self._question.words[head].weight

@@ -2,19 +2,18 @@
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
+from everask.answering.negation import comes_too_early
 from everask.answering.ranker import RULED_OUT
 from everask.answering.states import Part, Proposal, State, Use
 from everask.language.labels import Form
-from everask.query import algebra as q
 
 
 class Grammar(Group):
     def add(self, f: Features, proposal: Proposal, alignment: Alignment) -> None:
         parts, positions = proposal.parts, alignment.positions
         if proposal.state.negation is not None:
-            f[RULED_OUT] += self._negates_too_early(proposal.state) + self._denies_being(
-                proposal.state, alignment
-            )
+            f[RULED_OUT] += comes_too_early(self._matches, proposal.state, alignment.explained)
+            f[RULED_OUT] += self._denies_being(proposal.state, alignment)
         for index, part in enumerate(parts):
             at, anchor = positions[index], part.anchor
             f[RULED_OUT] += 0.6 * part.opposite  # not wholly, so that it can be picked
@@ -56,28 +55,6 @@ class Grammar(Group):
                 weight = min(alignment.called[inner], alignment.called[index])
                 f["order_kept" if ranks.get(inner_at, 0) < ranks.get(at, 0) else "order_broken"] += weight
             self._direction(f, part, at, party, alignment.called[index])
-
-    def _negates_too_early(self, state: State) -> bool:
-        """Students with no cat are not the owners of pets that are no cats."""
-        inner = state.parent
-        while inner and inner.parent and inner.parent.negation is not None:
-            inner = inner.parent
-        if (
-            not inner
-            or inner.negation is None
-            or not isinstance(inner.query, q.Without)
-            or inner.classes is None
-        ):
-            return False
-        question, scope = self._question, self._question.scope(inner.negation)
-        outside = [
-            at
-            for at, text in enumerate(question.texts)
-            if at not in scope and text not in question.language.cues["identifier"]
-        ]
-        is_narrowed = any(inner.covered >> at & 1 for at in outside)
-        is_named = inner.classes[outside].max(initial=0) > 0.6
-        return not (is_narrowed or is_named) and state.described[outside].max(initial=0) > 0.6
 
     def _denies_being(self, state: State, alignment: Alignment) -> bool:
         """To have no manager is not to be no manager, nor to manage nobody."""

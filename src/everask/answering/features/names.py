@@ -51,6 +51,11 @@ class Names(Group):
             f["name_is_verb"] += mention.ordinary and words[span.start].verb
             f["name_is_light"] += all(words[at].weight < 1 for at in span)
             f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
+            f["name_is_column"] += (
+                mention.ordinary
+                and len(columns := self._question.columns) > 1
+                and any(span.start in item and best[item[-1]] > 0.6 and len(item) < 4 for item in columns)
+            )
             f["name_minor"] += (
                 max((m.prominence for m in self._mentions if m.mask & mention.mask), default=0)
                 - mention.prominence

@@ -17,6 +17,7 @@ def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignmen
         name: question.cues[name]
         for name in ("negation", "sum", "average", "alternative", "grouping", "than", "share", "difference")
     }
+    spans["passage"] = question.cues["starting"] + question.cues["ending"] + question.cues["in_name"]
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
     spans["columns"] = [
@@ -48,6 +49,8 @@ class Operations(Group):
         question, state, query = self._question, proposal.state, proposal.query
         for name, spans in unplaced_operators(self._matches, proposal, alignment).items():
             f[f"unplaced_{name}"] = len(spans)
+        if question.cues["starting"] or question.cues["ending"]:
+            f[RULED_OUT] += 0.5 * f["unplaced_passage"]
         if question.cues["by_month"] or question.cues["by_year"]:
             f[RULED_OUT] += f["unplaced_grouping"]
         if not isinstance(query, q.Tabulate | q.Figures):
@@ -69,6 +72,9 @@ class Operations(Group):
         ):
             f["either_for_both"] = bool(question.cues["both"])
             f["either"] = 1
+            f[RULED_OUT] += 0.5 * any(
+                0 < m.span.start - s.start < 3 for s in question.cues["both"] for m in state.mentions
+            )
         if isinstance(query, q.Count):
             end = state.end
             is_value = end is not None and end < self._schema.first_class and end % 2 == 1
@@ -108,6 +114,10 @@ class Operations(Group):
                 f["order_by_count"], f["order_count_described"] = by_count, by_count * described
                 f["order_count_unasked"] = by_count and word.counts and not question.is_about_number(word)
                 f["order_by_total"] = measure.function in ("sum", "average")
+                if measure.function not in ("maximum", "minimum") and part.over is not None:
+                    for head in (at for at in question.focus[-1:] if not state.covered >> at & 1):
+                        f["order_focus_kept"] = part.over[head]
+                        f["order_focus_unmet"] = max(0, self._matches.best[head] - part.over[head])
                 f["order_within"] = measure.within is not None
                 f["order_word_fits"] = self._matches.named[part.trait, word.position]
                 f["order_word_in_label"] = self._matches.best[word.position] > 0.9
@@ -119,11 +129,12 @@ class Operations(Group):
         if isinstance(query, q.Tabulate | q.Figures):
             f["table"], f["grouped"] = 1, bool(question.group)
             f["table_of_one"] = len(state.nodes) == 1
+            f["best_of_groups"] = isinstance(state.query, q.Top) and state.query.per is not None
             f["group_unasked"] = bool(question.group) and not question.cues["grouping"]
             f["column_far"] = sum(part.choices > 1 for part in proposal.parts if part.use == Use.COLUMN)
             width = len(query.columns if isinstance(query, q.Tabulate) else query.parts)
             f["columns_unmet"] = max(len(question.columns) - width, 0)
-        if question.group and isinstance(query, q.Tabulate):
+        if question.group and isinstance(query, q.Tabulate) and not f["best_of_groups"]:
             arrival = self._matches.named[state.chain[-1]] if state.chain else None
             fits = (
                 max(row[at] for row in (arrival, state.classes) if row is not None) for at in question.group

@@ -1,0 +1,64 @@
+"""Hops from the sets that meet the conditions to what is counted, ranked or grouped by.
+
+The beam seldom finds two such hops, since no word calls for the first.
+"""
+
+from functools import cache
+from heapq import nlargest
+
+import numpy as np
+
+from everask.answering.matching import Matches
+from everask.answering.moves import Moves
+from everask.answering.pool import Pool
+from everask.answering.states import State
+from everask.graph.schema import Schema
+from everask.graph.store import Kind
+
+_SOURCES, _WAYS, _NAMED, _BY_WORDS = 6, 2, 0.45, 0.3
+
+
+class Aim:
+    def __init__(self, schema: Schema, matches: Matches, moves: Moves, pool: Pool) -> None:
+        self._schema, self._matches, self._moves, self._pool = schema, matches, moves, pool
+        question = matches.question
+        sums_up = question.asks == "count" or any(map(question.may_sum_up, question.superlatives))
+        self._words = question.group or question.focus[-1:] * sums_up
+        forward = np.arange(schema.first_class) % 2 == 0
+        naming = np.maximum(matches.named[: schema.first_class] * forward[:, None], matches.ends)
+        self._fits = naming[:, self._words].max(axis=1, initial=0)
+        self._ahead = cache(self._best_beyond)
+
+    def _best_beyond(self, step: int) -> float:
+        if step % 2 or self._schema.properties[step // 2].kind > Kind.BLANK:
+            return 0
+        return float((self._fits * (self._schema.likely((step ^ 1,))[: len(self._fits)] > 0.3)).max())
+
+    def _hops(self, state: State, with_detours: bool) -> list[State]:
+        back = state.chain[-1] ^ 1 if state.chain else None
+        steps = [step for step in state.traits if step < len(self._fits) and step != back]
+        fits = [(max(self._fits[step], 0.8 * self._ahead(step) * with_detours), step) for step in steps]
+        return [
+            hop for fit, step in nlargest(_WAYS, fits) if fit > _NAMED for hop in self._moves.hop(state, step)
+        ]
+
+    def _has_arrived(self, state: State) -> bool:
+        return bool(state.naming(self._matches)[self._words].max() > _NAMED)
+
+    def states(self, found: list[State]) -> list[State]:
+        if self._fits.max(initial=0) <= _NAMED:
+            return []
+        sets = [
+            s
+            for s in found
+            if s.parts and len(s.nodes) and not (s.named or s.ranked or self._moves.ends_in_values(s))
+        ]
+        # Scores reward a set for soaking up the very words that are still needed.
+        sources = nlargest(_SOURCES, sets, key=lambda state: state.credit + _BY_WORDS * state.explained.sum())
+        first = self._pool.settle(
+            [hop for s in sources if not self._has_arrived(s) for hop in self._hops(s, True)]
+        )
+        second = self._pool.settle(
+            [hop for s in first if not self._has_arrived(s) for hop in self._hops(s, False)]
+        )
+        return [state for state in first + second if self._has_arrived(state)]
