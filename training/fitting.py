@@ -17,7 +17,7 @@ _PRIOR = 1.0
 # away from zero, keeps the networks sensible on kinds of graph that training has not seen.
 _AGAINST = re.compile(
     r".*(left|placeable|unplaced|uncalled|unsaid|unshared|unasked|unused|unmet|denied|broken|misfit|misplaced).*"
-    r"|name_(doubt|behind|minor|outdone|cut_short|unlike|is_column)|off_link_.*|gap_(among_many|rivalled)|detour|missing|echo_of_name|gist_behind"
+    r"|name_(doubt|behind|minor|outdone|cut_short|unlike)|off_link_.*|gap_(among_many|rivalled)|detour|missing|echo_of_name|gist_behind"
 )
 _FOR = re.compile(r".*(kept|given|hint).*|gist_(mean|last|least)|focus_(class|run|values)|claim_direction")
 

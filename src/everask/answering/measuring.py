@@ -70,6 +70,11 @@ class Measurer:
         if state.chain and self._matches.vocabulary.is_figure(step := state.chain[-1]):
             info = self._schema.properties[step // 2]  # figures form groups only where many things share them
             traits = traits & {step ^ 1} if 3 * info.objects < 2 * info.count else frozenset()
+        elif (
+            state.chain and state.end is not None and state.end % 2
+        ):  # a value may also be another's, by chance
+            is_text = self._schema.properties[state.end // 2].kind == Kind.TEXT
+            traits = frozenset(t for t in traits if not is_text or self._schema.likely((state.end,))[t] > 0.3)
         return [
             option
             for step in sorted(traits)
@@ -235,7 +240,7 @@ class Measurer:
         if question.cues["sum"] or question.cues["average"]:
             return True
         called = option.strengths[0, clause].max()
-        return bool(not number.period and called > self._matches.named[own][:, clause].max(initial=0.1))
+        return bool(not number.period and called > self._matches.named[own][:, clause].max(initial=_FAINTLY))
 
     def _may_rank(self, state: State, option: Option, word: Superlative) -> bool:
         question, best = self._question, self._matches.best

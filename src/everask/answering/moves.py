@@ -252,6 +252,8 @@ class Moves:
             return
         if state.named and len(state.mentions) == 1 and not self._question.yes_no and self._is_text(state):
             return  # a value needs no telling apart from its namesakes
+        if self._only_soaks(state):
+            return
         usual, claims = self._usual(state), state.named and self._question.yes_no
         most_hops = 2 * MOST_HOPS if self._question.cues["negation"] else MOST_HOPS + 1
         if state.chain and state.chain[-1] % 2 == 0 and not self._may_bridge(state.chain[-1]):
@@ -265,6 +267,7 @@ class Moves:
                 other.end in state.traits or usual[other.end] or (claims and other.parts[0].use == Use.CLASS)
             )
             and other is not state
+            and not self._only_soaks(other)
             and state.hops + other.hops <= most_hops
         ]
         if not fitting:
@@ -318,6 +321,14 @@ class Moves:
     def is_compound(condition: State) -> bool:
         return condition.joins > 0 and not isinstance(condition.query, q.Or)
 
+    def _only_soaks(self, state: State) -> bool:
+        """Whether it starts from "whatever has a mayor" where the mayor is wanted, and no condition."""
+        first = state.parts[0] if state.parts else None
+        if not first or first.use != Use.HAS or first.trait % 2 == 0 or state.joins or not state.anchor:
+            return False
+        is_typed = self._matches.vocabulary.end_classes[first.trait] >= 0
+        return bool(is_typed) and not self._question.may_ask_for_presence(state.anchor.start)
+
     def _is_text(self, state: State) -> bool:
         return bool(len(state.nodes)) and self._graph.store.kinds[state.nodes[0]] > Kind.BLANK
 
@@ -336,6 +347,7 @@ class Moves:
         if state.parent.named or other.parent.named or not (state.covered and other.covered):
             return False
         is_one_property = other.parts[0].trait in (part.trait for part in state.parts)
+        is_one_property &= bool(self._question.cues["listing_and"] or self._sameness)
         return not (is_one_property or self._question.cues["both"] or self._question.cues["additive"])
 
     def _alternative(self, state: State, other: State) -> range | None:

@@ -12,14 +12,14 @@ from everask.answering.matching import Matches
 from everask.answering.measuring import Measurer
 from everask.answering.moves import MOST_JOINS, Move, Moves
 from everask.answering.pool import Pool
-from everask.answering.states import Offer, State
+from everask.answering.states import Offer, State, Use
 from everask.graph.schema import Schema
 from everask.language.question import mask_of
 from everask.query import algebra as q
 
 _HOPS_BY_ROUND = (32, 18, 10, 5)
 _JOINS, _RANKINGS, _NAMES, _FRONTIER, _CONDITIONS, _PROPOSALS = 12, 20, 6, 18, 32, 40
-_CROWDING, _PROMISE, _PER_PART = 0.08, 1, 0.25
+_CROWDING, _PROMISE, _PER_PART, _LIKELY = 0.08, 1, 0.25, 0.5
 _SCORE = attrgetter("score")
 Scored = TypeVar("Scored", State, Move)
 _MANY_PROPERTIES, _MORE_ROOM = 100, 1.6
@@ -37,6 +37,20 @@ def _varied(found: Iterable[Scored], behind: int = 0) -> list[Scored]:
         is_partial = grounds and grounds != ordered[0].grounds and not grounds & ~ordered[0].grounds
         ranked.append((_CROWDING * before - item.score - _PROMISE * bool(is_partial and before < 3), item))
     return [item for _, item in sorted(ranked, key=itemgetter(0))]
+
+
+def _narrows(state: State) -> bool:
+    """Whether it is one hop from a name, or of the form "whatever has ...", with no hop to what they have."""
+    return all(step % 2 for step in state.chain) or bool(state.parent and state.parent.named)
+
+
+def _groundings(seeds: list[State]) -> int:
+    """How many likely names and numbers there are, in words apart."""
+    taken = count = 0
+    for seed in sorted(seeds, key=attrgetter("credit"), reverse=True):
+        if seed.covered and seed.credit > _LIKELY and not seed.covered & taken:
+            taken, count = taken | seed.covered, count + 1
+    return count + any(seed.parts[0].use == Use.FLAG for seed in seeds if seed.parts)
 
 
 class Search:
@@ -62,41 +76,51 @@ class Search:
 
     def run(self, seeds: list[State], variants: bool) -> list[Offer]:
         """With `variants`, both keeping and leaving out the subject are offered, for lessons to decide."""
-        moves, negates = self._moves, bool(self._question.cues["negation"])
         fresh, self._states = seeds, list(seeds)
-        groundings = len({seed.anchor.start for seed in seeds if seed.covered and seed.anchor})
+        groundings = _groundings(seeds)
         for number, hops in enumerate(_HOPS_BY_ROUND):
-            size = hops if number else round(hops * self._room)
-            grown = self._take(size, (move for state in fresh if state.grounds for move in moves.hops(state)))
-            grown += self._take(
-                hops // 4, (move for state in fresh if not state.grounds for move in moves.hops(state))
-            )
-            links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
-            grown += self._take(hops * 3 // 4, (move for state in links for move in moves.hops(state)))
-            seeds = (
-                fresh if number == 0 else [state for state in self._states if state.named and not state.joins]
-            )
-            wholes = [s for s in self._states if number and negates and not s.grounds and not s.joins]
-            joined = self._join([*seeds, *grown]) + (self._join(self._best(wholes, _NAMES)) if wholes else [])
-            latest = joined
-            for _ in range(max(1, min(groundings, MOST_JOINS) - 2)):
-                joined = joined + (latest := self._join(latest))
-            grown += joined
-            if self._question.own_contrasts:
-                untested = self._best([*seeds, *grown], _FRONTIER)
-                tested = self._take(_NAMES, (move for s in untested for move in self._comparer.moves(s)))
-                grown += tested + self._join(tested)
-            if self._question.superlatives or self._question.quantities:
-                unranked = self._best([*seeds, *grown], 2 * _FRONTIER)
-                ranked = self._take(
-                    _RANKINGS, (move for state in unranked for move in self._measurer.moves(state))
-                )
-                grown += ranked + self._settle(self._extremes(ranked))
-            onward = [s for s in grown if s.traits and s not in links and not moves.leads_nowhere(s)]
+            grown, links = self._hop(fresh, hops, self._room if number == 0 else 1)
+            starts = fresh if number == 0 else [s for s in self._states if s.named and not s.joins]
+            grown += self._joins([*starts, *grown], groundings, with_wholes=number > 0)
+            grown += self._measured([*starts, *grown])
+            onward = [s for s in grown if s.traits and s not in links and not self._moves.leads_nowhere(s)]
             fresh = self._best(onward, _FRONTIER)
-        aimed = Aim(self._schema, self._matches, moves, self._pool).states(self._states)
+        aimed = Aim(self._schema, self._matches, self._moves, self._pool).states(self._states)
         self._states += aimed
         self._take(_NAMES, (move for state in aimed for move in self._measurer.moves(state)))
+        return self._offers(aimed, variants)
+
+    def _hop(self, states: list[State], size: int, room: float) -> tuple[list[State], list[State]]:
+        """The new states, and those of them that stop at a mediator, and so have gone on already."""
+        hops = self._moves.hops
+        grown = self._take(round(size * room), (move for s in states if s.grounds for move in hops(s)))
+        grown += self._take(size // 4, (move for s in states if not s.grounds for move in hops(s)))
+        links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
+        return grown + self._take(size * 3 // 4, (move for state in links for move in hops(state))), links
+
+    def _joins(self, states: list[State], groundings: int, with_wholes: bool) -> list[State]:
+        joined = list[State]()
+        # Those that have hopped onward explain more words, and would crowd out plain lists of conditions.
+        latest = [s for s in states if s.covered and not s.named and _narrows(s)]
+        for _ in range(min(groundings, MOST_JOINS) - 1):
+            joined += (latest := self._join(latest, only_narrowing=True))
+        latest = self._join([*states, *joined])
+        if with_wholes and self._question.cues["negation"]:
+            latest += self._join(self._best([s for s in self._states if not (s.grounds or s.joins)], _NAMES))
+        return joined + latest + self._join(latest)
+
+    def _measured(self, states: list[State]) -> list[State]:
+        question, found = self._question, list[State]()
+        if question.own_contrasts:
+            moves = (move for state in self._best(states, _FRONTIER) for move in self._comparer.moves(state))
+            found += (tested := self._take(_NAMES, moves)) + self._join(tested)
+        if question.superlatives or question.quantities:
+            unranked = self._best([*states, *found], 2 * _FRONTIER)
+            ranked = self._take(_RANKINGS, (move for s in unranked for move in self._measurer.moves(s)))
+            found += ranked + self._settle(self._extremes(ranked))
+        return found
+
+    def _offers(self, aimed: list[State], variants: bool) -> list[Offer]:
         contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
         size = round(_PROPOSALS * self._room) * self._width**2
@@ -109,10 +133,15 @@ class Search:
     def _best(self, states: list[State], size: int) -> list[State]:
         return _varied(dict.fromkeys(states), 4)[: size * self._width]
 
-    def _join(self, states: list[State]) -> list[State]:
+    def _join(self, states: list[State], only_narrowing: bool = False) -> list[State]:
         if not states:
             return []
         usable = [s for s in self._states if not (s.named or s.just_ranked)]
+        usable = [
+            s
+            for s in usable
+            if not only_narrowing or (_narrows(s) and (s.covered or s.parts[0].use == Use.FLAG))
+        ]
         plain = [s for s in usable if s.hops <= 2 and not Moves.is_compound(s)]
         longest = 2 if self._question.cues["negation"] else 1  # never in an exhibition
         conditions = self._best([s for s in plain if s.chain and (s.covered or s.ranked)], _CONDITIONS)

@@ -84,7 +84,9 @@ class Seeds:
                 yield state
 
     def _called(self, query: q.Selection, trait: int, use: Use, cost: float) -> State:
-        at = int(self._weighted[trait].argmax())
+        row = self._weighted[trait]
+        # In "deposit unpaid", the last word is the one that is negated.
+        at = len(row) - 1 - int(row[::-1].argmax()) if use == Use.FLAG else int(row.argmax())
         explained = self._blank.copy()
         explained[at] = self._weighted[trait, at]
         state = State(query, explained, self._matches.weights, self._blank, -cost, parts=(Part(trait, use),))
@@ -122,19 +124,13 @@ class Seeds:
                     and schema.class_info(owners).count == info.subjects
                     and info.kind > Kind.BLANK
                 )
-                whole |= info.kind == Kind.NUMBER and not self._may_ask_for_presence(at)
+                whole |= info.kind == Kind.NUMBER and not self._question.may_ask_for_presence(at)
                 holders = self.of_class(owners) if owners and whole else self.reached(step ^ 1)
                 # Stadiums are the whole class, and not only those that are the stadium of something.
                 is_class = self._matches.ends[step, at] >= max(self._matches.named[step, at], _LABELLED)
                 yield from self.flagged(step ^ 1) or (
                     [holders] if is_class else [self.reached(step), holders]
                 )
-
-    def _may_ask_for_presence(self, at: int) -> bool:
-        """As in "orders with a discount", unlike "the average discount"."""
-        question = self._question
-        marked = any(text in question.language.cues["having"] for text in question.texts[max(at - 3, 0) : at])
-        return marked or question.words[at].verb or bool(question.cues["negation"])
 
     def reached(self, step: int) -> State:
         """Whatever has a property, or is one."""

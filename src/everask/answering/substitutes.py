@@ -5,6 +5,7 @@ from everask.answering.features.parts import bridges, contradicting
 from everask.answering.states import State, Use
 from everask.answering.verdicts import Verdict
 from everask.graph.store import Kind
+from everask.language.language import english
 from everask.language.tokens import words
 from everask.query import algebra as q
 from everask.query.wording import Wording
@@ -70,7 +71,7 @@ class Substitutes:
 
     def _other_extreme(self) -> str | None:
         """The highest point is not the highest of the lowest points."""
-        ends, labels = self._question.language.superlatives, self._analysis.matches.vocabulary.labels
+        ends, labels = english().superlatives, self._analysis.matches.vocabulary.labels
         named = {word for part in self._best.reading.proposal.parts for word in labels(part.trait)[0].content}
         said = {word.largest_number for word in self._question.superlatives}
         opposed = (

@@ -205,6 +205,7 @@ class EnglishQuestion(Question):
     def _word(self, typed: str, start: int, end: int, speller: Speller) -> Word:
         language = self.language
         known = typed in language.function or typed in language.light or bool(language.lexicon.bases(typed))
+        known |= typed in language.cues["negation"]
         capitalised = self.text[start].isupper() and bool(re.search(r"[^.?!\s]\s*$", self.text[:start]))
         respelled = None if known or capitalised or not typed.isalpha() else speller.respell(typed)
         text = respelled or typed

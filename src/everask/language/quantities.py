@@ -264,6 +264,8 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
     length, sign = max(before)
     if length:
         return replace(quantity, span=range(start - length, stop), sign=cast(Sign, sign))
+    if quantity.unit and start and words[start - 1] in language.numbers["within"]:
+        return replace(quantity, span=range(start - 1, stop), sign="<=")
     counter = "".join(words[stop : stop + 1])
     after = stop + (
         bool(counter)
@@ -272,8 +274,10 @@ def compared(quantity: Quantity, words: Sequence[str], language: Language) -> Qu
     for sign, phrases in language.comparisons_after.items():
         if length := phrases.length_at(words, after):
             return replace(quantity, span=range(quantity.span.start, after + length), sign=cast(Sign, sign))
-        if length := phrases.length_at(words, stop + 1):
-            return replace(quantity, tail=range(stop + 1, stop + 1 + length), sign=cast(Sign, sign))
+        per = stop + 3 * any(word in language.articles for word in words[stop + 1 : stop + 2])  # hours a week
+        for at in (stop + 1, per):
+            if length := phrases.length_at(words, at):
+                return replace(quantity, tail=range(at, at + length), sign=cast(Sign, sign))
     if start > 1 and words[start - 1] in language.numbers["than"]:
         bases, ends = [*language.lexicon.graded(words[start - 2]), words[start - 2]], language.superlatives
         less = any(base in ends["low"] or base in ends["earlier"] or base in ends["newer"] for base in bases)

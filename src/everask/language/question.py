@@ -184,6 +184,11 @@ class Question(ABC):
         """For one that is written as several words, and may be part of a label such as "highest point"."""
         return None
 
+    def may_ask_for_presence(self, at: int) -> bool:
+        """As in "orders with a discount", unlike "the average discount"."""
+        is_marked = any(text in self.language.cues["having"] for text in self.texts[max(at - 3, 0) : at])
+        return is_marked or self.words[at].verb or bool(self.cues["negation"])
+
     def is_prefix(self, position: int) -> bool:
         """As un is in unpaid."""
         return self.quote(range(position, position + 1)).lower() in self.language.prefixes

@@ -7,6 +7,7 @@ from itertools import pairwise
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention, Spelling
+from everask.answering.ranker import RULED_OUT
 from everask.answering.states import Proposal
 from everask.graph.names import Role
 from everask.language.question import Question
@@ -51,11 +52,10 @@ class Names(Group):
             f["name_is_verb"] += mention.ordinary and words[span.start].verb
             f["name_is_light"] += all(words[at].weight < 1 for at in span)
             f["name_is_focus"] += bool(self._question.focus) and self._question.focus[-1] in span
-            f["name_is_column"] += (
-                mention.ordinary
-                and len(columns := self._question.columns) > 1
-                and any(span.start in item and best[item[-1]] > 0.6 and len(item) < 4 for item in columns)
+            is_listed = len(self._question.columns) > 1 and any(
+                span[-1] == c[-1] for c in self._question.columns
             )
+            f[RULED_OUT] += 0.5 * (is_listed and mention.ordinary and min(best[at] for at in span) > 0.6)
             f["name_minor"] += (
                 max((m.prominence for m in self._mentions if m.mask & mention.mask), default=0)
                 - mention.prominence
