@@ -52,6 +52,15 @@ def test_a_fact_counts_only_while_it_is_accepted_and_outlives_a_reload(folder, n
         assert set(workspace.answerer.graph.store.statements()) == imported
 
 
+def test_a_withdrawn_fact_can_be_decided_again_before_the_next_training(folder, notes):
+    with Workspace.open(folder) as workspace:
+        fact = the_fact(workspace.read(notes), "owner")
+        workspace.review([fact.id])
+        workspace.review(withdraw=[fact.id], train=False)
+        assert fact.id in [proposal.fact.id for proposal in workspace.reviewer.proposals()]
+        assert workspace.review(reject=[fact.id], train=False).rejected == 1
+
+
 def test_withdrawing_keeps_a_fact_that_the_data_has_since_gained(folder, notes, tmp_path):
     with Workspace.open(folder) as workspace:
         workspace.review([fact := the_fact(workspace.read(notes), "lives")], train=False)

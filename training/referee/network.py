@@ -11,8 +11,11 @@ _MATRICES = (*_PROJECTIONS, "attention.output.dense", "intermediate.dense", "out
 
 class Network:
     def __init__(self, weights: dict[str, Tensor], rank: int, device: str) -> None:
+        # Most processors only emulate bfloat16, which is then far slower than full precision.
+        is_native = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        self._type = torch.bfloat16 if is_native else torch.float32
         self._weights = {
-            name.removeprefix("bert."): value.to(device).bfloat16() for name, value in weights.items()
+            name.removeprefix("bert."): value.to(device, self._type) for name, value in weights.items()
         }
         depth = sum(name.endswith("intermediate.dense.weight") for name in weights)
         self._layers = [f"encoder.layer.{number}" for number in range(depth)]
@@ -26,7 +29,7 @@ class Network:
         self.parameters = {name: nn.Parameter(value.to(device)) for name, value in start.items()}
 
     def _linear(self, name: str, value: Tensor) -> Tensor:
-        up, down = (self.parameters[f"{name}.{side}"].bfloat16() for side in ("up", "down"))
+        up, down = (self.parameters[f"{name}.{side}"].to(self._type) for side in ("up", "down"))
         result = functional.linear(value, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
         return torch.addmm(result, value @ down.T, up.T)
 
@@ -58,7 +61,7 @@ class Network:
                 .float()
                 for part, source in zip(_PROJECTIONS, (asking, value, value), strict=True)
             )
-            attended = functional.scaled_dot_product_attention(queries, keys, values, padding).bfloat16()
+            attended = functional.scaled_dot_product_attention(queries, keys, values, padding).to(self._type)
             value = self._added(
                 f"{layer}.attention.output", attended.transpose(1, 2).reshape(asking.shape), asking
             )

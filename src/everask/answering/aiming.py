@@ -22,8 +22,12 @@ class Aim:
     def __init__(self, schema: Schema, matches: Matches, moves: Moves, pool: Pool) -> None:
         self._schema, self._matches, self._moves, self._pool = schema, matches, moves, pool
         question = matches.question
-        sums_up = question.asks == "count" or any(map(question.may_sum_up, question.superlatives))
-        self._words = question.group or question.focus[-1:] * sums_up
+        ranked = [
+            at
+            for word in filter(question.may_sum_up, question.superlatives)
+            for at in question.ranked_nouns(word)
+        ]
+        self._words = question.group or ranked[-1:] or question.focus[-1:] * (question.asks == "count")
         forward = np.arange(schema.first_class) % 2 == 0
         naming = np.maximum(matches.named[: schema.first_class] * forward[:, None], matches.ends)
         self._fits = naming[:, self._words].max(axis=1, initial=0)

@@ -145,6 +145,7 @@ class Doubts:
             if any(w.weight for w in question.words[: span.start])
         ]
         ignored += [at for span in inexpressible for at in span if not covered & mask_of(span)]
+        ignored += [span.start for span in question.cues["multiple"] if span.start != question.asking.stop]
         ignored += self._misread()
         ignored += [  # "with no cost" is not "not paid" where the data has a cost
             at

@@ -78,7 +78,7 @@ def link(question: Question, graph: Graph, speller: Speller) -> list[Mention]:
     linker = _Linker(question, graph, speller)
     best: dict[tuple[tuple[int, ...], int], Mention] = {}
     found = sorted([*linker.exact(), *linker.inexact()], key=lambda m: -m.fit * (1 + linker.mass(m.span)))
-    for mention in (mention for mention in found if not linker.negates(mention.span)):
+    for mention in (mention for mention in found if not linker.is_operator(mention.span)):
         if not any((mention.nodes, at) in best for at in mention.span):
             best.update({(mention.nodes, at): mention for at in mention.span})
     mentions = linker.compared(list(dict.fromkeys(best.values()))[: 20 * MOST_MENTIONS])
@@ -102,11 +102,13 @@ class _Linker:
     def mass(self, span: range) -> float:
         return sum(max(self._question.words[at].weight, 0.2) for at in span)
 
-    def negates(self, span: range) -> bool:
+    def is_operator(self, span: range) -> bool:
         """In "with no visits", no is not the value that a yes/no column holds."""
         following = self._question.words[span.stop : span.stop + 1]
         is_cue = span in self._question.cues["negation"] and not self._is_marked(span)
-        return is_cue and any(word.weight for word in following)
+        affixes = self._question.cues["starting"] + self._question.cues["ending"]
+        is_affix = any(cue.start == span.start for cue in affixes) and not self._is_marked(span)
+        return is_affix or (is_cue and any(word.weight for word in following))
 
     def _is_marked(self, span: range) -> bool:
         """Whether capitals or quotation marks set the words off as a name."""

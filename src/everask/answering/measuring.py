@@ -18,7 +18,7 @@ from everask.language.question import Superlative, mask_of
 from everask.query import algebra as q
 
 _TOTALS_PER_STEP = 2
-_NAMES, _FAINTLY = 0.6, 0.35
+_PLAINLY, _NAMES, _FAINTLY = 0.9, 0.6, 0.35
 
 
 class Option(NamedTuple):
@@ -173,6 +173,8 @@ class Measurer:
         numbers = (
             [] if state.named or state.just_ranked else [n for n in numbers if n.sign != "=" or not n.period]
         )
+        if numbers and self._is_what_is_counted(state):
+            numbers = []
         options = self.options(state) if words or numbers else []
         if state.hops and not (
             state.covered or state.ranked or state.joins or state.parts[0].use == Use.FLAG
@@ -222,6 +224,12 @@ class Measurer:
                         state.grounds,
                     )
 
+    def _is_what_is_counted(self, state: State) -> bool:
+        """In "depots with over 3 vans", it is not the vans that have over 3 of something."""
+        counted = {number.span.stop for number in self._question.quantities if number.sign != "="}
+        naming = np.flatnonzero(state.naming(self._matches) > _NAMES).tolist()
+        return bool(naming) and counted.issuperset(naming)
+
     def _may_test(self, state: State, option: Option, number: Quantity) -> bool:
         """Whether the number may be a count or total, though the next word does not say of what."""
         question, clause = self._question, self._question.clause_of(number)
@@ -232,7 +240,7 @@ class Measurer:
             )
             tallies = any(span.start in clause for span in question.cues["tally"]) and number.sign != "="
             following = [at for at in clause if at == number.span.stop and question.words[at].weight == 1]
-            is_noun = following and self._matches.named[own][:, following].max(initial=0) < _NAMES
+            is_noun = following and self._matches.best[following[0]] < _PLAINLY
             is_small = number.number is not None and number.number[1] < FEW and number.sign != "="
             return says_times or bool((tallies or (is_noun and is_small)) and not number.unit)
         if number.sign == "=":
@@ -250,10 +258,7 @@ class Measurer:
         if option.kind == "value" or not word.counts:
             return True
         # Counts and totals of any neighbour could be ranked, so a word must name these members.
-        heads = [at for at in question.focus[-1:] if question.asks != "person" or frequent is not None]
-        if frequent is not None:
-            run = question.run_after(range(frequent, frequent + 1), ())
-            heads += [at for at in run[-1:] if not question.words[at].verb]
+        heads = question.ranked_nouns(word)
         if all(best[at] < _NAMES or state.covered >> at & 1 for at in heads):
             return True
         naming = state.naming(self._matches).copy()

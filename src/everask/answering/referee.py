@@ -1,20 +1,21 @@
 """The referee: a cross-encoder that reads the question beside each of the likeliest readings."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from everask.models import hub
-from everask.models.runtime import LAST_LAYER, Runtime
+from everask.models.runtime import LAST_LAYER, Runtime, thread_count
 from everask.progress import Progress, silent
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ADAPTER = Path(__file__).with_name("referee.npz")
 """Low-rank additions to the model, and the head that scores."""
-MOST_TOKENS = 128
+MOST_TOKENS, _MOST_THREADS = 128, 4
 
 
 def referee_files(progress: Progress = silent) -> hub.ModelFiles:
@@ -37,7 +38,9 @@ class Referee:
 
     def scores(self, question: str, statements: Sequence[str]) -> NDArray[np.float32]:
         """The log odds of each against "none is right"."""
-        return np.array([self._score(question, statement) for statement in statements], np.float32)
+        # A pair is too short to share among threads, but several can run side by side.
+        with ThreadPoolExecutor(min(thread_count(), _MOST_THREADS)) as pool:
+            return np.fromiter(pool.map(partial(self._score, question), statements), np.float32)
 
 
 shared_referee = cache(Referee)

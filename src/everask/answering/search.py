@@ -117,6 +117,8 @@ class Search:
         if question.superlatives or question.quantities:
             unranked = self._best([*states, *found], 2 * _FRONTIER)
             ranked = self._take(_RANKINGS, (move for s in unranked for move in self._measurer.moves(s)))
+            tested = self._best([state for state in ranked if not state.ranked], _NAMES)
+            ranked += self._take(_NAMES, (move for s in tested for move in self._measurer.moves(s)))
             found += ranked + self._settle(self._extremes(ranked))
         return found
 

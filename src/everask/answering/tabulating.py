@@ -138,6 +138,11 @@ class Tabulator:
         words = [
             at for at in positions if question.words[at].weight and not (placed | state.covered) >> at & 1
         ]
+        if function in ("sum", "average") and len(words) > 1:  # the total amount of sales is an amount
+            ends = (
+                at for at in words if "".join(question.texts[at + 1 : at + 2]) in question.language.cues["of"]
+            )
+            words = words[: words.index(next(ends, words[-1])) + 1]
         hint = question.ask_in(positions)
         if not words and not hint and function != "count":
             words = [at for at in last if question.words[at].weight == 1]

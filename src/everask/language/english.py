@@ -307,6 +307,8 @@ class EnglishQuestion(Question):
                 if not self._only_grades(run):
                     break
                 run = [position]
+            elif run and self.texts[position + 1 : position + 2] == ["than"]:
+                break
             elif word.weight > 0 and not (word.verb and run):
                 run.append(position)
             elif word.text == "of" and run and all(self.words[p].weight < 1 for p in run):

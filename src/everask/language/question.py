@@ -97,6 +97,10 @@ class Question(ABC):
         self.superlatives = self._sized(
             [s for s in self._find_superlatives() if s.position not in in_quantity]
         )
+        frequent = set(map(self.frequency_word, self.superlatives))
+        self.cues["sameness"] = [span for span in self.cues["sameness"] if span.start not in frequent]
+        for at in filter(None, frequent):
+            self.words[at].weight = min(self.words[at].weight, LIGHT)
         self.yes_no = self._is_yes_no()
         if self.yes_no:
             self.asks, self.asking = "", range(0)
@@ -169,6 +173,14 @@ class Question(ABC):
         numerous = self.language.cues["numerous"]
         return bool(self.cues["tally"]) or any(text in numerous for text in beside)
 
+    def ranked_nouns(self, word: Superlative) -> list[int]:
+        """The words that may say what has the most of something, or is the most common."""
+        frequent = self.frequency_word(word)
+        if frequent is None:
+            return self.focus[-1:] * (self.asks != "person")
+        run = self.run_after(range(frequent, frequent + 1), ())
+        return self.focus[-1:] + [at for at in run[-1:] if not self.words[at].verb]
+
     def may_sum_up(self, word: Superlative) -> bool:
         """As in "the most orders" and "the highest total", but not "the most expensive"."""
         following = "".join(self.texts[word.position + 1 : word.position + 2])
@@ -199,6 +211,8 @@ class Question(ABC):
     def parse(self, names: Collection[int]) -> None:
         """Find the verbs and phrases, once it is known which words are clearly in names."""
         self._tag_verbs(names)
+        for cue in self.cues["starting"] + self.cues["ending"]:
+            self.words[cue.start].verb = True
         self.focus = self._focus(names)
         self.alike_in = [at for span in self.cues["alike"] for at in self.run_after(span, names)]
         self._read_contrasts(names)

@@ -1,6 +1,7 @@
 """Vectors for many sentences at once, by any sentence-transformers model with mean pooling."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,3 +44,6 @@ class SentenceEncoder:
             progress("Encoding texts", done / len(rows))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors[[rows[text] for text in texts]]
+
+
+shared_sentence_encoder = lru_cache(4)(SentenceEncoder)

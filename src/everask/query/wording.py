@@ -138,6 +138,8 @@ class Wording:
     def _measure(self, measure: q.Measure, ranks: bool = False, among: q.Selection | None = None) -> str:
         """Where it `ranks`, a highest or lowest value is just the value. The caller also words `among`."""
         first, *rest = measure.path
+        if len(rest) > 1 and rest[0].inverse:  # a total of what lies two steps away
+            first, *rest = rest
         text = " ".join(
             self._namer.label(step.property).text
             for step in (rest if first.inverse and rest else measure.path)

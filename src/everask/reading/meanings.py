@@ -1,14 +1,13 @@
 """How alike words and names are in meaning."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from everask.language.language import english
 from everask.language.tokens import has_han, spaced
-from everask.models.sentences import ENGLISH, MULTILINGUAL, SentenceEncoder
+from everask.models.sentences import ENGLISH, MULTILINGUAL, SentenceEncoder, shared_sentence_encoder
 from everask.reading.hypotheses import plain_label
 from everask.reading.pairs import Relation
 from everask.reading.patterns import is_content, stem, words_of
@@ -18,15 +17,10 @@ _UNRELATED = {ENGLISH: 0.3, MULTILINGUAL: 0.55}
 """The cosine of two words that have nothing in common."""
 
 
-@lru_cache(2)
-def _encoder(name: str) -> SentenceEncoder:
-    return SentenceEncoder(name)
-
-
 def encoder_for(texts: Iterable[str]) -> SentenceEncoder:
     """The multilingual one if a twentieth of the texts have Chinese."""
     chinese = list(map(has_han, texts))
-    return _encoder(MULTILINGUAL if 20 * sum(chinese) > len(chinese) else ENGLISH)
+    return shared_sentence_encoder(MULTILINGUAL if 20 * sum(chinese) > len(chinese) else ENGLISH)
 
 
 def unit(vectors: NDArray[np.floating]) -> Matrix:

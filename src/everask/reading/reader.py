@@ -56,7 +56,9 @@ class Reader:
             facts, phrases = propose(
                 store, self._graph, list(described.values()), decisions, judge, workers, progress
             )
-            store.set_results(facts=[fact.as_json() for fact in facts], phrases=phrases)
+            # A decided fact stays, so that it is on offer again as soon as the decision is withdrawn.
+            kept = dict.fromkeys([*_undecided(facts, decisions), *(decision.fact for decision in decisions)])
+            store.set_results(facts=[fact.as_json() for fact in kept], phrases=phrases)
         return _undecided(facts, decisions)
 
     def proposals(self, decisions: Sequence[Decision] = ()) -> list[Fact]:

@@ -11,7 +11,7 @@ from sklearn.feature_extraction import FeatureHasher
 
 from everask.language.glossary import glossary
 from everask.language.tokens import has_han
-from everask.models.sentences import SentenceEncoder
+from everask.models.sentences import shared_sentence_encoder
 from everask.progress import Progress, silent
 from everask.topics.expansion import Expander
 from everask.topics.method import Method
@@ -30,14 +30,9 @@ class Description(NamedTuple):
     """The whole text by each encoder, and last what it asks for."""
 
 
-@lru_cache(4)
-def encoder(name: str) -> SentenceEncoder:
-    return SentenceEncoder(name)
-
-
 def _encoded(name: str, texts: list[str]) -> Matrix:
     prefix = "query: " if "e5-" in name else ""  # the E5 models were trained with it
-    return encoder(name).encode([prefix + text for text in texts])
+    return shared_sentence_encoder(name).encode([prefix + text for text in texts])
 
 
 @lru_cache(100_000)

@@ -53,6 +53,8 @@ class Operations(Group):
             f[RULED_OUT] += 0.5 * f["unplaced_passage"]
         if question.cues["by_month"] or question.cues["by_year"]:
             f[RULED_OUT] += f["unplaced_grouping"]
+        elif not question.cues["rate"] and any(self._matches.best[at] > 0.8 for at in question.group[-1:]):
+            f[RULED_OUT] += 0.3 * f["unplaced_grouping"]
         if not isinstance(query, q.Tabulate | q.Figures):
             f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
             f[RULED_OUT] += f["unplaced_asks"]
