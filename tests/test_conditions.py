@@ -8,6 +8,7 @@ from test_sparql import check
 from everask import Workspace
 from everask.query import algebra as q
 from everask.query import codec
+from everask.server.replies import reply_view
 
 TABLES = {
     "nurseries": "nursery,county\nAshgrove,Kent\nBrookside,Kent\nCopse End,Devon\nDunmoor,Devon\n",
@@ -94,6 +95,12 @@ def test_an_independent_engine_agrees(garden, monkeypatch):
     triples = "".join(f"{' '.join(triple)} .\n" for triple in garden.answerer.graph.store.statements())
     reference = rdflib.Graph().parse(data=triples, format="nt")
     assert sum(check(reference, garden.ask(question)) for question, _ in QUESTIONS + TABLED) > 40
+
+
+def test_every_reply_can_be_shown_on_the_page(garden):
+    for question, _ in QUESTIONS + TABLED:
+        shown = reply_view(garden.ask(question), garden).candidates[0]
+        assert shown.rows and shown.evidence and shown.conditions, question
 
 
 def test_every_query_can_be_stored(garden):

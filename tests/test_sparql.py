@@ -38,6 +38,8 @@ SHAPES = [
     "What is the total weight of the {v} {c}s?",
     "What is the average weight of the {p}s of {x}?",
     "What is the {p} of {x} or {x}?",
+    "Which {c}s have a colour starting with r?",
+    "Which {c} has the highest weight for each colour?",
 ]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.answerer import Answerer
-from everask.answering.states import Proposal, Use
+from everask.answering.search.states import Proposal, Use
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.language.labels import Form

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from everask.answering.matching import Matches
-from everask.answering.states import OUT_OF_CLAUSE, Proposal, Use, predecessor
+from everask.answering.search.states import OUT_OF_CLAUSE, Proposal, Use, predecessor
 
 
 @dataclass(slots=True)

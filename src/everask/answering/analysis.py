@@ -7,19 +7,14 @@ from typing import Protocol
 
 from everask.answering.alignment import Alignment
 from everask.answering.categories import Categories
-from everask.answering.comparing import Comparer
 from everask.answering.features import Features, Featurizer
-from everask.answering.finishing import Finisher
 from everask.answering.linking import Mention, link
 from everask.answering.matching import Matches, Meaning
-from everask.answering.measuring import Measurer
-from everask.answering.moves import Moves
 from everask.answering.phrasebook import Phrasebook
-from everask.answering.pool import Pool
-from everask.answering.replay import Guide, Replay
-from everask.answering.search import Search
-from everask.answering.seeds import Seeds
-from everask.answering.states import Defined, Offer, Proposal
+from everask.answering.search.beam import Search
+from everask.answering.search.replay import Guide, Replay
+from everask.answering.search.states import Defined, Offer, Proposal
+from everask.answering.search.tools import Tools
 from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
 from everask.errors import EveraskError
 from everask.graph.arrays import Nodes
@@ -119,31 +114,21 @@ class Analysis:
         """What the guides and the search propose. `goal` steers it, and a `width` of 0 leaves it out."""
         if not self.question.words:
             return []
-        graph, matches = self.graph, self.matches
-        pool, moves, seeds = (
-            Pool(graph, matches, goal, self.rough),
-            Moves(graph, matches, self._gist, goal),
-            Seeds(graph, matches),
-        )
-        measurer = Measurer(graph, matches, moves.leanings)
-        finisher, starts = (
-            Finisher(graph, matches, measurer),
-            pool.settle(seeds.all([*self.mentions, *self._guesses], self.terms)),
-        )
-        replay = Replay(graph, matches, seeds, moves, measurer, pool, finisher, starts)
+        graph, tools = self.graph, Tools(self.graph, self.matches, self._gist, goal, self.rough)
+        starts = tools.pool.settle(tools.seeds.all([*self.mentions, *self._guesses], self.terms))
+        replay = Replay(tools, starts)
         offers: list[tuple[Offer, Guide | None]] = [
             (o, guide) for guide in guides for o in replay.offers(guide)
         ]
         if width:
             counts = goal is not None and (not len(goal) or bool((graph.store.magnitudes[goal] >= 0).all()))
-            comparer = Comparer(graph, matches, measurer)
-            search = Search(graph.schema, matches, moves, measurer, comparer, pool, finisher, width, counts)
+            search = Search(tools, width, counts)
             offers = [*((offer, None) for offer in search.run(starts, variants or goal is not None)), *offers]
         readings: dict[object, Reading] = {}
         for offer, guide in offers:
             key = _unordered(offer.query), offer.state.covered
             if key not in readings:
-                if not (proposal := pool.proposal(offer)) or not wanted(proposal):
+                if not (proposal := tools.pool.proposal(offer)) or not wanted(proposal):
                     continue
                 readings[key] = Reading(proposal, *self.featurizer.describe(proposal))
             if guide:

@@ -9,7 +9,7 @@ from everask.answering.features.names import split_name
 from everask.answering.features.operations import unplaced_operators
 from everask.answering.followups import dangling
 from everask.answering.naming import GraphNamer
-from everask.answering.states import Use
+from everask.answering.search.states import Use
 from everask.answering.substitutes import UNEXPLAINED, Substitutes
 from everask.answering.verdicts import Verdict
 from everask.graph.names import Role

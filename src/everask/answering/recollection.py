@@ -15,9 +15,9 @@ from everask.answering.memory.model import OWN, Sketch
 from everask.answering.memory.similarity import Form
 from everask.answering.memory.templates import pattern_of
 from everask.answering.ranker import Floats, matrix, shipped_ranker
-from everask.answering.replay import Guide
 from everask.answering.scoring import shipped_odds
-from everask.answering.states import Proposal
+from everask.answering.search.replay import Guide
+from everask.answering.search.states import Proposal
 from everask.graph.graph import Graph
 from everask.language import syntax
 from everask.query import algebra as q

@@ -8,7 +8,7 @@ import numpy as np
 from everask.answering.analysis import Analysis
 from everask.answering.linking import Mention, Spelling
 from everask.answering.naming import GraphNamer
-from everask.answering.states import Proposal
+from everask.answering.search.states import Proposal
 from everask.language.glossary import glossary
 from everask.language.labels import Label
 from everask.language.language import english

@@ -2,7 +2,7 @@
 
 from everask.answering.analysis import Analysis
 from everask.answering.features.parts import bridges, contradicting
-from everask.answering.states import State, Use
+from everask.answering.search.states import State, Use
 from everask.answering.verdicts import Verdict
 from everask.graph.store import Kind
 from everask.language.language import english

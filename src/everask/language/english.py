@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
+from everask.language.listing import items_in
 from everask.language.quantities import Quantity, find_quantities
 from everask.language.question import LIGHT, Question, Speller, Superlative, Word
 from everask.language.tokens import POSSESSIVE, Token, tokens
@@ -145,7 +146,7 @@ class EnglishQuestion(Question):
             ):
                 if len(first) == 1 and self.asks not in ("thing", "person", "kind", ""):
                     first = [range(self.asking.start, at - 1)]
-                return [*first, *(self._items(range(at, size)) or [range(at, size)])]
+                return [*first, *(items_in(self, range(at, size)) or [range(at, size)])]
             opens = (language.openings[name].length_at(self.texts, at) for name in ("polite", "commands"))
             if (
                 self.after_break(at)
@@ -155,13 +156,13 @@ class EnglishQuestion(Question):
             ):
                 for word in self.words[at : at + length]:
                     word.weight = 0
-                items = self._items(range(at + length, size))
+                items = items_in(self, range(at + length, size))
                 adds = any(text in language.cues["adding"] for text in self.texts[at:])
                 if len(items) == 1 and not adds:
                     self.focus = [p for p in items[0] if self.words[p].weight]
                 return [*first, *items] if adds else items
             if len(columns) < 2 and (self.texts[at - 1] == "with" or self.after_break(at)):
-                items = self._items(range(at, size))  # "books with author, price and stock"
+                items = items_in(self, range(at, size))  # "books with author, price and stock"
                 if len(items) > 1 and not any(p in names or self.texts[p].isdigit() for p in range(at, size)):
                     return [*first, *items]
         return columns

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple, Protocol
 
+from everask.language import listing
 from everask.language.contrasts import Contrast, find_contrasts
 from everask.language.language import Language
 from everask.language.quantities import Quantity
@@ -55,15 +56,6 @@ class Superlative(NamedTuple):
     """A bit for each further word that it accounts for."""
     alone: bool = False
     """Whether only the last of them is wanted, as in the third largest."""
-
-
-class Ordering(NamedTuple):
-    mask: int
-    """A bit for each of its cue words."""
-    words: list[int]
-    largest: bool
-    latest: bool
-    """Whether the largest number comes first, and whether the latest date does."""
 
 
 def mask_of(span: range) -> int:
@@ -116,7 +108,7 @@ class Question(ABC):
         """The things asked for, if they are listed."""
         self.group: list[int] = []
         """The words after "for each"."""
-        self.ordering: Ordering | None = None
+        self.ordering: listing.Ordering | None = None
 
     @abstractmethod
     def _read_words(self, speller: Speller) -> list[Word]: ...
@@ -218,32 +210,20 @@ class Question(ABC):
         self._read_contrasts(names)
         if self.contrasts and self._asks_by_how_much():
             self.cues["difference"].append(self.asking)
-        self.columns = self._items(self._listing(names))
+        self.columns = listing.items_in(self, self._listing(names))
         for cue in self.cues["besides"][:1] if len(self.columns) < 2 and self.focus else ():
             self.columns = [
                 range(self.focus[0], self.focus[-1] + 1),
-                *self._items(range(cue.stop, len(self.words))),
+                *listing.items_in(self, range(cue.stop, len(self.words))),
             ]
-        self.ordering = self._ordering(names)
+        self.ordering = listing.find_ordering(self, names)
         self.columns = (
-            self._asking_clauses() or self._listed_last(names) or self._with_afterthought(self.columns, names)
+            listing.asking_clauses(self)
+            or listing.listed_last(self, names)
+            or self._with_afterthought(self.columns, names)
         )
-        self.columns = self._without_conditions(self.columns)
-        sums_up = self.asks in ("count", "amount") or self.cues["sum"] or self.cues["average"]
-        sums_up = sums_up or self.cues["rate"]  # orders per status
-        is_ranked = self.ordering or any(  # "by" then says what they are ranked by
-            word.size > 1 or self.texts[word.position] in self.language.cues["top"]
-            for word in self.superlatives
-        )
-        groupings = self.cues["grouping"] + (self.cues["loose_grouping"] if sums_up and not is_ranked else [])
-        runs = [(span, self.run_after(span, names)) for span in groupings if span.stop not in names]
-        wanted = [(span, run) for span, run in runs if run]
-        is_plain = wanted and (sums_up or self.superlatives or len(self.columns) > 1)
-        self.cues["grouping"] = [s for s, _ in wanted[:1] if is_plain and not self._may_name_agent(s)]
-        if not (wanted or self.ordering or self.asks or self.superlatives):  # "spend by channel" may be one
-            runs = [(span, self.run_after(span, names)) for span in self.cues["loose_grouping"] if span.start]
-            wanted = [(span, run) for span, run in runs if run and not self._may_name_agent(span)]
-        self.group = wanted[0][1] if wanted else []
+        self.columns = listing.without_conditions(self, self.columns)
+        self.group = listing.find_group(self, names)
         for name in ("by_month", "by_year") if not self.superlatives else ():
             self.cues[name] = [span for span in self.cues[name] if span.start not in self.asking]
 
@@ -256,17 +236,6 @@ class Question(ABC):
             at = self.comparative(cue)
             if at is not None and self.texts[at] in self.language.superlatives["vague"]:
                 self.words[at].weight = min(self.words[at].weight, LIGHT)
-
-    def _without_conditions(self, columns: list[range]) -> list[range]:
-        """In "nurses, born after 1990, paid under 30", the commas part conditions."""
-        tested = {quantity.span.start for quantity in self.quantities if quantity.sign != "="}
-        kept = [item for item in columns if not any(item.start < at <= item.stop for at in tested)]
-        return kept if len(kept) > 1 or len(columns) < 2 else []
-
-    def _may_name_agent(self, by: range) -> bool:
-        """As in "tickets raised by clients"."""
-        is_loose = by in self.cues["loose_grouping"]
-        return is_loose and by.start > 0 and self.language.lexicon.is_past(self.texts[by.start - 1])
 
     def parts_clauses(self, at: int) -> bool:
         return self.after_break(at) or self.texts[at] in self.language.cues["clause"]
@@ -286,36 +255,15 @@ class Question(ABC):
                 stop = boundary(first, second) or second.span.start
         return range(start, stop)
 
-    def _asking_clauses(self) -> list[range]:
-        """Three or more that each have a question word, or two that follow something else."""
-        clauses = self._items(range(self.start, len(self.words)), keep_bare=True)
-        asking = [clause for clause in clauses if self._ask_within(clause)]
-        if len(asking) < 2 or (len(clauses) == 2 and not self.after_break(clauses[1].start)) or self.yes_no:
-            return []
-        is_plain = self.focus and self.focus[0] in asking[0] and self.asks in ("thing", "kind")
-        return [range(self.focus[0], self.focus[-1] + 1) if is_plain else asking[0], *asking[1:]]
-
-    def _listed_last(self, names: Collection[int]) -> list[range]:
-        """What follows a colon or a dash, if it is a list."""
-        for at in range(len(self.words) - 1, 0, -1):
-            if re.search(r"[:：–—]\D*$| - ", self.text[self.words[at - 1].end : self.words[at].start]):
-                items = self._items(range(at, len(self.words)))
-                return (
-                    items
-                    if len(items) > 1 and not any(p in names for p in range(at, len(self.words)))
-                    else []
-                )
-        return []
-
     def _with_afterthought(self, columns: list[range], names: Collection[int]) -> list[range]:
         """The columns, with those that a later clause asks for."""
         return columns
 
     def ask_in(self, item: Sequence[int]) -> str:
         """The kind of question word that one of several things asked for has."""
-        return self._ask_within(item) if len(self.columns) > 1 else ""
+        return self.ask_within(item) if len(self.columns) > 1 else ""
 
-    def _ask_within(self, item: Sequence[int]) -> str:
+    def ask_within(self, item: Sequence[int]) -> str:
         for at in self._places_to_ask(item):
             length, kind = max(
                 (found.length_at(self.texts, at), kind) for kind, found in self.language.asks.items()
@@ -342,55 +290,6 @@ class Question(ABC):
         return found[:1] + list(
             takewhile(lambda at: at not in numbers and not self.after_break(at), found[1:])
         )
-
-    def _items(self, listing: range, keep_bare: bool = False) -> list[range]:
-        items, start = [], listing.start
-        for at in [*listing, listing.stop]:
-            joins = at < listing.stop and self.texts[at] in self.language.cues["listing_and"]
-            if at == listing.stop or joins or (at > start and self.after_break(at)):
-                items += (
-                    [range(start, at)]
-                    if any(keep_bare or self.words[p].weight for p in range(start, at))
-                    else []
-                )
-                start = at + joins
-        return items
-
-    def _ordering(self, names: Collection[int]) -> Ordering | None:
-        cues = [
-            span for name in ("ordering", "descending") for span in self.cues[name] if span.start not in names
-        ]
-        leader, said = self._sequence()
-        if not cues and not leader:
-            return None
-        mask = sum({1 << at for span in (*cues, said) for at in span})
-        self.superlatives = [word for word in self.superlatives if not mask >> word.position & 1]
-        starts = [span.start for span in self.cues["loose_grouping"][-1:]]
-        starts = starts or [span.start for span in (*cues, said) if span and span.start > self.start]
-        after = range(min(starts, default=len(self.words)), len(self.words))
-        after = range(after.start, next((at for at in after[1:] if self.after_break(at)), after.stop))
-        words = [at for at in after if self.words[at].weight and not mask >> at & 1]
-        self.columns = [item for item in self.columns if not (item[0] in after or mask >> item[0] & 1)]
-        if not leader:
-            return Ordering(mask, words, bool(self.cues["descending"]), bool(self.cues["descending"]))
-        measured = [] if leader.counts else [leader.position]
-        return Ordering(mask, measured + words, leader.largest_number, leader.latest_date)
-
-    def _sequence(self) -> tuple[Superlative | None, range]:
-        """The superlative that leads in "from oldest to youngest" or "tallest first", and all those words."""
-        for first, second in pairwise(self.superlatives):
-            between = self.texts[first.position + 1 : second.position]
-            ends_clause = second.position + 1 == len(self.words) or self.after_break(second.position + 1)
-            comes_first = (
-                len(between) < 2
-                and ends_clause
-                and self.texts[second.position] in self.language.cues["leading"]
-            )
-            if comes_first or (
-                len(between) < 4 and any(text in self.language.cues["onward"] for text in between)
-            ):
-                return first, range(first.position, second.position + 1)
-        return None, range(0)
 
     def _superlative(self, at: int, bases: Iterable[str], turned: bool, counts: bool) -> Superlative:
         """`turned` is for least and lowest."""

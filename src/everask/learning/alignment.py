@@ -7,7 +7,7 @@ import numpy as np
 
 from everask.answering.analysis import Analysis, Reading
 from everask.answering.memory.lexicon import phrases
-from everask.answering.states import Use
+from everask.answering.search.states import Use
 
 _NAME_WEIGHT, _SPARE_WORD, _EXTRA_WORD = 10, 0.15, 0.02
 

@@ -14,7 +14,7 @@ from everask.answering.memory.templates import (
     Template,
 )
 from everask.answering.recollection import names_in
-from everask.answering.states import Use
+from everask.answering.search.states import Use
 from everask.language.syntax import Tree
 from everask.query import algebra as q
 from everask.query import codec

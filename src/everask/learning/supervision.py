@@ -13,7 +13,7 @@ from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.terms import Definition, Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
-from everask.answering.states import Defined, Use
+from everask.answering.search.states import Defined, Use
 from everask.answering.steering import Target
 from everask.answering.verdicts import answer_identity
 from everask.errors import EveraskError, Incomplete, Unavailable

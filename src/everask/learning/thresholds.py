@@ -6,7 +6,7 @@ import numpy as np
 
 from everask.answering.analysis import Analysis, Reading
 from everask.answering.memory.terms import Gap
-from everask.answering.states import Use
+from everask.answering.search.states import Use
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.store import Kind

@@ -12,7 +12,7 @@ from everask.answering.features.parts import Parts
 from everask.answering.features.words import Words
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
-from everask.answering.states import Proposal
+from everask.answering.search.states import Proposal
 from everask.answering.vocabulary import Strengths
 from everask.graph.graph import Graph
 

@@ -8,7 +8,7 @@ from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Proposal, Use
+from everask.answering.search.states import Proposal, Use
 from everask.graph.store import Kind
 from everask.query import algebra as q
 

@@ -2,9 +2,9 @@
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
-from everask.answering.negation import comes_too_early
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Part, Proposal, State, Use
+from everask.answering.search.negation import comes_too_early
+from everask.answering.search.states import Part, Proposal, State, Use
 from everask.language.labels import Form
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from everask.answering.alignment import Alignment
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
-from everask.answering.states import Proposal
+from everask.answering.search.states import Proposal
 from everask.answering.vocabulary import Strengths
 from everask.graph.graph import Graph
 

@@ -8,7 +8,7 @@ from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.linking import Mention, Spelling
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Proposal
+from everask.answering.search.states import Proposal
 from everask.graph.names import Role
 from everask.language.question import Question
 

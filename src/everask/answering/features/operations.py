@@ -4,7 +4,7 @@ from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.matching import Matches
 from everask.answering.ranker import RULED_OUT
-from everask.answering.states import Part, Proposal, Use
+from everask.answering.search.states import Part, Proposal, Use
 from everask.graph.store import Kind
 from everask.language.question import mask_of
 from everask.query import algebra as q

@@ -5,7 +5,7 @@ import math
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
 from everask.answering.matching import Matches
-from everask.answering.states import Part, Proposal, Use, predecessor
+from everask.answering.search.states import Part, Proposal, Use, predecessor
 from everask.graph import rdf
 from everask.graph.schema import Schema
 from everask.language.question import mask_of

@@ -7,7 +7,7 @@ import numpy as np
 
 from everask.answering.alignment import Alignment
 from everask.answering.features.group import Features, Group
-from everask.answering.states import Proposal
+from everask.answering.search.states import Proposal
 
 
 class Words(Group):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from everask.answering.memory.templates import pattern_of
-from everask.answering.states import Defined
+from everask.answering.search.states import Defined
 from everask.graph.graph import Graph
 from everask.language.question import Question
 from everask.query import algebra as q

@@ -3,7 +3,7 @@
 import numpy as np
 
 from everask.answering.matching import Matches
-from everask.answering.states import Offer, Proposal, State, Use
+from everask.answering.search.states import Offer, Proposal, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph import arrays
 from everask.graph.arrays import Nodes

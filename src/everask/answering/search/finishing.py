@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from heapq import nlargest
 
-from everask.answering.calculating import Calculator
 from everask.answering.matching import Matches
-from everask.answering.measuring import Measurer
-from everask.answering.states import Offer, Part, State, Use
-from everask.answering.tabulating import Tabulator
+from everask.answering.search.calculating import Calculator
+from everask.answering.search.measuring import Measurer
+from everask.answering.search.states import Offer, Part, State, Use
+from everask.answering.search.tabulating import Tabulator
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
 from everask.language.question import mask_of

@@ -8,19 +8,17 @@ from heapq import nlargest
 
 import numpy as np
 
-from everask.answering.matching import Matches
-from everask.answering.moves import Moves
-from everask.answering.pool import Pool
-from everask.answering.states import State
-from everask.graph.schema import Schema
+from everask.answering.search.states import State
+from everask.answering.search.tools import Tools
 from everask.graph.store import Kind
 
 _SOURCES, _WAYS, _NAMED, _BY_WORDS = 6, 2, 0.45, 0.3
 
 
 class Aim:
-    def __init__(self, schema: Schema, matches: Matches, moves: Moves, pool: Pool) -> None:
-        self._schema, self._matches, self._moves, self._pool = schema, matches, moves, pool
+    def __init__(self, tools: Tools) -> None:
+        schema, matches = tools.graph.schema, tools.matches
+        self._schema, self._matches, self._hopper, self._pool = schema, matches, tools.hopper, tools.pool
         question = matches.question
         ranked = [
             at
@@ -43,7 +41,10 @@ class Aim:
         steps = [step for step in state.traits if step < len(self._fits) and step != back]
         fits = [(max(self._fits[step], 0.8 * self._ahead(step) * with_detours), step) for step in steps]
         return [
-            hop for fit, step in nlargest(_WAYS, fits) if fit > _NAMED for hop in self._moves.hop(state, step)
+            hop
+            for fit, step in nlargest(_WAYS, fits)
+            if fit > _NAMED
+            for hop in self._hopper.hop(state, step)
         ]
 
     def _has_arrived(self, state: State) -> bool:
@@ -55,7 +56,7 @@ class Aim:
         sets = [
             s
             for s in found
-            if s.parts and len(s.nodes) and not (s.named or s.ranked or self._moves.ends_in_values(s))
+            if s.parts and len(s.nodes) and not (s.named or s.ranked or self._hopper.ends_in_values(s))
         ]
         # Scores reward a set for soaking up the very words that are still needed.
         sources = nlargest(_SOURCES, sets, key=lambda state: state.credit + _BY_WORDS * state.explained.sum())

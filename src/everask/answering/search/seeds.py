@@ -9,7 +9,7 @@ import numpy as np
 
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
-from everask.answering.states import OUT_OF_CLAUSE, Defined, Part, State, Use
+from everask.answering.search.states import OUT_OF_CLAUSE, Defined, Part, State, Use
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role

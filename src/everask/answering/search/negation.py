@@ -1,7 +1,7 @@
 """What a word of negation may be said of. Depots with no van are not the depots of what is no van."""
 
 from everask.answering.matching import Matches
-from everask.answering.states import State, Use
+from everask.answering.search.states import State, Use
 from everask.graph.schema import Schema
 
 _NAMED, _PLAINLY = 0.5, 0.8

@@ -3,14 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from everask.answering.finishing import Finisher
-from everask.answering.matching import Matches
-from everask.answering.measuring import Measurer
-from everask.answering.moves import Moves
-from everask.answering.pool import Pool
-from everask.answering.seeds import Seeds
-from everask.answering.states import Offer, Part, State, Use
-from everask.graph.graph import Graph
+from everask.answering.search.states import Offer, Part, State, Use
+from everask.answering.search.tools import Tools
 from everask.language.question import mask_of
 from everask.query import algebra as q
 from everask.query.patterns import TERM_HOLE, is_hole
@@ -33,31 +27,15 @@ class Guide:
 
 
 class Replay:
-    def __init__(
-        self,
-        graph: Graph,
-        matches: Matches,
-        seeds: Seeds,
-        moves: Moves,
-        measurer: Measurer,
-        pool: Pool,
-        finisher: Finisher,
-        starts: list[State],
-    ) -> None:
-        self._graph, self._matches, self._question = graph, matches, matches.question
-        self._seeds, self._moves, self._measurer, self._pool, self._finisher = (
-            seeds,
-            moves,
-            measurer,
-            pool,
-            finisher,
-        )
+    def __init__(self, tools: Tools, starts: list[State]) -> None:
+        self._tools, self._graph, self._pool = tools, tools.graph, tools.pool
+        self._matches, self._question = tools.matches, tools.matches.question
         self._starts, self._named = starts, [state for state in starts if state.named]
         self._known: dict[object, list[State]] = {}
 
     def offers(self, guide: Guide) -> Iterator[Offer]:
         """A similar question says how to finish; a template leaves that to the question's own words."""
-        pattern, finisher = guide.pattern, self._finisher
+        pattern, finisher = guide.pattern, self._tools.finisher
         if guide.source == "similar" and isinstance(pattern, q.Ask) != self._question.yes_no:
             return
         inner = pattern.parts[0] if isinstance(pattern, q.Figures) else pattern
@@ -100,7 +78,7 @@ class Replay:
         return self._known[key]
 
     def _build(self, pattern: q.Selection, guide: Guide) -> list[State]:
-        seeds, moves = self._seeds, self._moves
+        seeds, hopper = self._tools.seeds, self._tools.hopper
         match pattern:
             case q.Entity(hole) if hole in guide.inner:
                 inner = guide.inner[hole]
@@ -138,7 +116,7 @@ class Replay:
                     grown
                     for state in self._states(source, guide)
                     for way in self._steps(step, guide, state)
-                    for grown in moves.hop(state, way)
+                    for grown in hopper.hop(state, way)
                 ]
                 return [state for state in hops if not state.missing] or hops[:1]
             case q.And((*others, last)):
@@ -154,7 +132,7 @@ class Replay:
                     ranked
                     for state in self._states(source, guide)
                     for first in self._steps(measure.path[0], guide, state)[:2]
-                    for ranked in self._measurer.ranked_by(state, first, len(measure.path), functions)
+                    for ranked in self._tools.selector.ranked_by(state, first, len(measure.path), functions)
                 ]
         return []
 
@@ -162,7 +140,7 @@ class Replay:
         self, first: q.Selection, second: q.Selection, guide: Guide, negation: range | None
     ) -> list[State]:
         pairs = ((a, b) for a in self._states(first, guide) for b in self._states(second, guide))
-        return [joined for a, b in pairs for joined in self._moves.join(a, b, negation)]
+        return [joined for a, b in pairs for joined in self._tools.joiner.join(a, b, negation)]
 
     def _meanings(self, at: int, traits: Sequence[int]) -> list[int]:
         """The lexicon's best traits for a word."""

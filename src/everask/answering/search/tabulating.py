@@ -9,8 +9,8 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from everask.answering.matching import Matches
-from everask.answering.measuring import Measurer, Option
-from everask.answering.states import Offer, Part, State, Use
+from everask.answering.search.measuring import Measurer, Option
+from everask.answering.search.states import Offer, Part, State, Use
 from everask.answering.vocabulary import Strengths
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
@@ -98,7 +98,7 @@ class Tabulator:
         extremes = sum(placed >> word.position & 1 for word in question.superlatives)
         score = state.score + sum(column.fit for column in chosen) + 0.5 + 0.8 * extremes
         if wholes := tuple(column.whole for column in chosen if column.whole):
-            if len(wholes) == len(chosen) > 1:
+            if len(set(wholes)) == len(chosen) > 1 and (parts or state.parts):
                 yield Offer(score, q.Figures(wholes), state, parts, placed)
             return
         columns = tuple(dict.fromkeys(c.column for c in chosen))

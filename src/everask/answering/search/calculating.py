@@ -5,7 +5,7 @@ from heapq import nlargest
 from typing import Literal, NamedTuple
 
 from everask.answering.matching import Matches
-from everask.answering.states import Offer, Part, State, Use
+from everask.answering.search.states import Offer, Part, State, Use
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
 from everask.language.question import mask_of

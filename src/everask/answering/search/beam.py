@@ -5,15 +5,11 @@ from heapq import nlargest
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
-from everask.answering.aiming import Aim
-from everask.answering.comparing import Comparer
-from everask.answering.finishing import Finisher
-from everask.answering.matching import Matches
-from everask.answering.measuring import Measurer
-from everask.answering.moves import MOST_JOINS, Move, Moves
-from everask.answering.pool import Pool
-from everask.answering.states import Offer, State, Use
-from everask.graph.schema import Schema
+from everask.answering.search.aiming import Aim
+from everask.answering.search.joining import MOST_JOINS, is_compound
+from everask.answering.search.moves import Move
+from everask.answering.search.states import Offer, State, Use
+from everask.answering.search.tools import Tools
 from everask.language.question import mask_of
 from everask.query import algebra as q
 
@@ -54,23 +50,11 @@ def _groundings(seeds: list[State]) -> int:
 
 
 class Search:
-    def __init__(
-        self,
-        schema: Schema,
-        matches: Matches,
-        moves: Moves,
-        measurer: Measurer,
-        comparer: Comparer,
-        pool: Pool,
-        finisher: Finisher,
-        width: int,
-        counts: bool,
-    ) -> None:
+    def __init__(self, tools: Tools, width: int, counts: bool) -> None:
         """`width` multiplies the beam. With `counts`, any set may be counted, whatever the words."""
-        self._schema, self._question, self._moves, self._pool = schema, matches.question, moves, pool
-        self._measurer, self._comparer, self._finisher = measurer, comparer, finisher
-        self._matches, self._width, self._counts = matches, width, counts
-        self._room = _MORE_ROOM if len(schema.properties) > _MANY_PROPERTIES else 1
+        self._tools, self._schema, self._question = tools, tools.graph.schema, tools.matches.question
+        self._width, self._counts = width, counts
+        self._room = _MORE_ROOM if len(self._schema.properties) > _MANY_PROPERTIES else 1
         self._seen: set[tuple[object, int]] = set()
         self._states: list[State] = []
 
@@ -83,16 +67,18 @@ class Search:
             starts = fresh if number == 0 else [s for s in self._states if s.named and not s.joins]
             grown += self._joins([*starts, *grown], groundings, with_wholes=number > 0)
             grown += self._measured([*starts, *grown])
-            onward = [s for s in grown if s.traits and s not in links and not self._moves.leads_nowhere(s)]
+            onward = [
+                s for s in grown if s.traits and s not in links and not self._tools.hopper.leads_nowhere(s)
+            ]
             fresh = self._best(onward, _FRONTIER)
-        aimed = Aim(self._schema, self._matches, self._moves, self._pool).states(self._states)
+        aimed = Aim(self._tools).states(self._states)
         self._states += aimed
-        self._take(_NAMES, (move for state in aimed for move in self._measurer.moves(state)))
+        self._take(_NAMES, (move for state in aimed for move in self._tools.selector.moves(state)))
         return self._offers(aimed, variants)
 
     def _hop(self, states: list[State], size: int, room: float) -> tuple[list[State], list[State]]:
         """The new states, and those of them that stop at a mediator, and so have gone on already."""
-        hops = self._moves.hops
+        hops = self._tools.hopper.hops
         grown = self._take(round(size * room), (move for s in states if s.grounds for move in hops(s)))
         grown += self._take(size // 4, (move for s in states if not s.grounds for move in hops(s)))
         links = [state for state in grown if self._schema.mediated[state.chain[-1]] > 0.5]
@@ -112,24 +98,28 @@ class Search:
     def _measured(self, states: list[State]) -> list[State]:
         question, found = self._question, list[State]()
         if question.own_contrasts:
-            moves = (move for state in self._best(states, _FRONTIER) for move in self._comparer.moves(state))
+            moves = (
+                move for state in self._best(states, _FRONTIER) for move in self._tools.comparer.moves(state)
+            )
             found += (tested := self._take(_NAMES, moves)) + self._join(tested)
         if question.superlatives or question.quantities:
             unranked = self._best([*states, *found], 2 * _FRONTIER)
-            ranked = self._take(_RANKINGS, (move for s in unranked for move in self._measurer.moves(s)))
+            ranked = self._take(_RANKINGS, (move for s in unranked for move in self._tools.selector.moves(s)))
             tested = self._best([state for state in ranked if not state.ranked], _NAMES)
-            ranked += self._take(_NAMES, (move for s in tested for move in self._measurer.moves(s)))
+            ranked += self._take(_NAMES, (move for s in tested for move in self._tools.selector.moves(s)))
             found += ranked + self._settle(self._extremes(ranked))
         return found
 
     def _offers(self, aimed: list[State], variants: bool) -> list[Offer]:
-        contraries = map(self._pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
+        contraries = map(self._tools.pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
         size = round(_PROPOSALS * self._room) * self._width**2
-        offers = [offer for state in states for offer in self._finisher.offers(state, unasked=self._counts)]
+        offers = [
+            offer for state in states for offer in self._tools.finisher.offers(state, unasked=self._counts)
+        ]
         unranked = self._best([state for state in states if not state.ranked], _FRONTIER)
         tabled = dict.fromkeys([*self._best(states, _FRONTIER + _NAMES), *unranked, *aimed])
-        offers += [offer for state in tabled for offer in self._finisher.tables(state)]
+        offers += [offer for state in tabled for offer in self._tools.finisher.tables(state)]
         return nlargest(size, offers, key=lambda offer: offer.score - _PER_PART * len(offer.state.parts))
 
     def _best(self, states: list[State], size: int) -> list[State]:
@@ -144,7 +134,7 @@ class Search:
             for s in usable
             if not only_narrowing or (_narrows(s) and (s.covered or s.parts[0].use == Use.FLAG))
         ]
-        plain = [s for s in usable if s.hops <= 2 and not Moves.is_compound(s)]
+        plain = [s for s in usable if s.hops <= 2 and not is_compound(s)]
         longest = 2 if self._question.cues["negation"] else 1  # never in an exhibition
         conditions = self._best([s for s in plain if s.chain and (s.covered or s.ranked)], _CONDITIONS)
         conditions += [
@@ -155,12 +145,13 @@ class Search:
             denied = [
                 s for s in usable if s.parent and s.covered and not s.covered & outside and s.negation is None
             ]
-            conditions += self._best([s for s in denied if s.hops > 2 or Moves.is_compound(s)], _NAMES)
+            conditions += self._best([s for s in denied if s.hops > 2 or is_compound(s)], _NAMES)
         chosen = self._best([s for s in states if s.named], _NAMES) + self._best(
             [s for s in states if not s.named], 2 * _FRONTIER
         )
         return self._take(
-            _JOINS * longest, (move for state in chosen for move in self._moves.joins(state, conditions))
+            _JOINS * longest,
+            (move for state in chosen for move in self._tools.joiner.joins(state, conditions)),
         )
 
     def _take(self, size: int, moves: Iterable[Move]) -> list[State]:
@@ -187,9 +178,9 @@ class Search:
             and state.parts[-1].ends is None
             and not (isinstance(state.query, q.Top) and state.query.per)
         ]
-        return [value for state in tops for value in self._moves.hop(state, state.parts[-1].trait)]
+        return [value for state in tops for value in self._tools.hopper.hop(state, state.parts[-1].trait)]
 
     def _settle(self, states: list[State]) -> list[State]:
-        states = self._pool.settle(states)
+        states = self._tools.pool.settle(states)
         self._states += states
         return states

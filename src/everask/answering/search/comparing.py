@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from everask.answering.matching import Matches
-from everask.answering.measuring import Measurer, Option
-from everask.answering.moves import Move
-from everask.answering.states import Part, State, Use
+from everask.answering.search.measuring import Measurer, Option
+from everask.answering.search.moves import Move
+from everask.answering.search.states import Part, State, Use
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
 from everask.language.contrasts import Contrast

@@ -1,0 +1,1 @@
+"""Proposing the queries that a question may mean."""
