@@ -100,7 +100,7 @@ def test_an_independent_engine_agrees(garden, monkeypatch):
 def test_every_reply_can_be_shown_on_the_page(garden):
     for question, _ in QUESTIONS + TABLED:
         shown = reply_view(garden.ask(question), garden).candidates[0]
-        assert shown.rows and shown.evidence and shown.conditions, question
+        assert shown.rows and shown.evidence and shown.sparql, question
 
 
 def test_every_query_can_be_stored(garden):

@@ -52,7 +52,7 @@ def trials(samples: Sequence[Sample], ranker: Ranker) -> list[Trial]:
     found = []
     for sample in samples:
         odds = odds_of(sample, ranker)[: sample.unaided]
-        listed = ranking.shortlist(odds)
+        listed = ranking.shortlist(odds, sample.answers.__getitem__)
         heard = shared_referee().scores(sample.asked, [sample.statements[index] for index in listed])
         found.append(Trial(sample, odds, ranking.referee_odds(len(odds), listed, heard)))
     return found

@@ -16,7 +16,7 @@ from everask.answering.features import Features
 from everask.answering.ranker import Floats, matrix
 from everask.answering.statements import Statements
 from everask.answering.steering import Target
-from everask.answering.verdicts import answer_identity
+from everask.graph.walk import answer_identity
 from training import generation
 from training.questions import Item, graph_file, read_items
 

@@ -20,12 +20,12 @@ from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
-from everask.answering.verdicts import Verdict, answer_identity, judge
+from everask.answering.verdicts import Verdict, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
 from everask.errors import Incomplete
 from everask.graph.graph import ENDPOINT, Graph
 from everask.graph.names import Role
-from everask.graph.walk import Result
+from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q

@@ -1,7 +1,7 @@
 """The shipped ranker: small networks that score readings, and the calibration of their verdict."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -14,7 +14,7 @@ Floats = NDArray[np.float32]
 OVERRIDE = "EVERASK_RANKER"
 """The environment variable that names another weights file, such as one trained without a graph."""
 
-_MOST_HEARD, _MOST_BEHIND = 14, 5
+_MOST_HEARD, _MOST_BEHIND = 14, 4
 RULED_OUT, _PENALTY = "ruled_out", 8
 """The feature that counts faults which grammar alone shows. They are too rare in training to earn a weight."""
 
@@ -48,11 +48,14 @@ def chances(odds: Floats) -> Floats:
     return shares
 
 
-def shortlist(odds: Floats) -> list[int]:
-    """The readings that are worth the referee's time."""
+def shortlist(odds: Floats, answer_of: Callable[[int], Hashable]) -> list[int]:
+    """The readings that are worth the referee's time: the best for each answer, and two for the first."""
     likeliest = (-odds).argsort()[:_MOST_HEARD]
-    listed: list[int] = likeliest[odds[likeliest] > odds.max() - _MOST_BEHIND].tolist()
-    return listed
+    by_answer: dict[Hashable, list[int]] = {}
+    for index in likeliest[odds[likeliest] > odds.max() - _MOST_BEHIND].tolist():
+        by_answer.setdefault(answer_of(index), []).append(index)
+    first, *others = by_answer.values()
+    return first[:2] + [alike[0] for alike in others]
 
 
 def referee_odds(size: int, listed: Sequence[int], heard: Floats) -> Floats:

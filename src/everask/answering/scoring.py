@@ -6,6 +6,7 @@ from everask.answering import ranker
 from everask.answering.analysis import Analysis, Reading
 from everask.answering.referee import shared_referee
 from everask.answering.statements import Statements
+from everask.graph.walk import answer_identity
 from everask.language.tokens import has_han
 
 
@@ -13,7 +14,7 @@ def shipped_odds(analysis: Analysis, readings: Sequence[Reading]) -> ranker.Floa
     """The log odds of each against "none is right". The referee's opinion is added to their features."""
     shipped, statements = ranker.shipped_ranker(), Statements(analysis)
     by_features = shipped.log_odds([reading.features for reading in readings])
-    listed = ranker.shortlist(by_features)
+    listed = ranker.shortlist(by_features, lambda index: answer_identity(readings[index].proposal.result))
     texts = [statements.of(readings[index].proposal) for index in listed]
     heard = shared_referee().scores(statements.question, texts)
     by_referee = ranker.referee_odds(len(readings), listed, heard)

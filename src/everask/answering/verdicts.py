@@ -11,7 +11,7 @@ from everask.answering.ranker import chances, expit, shipped_ranker
 from everask.answering.recollection import Recollection
 from everask.answering.scoring import shipped_odds
 from everask.graph.arrays import intersect
-from everask.graph.walk import Result, Rows
+from everask.graph.walk import answer_identity
 
 _CONTENDERS = 6
 
@@ -42,18 +42,6 @@ class Verdict:
         if any(guide.source == "template" for guide in guides):
             return "template"
         return "search" if self.reading.searched else "similar"
-
-
-def answer_identity(result: Result) -> Hashable:
-    return (
-        result.tobytes()
-        if isinstance(result, np.ndarray)
-        else b""
-        if result is None
-        else result
-        if isinstance(result, Rows)
-        else repr(result)
-    )
 
 
 def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> list[tuple[int, float]]:

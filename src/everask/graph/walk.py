@@ -1,7 +1,7 @@
 """Running algebra queries on the store. This is all that the search sees of the facts."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, assert_never
@@ -43,6 +43,13 @@ class Rows:
 Result = Nodes | float | bool | Rows | None
 """Members, a number, yes or no, or a table; None for the sum or average of nothing."""
 _REDUCTIONS = {"sum": np.sum, "average": np.mean, "maximum": np.max, "minimum": np.min}
+
+
+def answer_identity(result: Result) -> Hashable:
+    """Equal for equal results."""
+    if isinstance(result, np.ndarray):
+        return result.tobytes()
+    return b"" if result is None else result if isinstance(result, Rows) else repr(result)
 
 
 def _passes(values: NDArray[np.float64], test: q.Compare) -> NDArray[np.bool_]:

@@ -15,11 +15,10 @@ from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
 from everask.answering.search.states import Defined, Use
 from everask.answering.steering import Target
-from everask.answering.verdicts import answer_identity
 from everask.errors import EveraskError, Incomplete, Unavailable
 from everask.graph import rdf
 from everask.graph.user_sparql import SparqlRunner
-from everask.graph.walk import Result
+from everask.graph.walk import Result, answer_identity
 from everask.journal import Lesson
 from everask.learning import induction, thresholds
 from everask.learning.alignment import align
