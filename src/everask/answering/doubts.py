@@ -19,7 +19,7 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
-_CLAIMED, _MISPLACED, _NAMED = 0.5, 0.6, 0.75
+_CLAIMED, _MISPLACED, _NAMED, _EXACT = 0.5, 0.6, 0.75, 0.9
 _VOUCHED, _REFEREE_SURE = 0.88, 2
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
 
@@ -182,15 +182,14 @@ class Doubts:
         wrong_kind = features["place_denied"] or (question.asks == "count" and features["number_denied"])
         misread = [*question.asking] if wrong_kind else []
         misread += question.focus[-1:] if features["focus_elsewhere"] > _MISPLACED else []
-        unmet = features["order_operand_unmet"]
-        misranked = unmet > _NAMED or (unmet > _MISPLACED and not self._is_vouched_for())
-        return misread + [
-            at
-            for word in question.superlatives
-            if misranked
-            for at in (word.position, question.operand(word))
-            if at is not None
-        ]
+        for word in question.superlatives if features["order_operand_unmet"] > _MISPLACED else ():
+            operand = question.operand(word)
+            # The referee may know another word for a figure, but the data's own words mean what they say.
+            if not self._is_vouched_for() or (
+                operand is not None and self._analysis.matches.best[operand] > _EXACT
+            ):
+                misread += [at for at in (word.position, operand) if at is not None]
+        return misread
 
     def _dropped_conditions(self) -> list[int]:
         """Words that narrow the question, like the last in "rooms with a piano", and that nothing fits."""
