@@ -206,6 +206,9 @@ class Question(ABC):
         for cue in self.cues["starting"] + self.cues["ending"]:
             self.words[cue.start].verb = True
         self.focus = self._focus(names)
+        for word in self.superlatives[:1] if self.focus else ():
+            if self.frequency_word(word) is not None and self.focus[-1] > word.position:
+                self.focus = self.ranked_nouns(word)[-1:]  # the most common kind of plant is a kind
         self.alike_in = [at for span in self.cues["alike"] for at in self.run_after(span, names)]
         self._read_contrasts(names)
         if self.contrasts and self._asks_by_how_much():

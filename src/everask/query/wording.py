@@ -187,6 +187,11 @@ class Wording:
                 return self._bounds(source)
             case q.Class(iri):
                 return self._say(article, x=self._namer.label(iri).text)
+            case q.Follow(step, q.Anything()) if not step.inverse and (
+                kind := self._namer.kind(step.reversed())
+            ):
+                label = self._namer.label(step.property)
+                return self._say(f"forward_{label.template}", p=label.text, x=self._say("any", x=kind))
             case q.Follow(step, inner) if not step.inverse:
                 return self._step("forward", step, inner)
             case q.Follow():
