@@ -19,6 +19,8 @@ from everask.query.wording import Wording
 
 SURE = 0.75
 """The confidence from which a reply may be confident."""
+_SURE_IF_LOOSE, _LOOSELY = 0.84, 0.25
+"""A word that fits only loosely may be about something that the data lacks."""
 _CLAIMED, _MISPLACED, _NAMED, _EXACT = 0.5, 0.6, 0.75, 0.9
 _VOUCHED, _REFEREE_SURE = 0.88, 2
 _LEAST_FIT = {"modifier": 0.4, "complement": 0.4, "apposition": 0.15, "focus": 0.5}
@@ -52,9 +54,10 @@ class Doubts:
         firm = self._unknown_name(left) or self._namesakes() or self._ignored()
         firm = firm or Substitutes(self._analysis, best, self._wording).reason()
         firm = firm or (self._texts["hunch"] if best.hunch else None)
-        if firm or (
-            best.confidence >= SURE and (best.excused or best.reading.features["detour"] < 1 - UNEXPLAINED)
-        ):
+        features = best.reading.features
+        is_loose = features["left_most"] > _LOOSELY and not (best.taught or best.excused)
+        is_likely = best.confidence >= (_SURE_IF_LOOSE if is_loose else SURE)
+        if firm or (is_likely and (best.excused or features["detour"] < 1 - UNEXPLAINED)):
             return firm
         if left:
             return self._texts["unplaced"].format(x=self._question.quoted(left))
