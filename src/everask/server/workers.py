@@ -13,6 +13,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from everask.errors import Unavailable
 from everask.language.language import english
 from everask.server.served import Served
@@ -33,6 +35,13 @@ def _follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
+
+
+def _prepare() -> None:
+    """Idle BLAS threads spin, which takes the cores from the other workers."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's copy, which is loaded later
+    threadpool_limits(1, "blas")
+    _follow_parent()
 
 
 def _work(
@@ -57,7 +66,7 @@ class Workers:
         self._pool = self._start()
 
     def _start(self) -> ProcessPoolExecutor:
-        pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _follow_parent)
+        pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare)
         pool.submit(_work, self._folder, float("inf"), _warm_up)
         return pool
 
