@@ -55,35 +55,22 @@ class Substitutes:
         orders = [part for part in reading.proposal.parts if part.use == Use.ORDER]
         rows = [self._analysis.matches.named[part.trait] for part in orders]
         rows += [part.ends for part in orders if part.ends is not None]
-        is_apart = [
-            at
-            for at in nouns
-            if not question.words[at - 2].verb and max(row[at] for row in rows) < UNEXPLAINED
-        ]
-        return self._unplaced(
-            [
-                at
-                for at in nouns
-                if reading.alignment.strict[at] < _CALLED
-                and (at in is_apart or reading.alignment.explained[at] < _CALLED)
-            ]
-        )
+
+        def is_unused(at: int) -> bool:
+            is_apart = not question.words[at - 2].verb and max(row[at] for row in rows) < UNEXPLAINED
+            return (reading.alignment.strict if is_apart else reading.alignment.explained)[at] < _CALLED
+
+        return self._unplaced(list(filter(is_unused, nouns)))
 
     def _other_extreme(self) -> str | None:
         """The highest point is not the highest of the lowest points."""
-        ends, labels = english().superlatives, self._analysis.matches.vocabulary.labels
-        named = {word for part in self._best.reading.proposal.parts for word in labels(part.trait)[0].content}
-        said = {word.largest_number for word in self._question.superlatives}
-        opposed = (
-            word.position
-            for word in self._question.superlatives
-            if len(said) == 1
-            and any(
-                text in ends["smallest" if word.largest_number else "largest"]
-                for text in named - {*self._question.texts}
-            )
-        )
-        return self._unplaced(list(opposed))
+        superlatives, labels = self._question.superlatives, self._analysis.matches.vocabulary.labels
+        if len({word.largest_number for word in superlatives}) != 1:
+            return None
+        opposites = english().superlatives["smallest" if superlatives[0].largest_number else "largest"]
+        named = (word for part in self._best.reading.proposal.parts for word in labels(part.trait)[0].content)
+        is_opposed = any(word in opposites and word not in self._question.texts for word in named)
+        return self._unplaced([word.position for word in superlatives if is_opposed])
 
     def _other_name(self) -> str | None:
         """York is not New York."""

@@ -26,9 +26,9 @@ class Aim:
             for at in question.ranked_nouns(word)
         ]
         self._words = question.group or ranked[-1:] or question.focus[-1:] * (question.asks == "count")
-        forward = np.arange(schema.first_class) % 2 == 0
-        naming = np.maximum(matches.named[: schema.first_class] * forward[:, None], matches.ends)
-        self._fits = naming[:, self._words].max(axis=1, initial=0)
+        named = matches.named[: schema.first_class, self._words]
+        named[1::2] = 0  # a property names its objects, and not its subjects
+        self._fits = np.maximum(named, matches.ends[:, self._words]).max(axis=1, initial=0)
         self._ahead = cache(self._best_beyond)
 
     def _best_beyond(self, step: int) -> float:

@@ -194,13 +194,11 @@ class Seeds:
             for s in options
             if self._matches.counts_things(span, s.parts[0].trait) < _LABELLED or quantity.period
         ]
-        if self._is_a_count(quantity):
-            options = [state for state in options if named[state.parts[0].trait, clause].max() > _FAINT]
-        if quantity.sign == "=" or quantity.period or not before:
-            return options
-        if max((named[s.parts[0].trait, before[-1]] for s in options), default=0) < _LABELLED:
-            return options
-        return [state for state in options if named[state.parts[0].trait, clause].max() > _FAINT]
+        labels = before[-1:] if quantity.sign != "=" and not quantity.period else []
+        is_labelled = any(named[s.parts[0].trait, at] >= _LABELLED for s in options for at in labels)
+        if is_labelled or self._is_a_count(quantity):
+            return [state for state in options if named[state.parts[0].trait, clause].max() > _FAINT]
+        return options
 
     def _is_a_count(self, quantity: Quantity) -> bool:
         """As in "twice" or "three unpaid invoices", unless a word calls for a figure."""
