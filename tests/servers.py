@@ -36,7 +36,7 @@ def running(command, port, folder, **options):
 
 def as_ntriples(source, target):
     """Every server is given the same triples, whatever its own parsers make of the source."""
-    from everask.graph.sources import read_triples
+    from everask.sources.files import read_triples
 
     with target.open("w", encoding="utf-8") as file:
         file.writelines(f"{' '.join(triple)} .\n" for triple in read_triples([source]))

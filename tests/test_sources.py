@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from everask.errors import EveraskError
-from everask.graph.sources import find_files, read_triples
+from everask.sources.files import find_files, read_triples
 
 BASE = "https://everask.invalid/base/"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"

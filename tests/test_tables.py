@@ -15,7 +15,7 @@ from everask.errors import EveraskError
 from everask.graph import rdf
 from everask.graph.labels import Labels, Naming, write_labels
 from everask.graph.store import Store, write_store
-from everask.graph.tables import layout, load_tables
+from everask.sources.tables import layout, load_tables
 
 STAFF = "id,name,title,salary,manager_id,team\n1,Ana,Chief,900,,Ops\n2,Bo,Clerk,500,1,Ops\n3,Cy,Cook,400,1,Galley\n"
 TEAMS = "team,floor\nOps,1\nGalley,2\n"
@@ -174,7 +174,7 @@ def test_chinese_tables_in_gbk(load):
 def test_encodings(load, encoding):
     loaded = load(encoding=encoding, crew="name,city\nInês Marr,Köln\nRené Lind,Besançon\n")
     assert loaded.facts["Inês Marr"]["city"] == ["Köln"]
-    assert ("read as cp1252" in loaded.text) == (encoding == "cp1252")
+    assert ("read as Windows-1252" in loaded.text) == (encoding == "cp1252")
 
 
 def test_only_the_name_names_a_row(load, tmp_path):

@@ -9,14 +9,14 @@ from pathlib import Path
 from everask.answering.categories import write_categories
 from everask.answering.referee import referee_files
 from everask.answering.vocabulary import write_vocabulary
-from everask.graph.building import read_sources, write_graph
 from everask.graph.graph import TABLE_NOTES, Graph
-from everask.graph.sources import find_files
 from everask.language.language import english
 from everask.learning.placement import Placement
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress
 from everask.snapshots import MAPPING, PAGES, next_snapshot, read_manifest, read_mapping
+from everask.sources.building import read_sources, write_graph
+from everask.sources.files import find_files
 
 _PATIENCE_SECONDS = 600
 

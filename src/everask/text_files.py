@@ -9,18 +9,29 @@ from typing import IO, Any
 from everask.errors import EveraskError
 
 LARGEST_FILE = 200 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+# Those that spreadsheets and editors save in.
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "gb18030",
+    "big5hkscs",
+    "cp932",
+    "cp949",
+]
+_ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
 _FORMULA = re.compile(r"(?!-[\d.]+(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
 def encoding_of(content: bytes, path: Path) -> str:
-    """A few accents in UTF-8 also decode as Chinese, and may even rank higher so."""
-    from charset_normalizer import from_bytes  # slow to import
+    import chardet  # slow to import
 
-    possible = [match.encoding for match in from_bytes(content, cp_isolation=_ENCODINGS)]
-    if not possible:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if not found:
         raise EveraskError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return "utf_8" if "utf_8" in possible else possible[0]
+    return found
 
 
 def decoded(content: bytes, path: Path) -> str:

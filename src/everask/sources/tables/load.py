@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from everask.errors import EveraskError
-from everask.graph.tables.cells import clean
-from everask.graph.tables.corrections import Corrections
-from everask.graph.tables.headers import squeezed
-from everask.graph.tables.joins import set_joins
-from everask.graph.tables.keys import set_key_and_names, set_noun, settle
-from everask.graph.tables.labels import set_labels
-from everask.graph.tables.layout import read_table
-from everask.graph.tables.mapping import description, mapping_text
-from everask.graph.tables.model import Table
-from everask.graph.tables.readers import MAX_CELLS, Sheet, sheets_of, too_large
-from everask.graph.tables.triples import Triple, table_triples
-from everask.graph.tables.types import set_types
 from everask.progress import Progress, silent
+from everask.sources.tables.cells import clean
+from everask.sources.tables.corrections import Corrections
+from everask.sources.tables.headers import squeezed
+from everask.sources.tables.joins import set_joins
+from everask.sources.tables.keys import set_key_and_names, set_noun, settle
+from everask.sources.tables.labels import set_labels
+from everask.sources.tables.layout import read_table
+from everask.sources.tables.mapping import description, mapping_text
+from everask.sources.tables.model import Table
+from everask.sources.tables.readers import MAX_CELLS, Sheet, sheets_of, too_large
+from everask.sources.tables.triples import Triple, table_triples
+from everask.sources.tables.types import set_types
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from everask.errors import EveraskError
-from everask.graph import tables
 from everask.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.progress import Progress, silent
+from everask.sources import tables
 
 MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 128 * 2**20

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.graph.tables.headers import Header, shortens
+from everask.sources.tables.headers import Header, shortens
 
 Indexes = NDArray[np.int32]
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from everask.errors import EveraskError
-from everask.graph.tables.model import Reference
+from everask.sources.tables.model import Reference
 from everask.text_files import encoding_of
 
 MAX_BYTES = 500 * 2**20

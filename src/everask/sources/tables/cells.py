@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 
-from everask.graph.tables import words
-from everask.graph.tables.headers import singular
-from everask.graph.tables.model import Column
+from everask.sources.tables import words
+from everask.sources.tables.headers import singular
+from everask.sources.tables.model import Column
 
 # By exact spelling: Na is sodium, and Nan and Null are names.
 _MISSING = frozenset(

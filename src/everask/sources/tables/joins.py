@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from everask.errors import EveraskError
-from everask.graph.tables import words
-from everask.graph.tables.cells import folded
-from everask.graph.tables.headers import ends_in, singular, split_words, squeezed
-from everask.graph.tables.model import Column, Join, Table
 from everask.language.lexicon import shared_lexicon
+from everask.sources.tables import words
+from everask.sources.tables.cells import folded
+from everask.sources.tables.headers import ends_in, singular, split_words, squeezed
+from everask.sources.tables.model import Column, Join, Table
 
 # The share of a column's values that must be found, with and without support from its header.
 _SUPPORTED, _UNSUPPORTED = 0.5, 0.9

@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
-from everask.graph.tables import words
+from everask.sources.tables import words
 
 _PLAIN = re.compile(r"-?[1-9][0-9]{0,30}|0")
 _PARTS = re.compile(

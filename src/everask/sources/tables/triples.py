@@ -6,10 +6,10 @@ from itertools import repeat
 from urllib.parse import quote
 
 from everask.graph import rdf
-from everask.graph.tables import words
-from everask.graph.tables.headers import split_words
-from everask.graph.tables.model import Column, Table
 from everask.query.algebra import Value
+from everask.sources.tables import words
+from everask.sources.tables.headers import split_words
+from everask.sources.tables.model import Column, Table
 
 BASE = "https://everask.invalid/table/"
 

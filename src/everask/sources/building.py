@@ -11,11 +11,11 @@ from everask.graph.labels import Labels, write_labels
 from everask.graph.names import write_names
 from everask.graph.rdf import Statement
 from everask.graph.schema import Schema
-from everask.graph.sources import is_table, read_triples
 from everask.graph.store import Store, write_store
-from everask.graph.tables import load_tables
 from everask.language.language import Language
 from everask.progress import Progress, silent
+from everask.sources.files import is_table, read_triples
+from everask.sources.tables import load_tables
 
 
 def read_sources(

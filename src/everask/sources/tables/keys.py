@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from everask.errors import EveraskError
-from everask.graph.tables import words
-from everask.graph.tables.corrections import chosen_columns
-from everask.graph.tables.headers import ends_in, noun_of, split_words
-from everask.graph.tables.model import Column, Table
+from everask.sources.tables import words
+from everask.sources.tables.corrections import chosen_columns
+from everask.sources.tables.headers import ends_in, noun_of, split_words
+from everask.sources.tables.model import Column, Table
 
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])([A-Z\d]+([-_/ ][A-Z\d]+)*|[a-z\d-]+)")
 

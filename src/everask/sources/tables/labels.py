@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from everask.graph.tables import words
-from everask.graph.tables.headers import Header, split_words
-from everask.graph.tables.model import Column, Join, Table
+from everask.sources.tables import words
+from everask.sources.tables.headers import Header, split_words
+from everask.sources.tables.model import Column, Join, Table
 
 _SPELLED_OUT = {"fname": "first name", "lname": "last name", "dob": "date of birth"}
 _ONLY_UNITS = words.UNITS - {"days", "years", "hours", "miles", "min", "units"}

@@ -1,6 +1,6 @@
 """Spreadsheets, delimited text and SQLite databases as RDF: rows become things, and columns properties."""
 
-from everask.graph.tables.load import Tables, load_tables
-from everask.graph.tables.readers import SUFFIXES
+from everask.sources.tables.load import Tables, load_tables
+from everask.sources.tables.readers import SUFFIXES
 
 __all__ = ["SUFFIXES", "Tables", "load_tables"]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from everask.errors import EveraskError
-from everask.graph.tables.dates import ORDERS
-from everask.graph.tables.headers import squeezed
-from everask.graph.tables.model import Column, Entry, Table
+from everask.sources.tables.dates import ORDERS
+from everask.sources.tables.headers import squeezed
+from everask.sources.tables.model import Column, Entry, Table
 
 TYPES = ("text", "integer", "decimal", "date", "datetime", "boolean")
 

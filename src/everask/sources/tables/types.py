@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from everask.errors import EveraskError
-from everask.graph.tables import words
-from everask.graph.tables.cells import drop_missing, list_separator, merge_spellings
-from everask.graph.tables.dates import read_date, read_date_number
-from everask.graph.tables.model import Column, Table
-from everask.graph.tables.numbers import read_number
+from everask.sources.tables import words
+from everask.sources.tables.cells import drop_missing, list_separator, merge_spellings
+from everask.sources.tables.dates import read_date, read_date_number
+from everask.sources.tables.model import Column, Table
+from everask.sources.tables.numbers import read_number
 
 _FITTING_SHARE = 0.7
 _CODE = re.compile(r"0\d[\d ]*|\+?\d{16,}|\+\d[\d ]{8,}")

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from everask.graph.tables import words
+from everask.sources.tables import words
 
 _BRACKETS = re.compile(r"[\s_]*[(\[【][^()\[\]]*[)\]】]\s*$")
 _WORD_BREAK = re.compile(

@@ -9,12 +9,12 @@ from itertools import chain, count, islice, pairwise, zip_longest
 import numpy as np
 
 from everask.errors import EveraskError
-from everask.graph.tables.cells import clean
-from everask.graph.tables.headers import Header, squeezed
-from everask.graph.tables.model import Column, Table
-from everask.graph.tables.numbers import read_number
-from everask.graph.tables.readers import MAX_CELLS, Exact, Rows, Sheet, too_large
 from everask.progress import Progress
+from everask.sources.tables.cells import clean
+from everask.sources.tables.headers import Header, squeezed
+from everask.sources.tables.model import Column, Table
+from everask.sources.tables.numbers import read_number
+from everask.sources.tables.readers import MAX_CELLS, Exact, Rows, Sheet, too_large
 
 MAX_COLUMNS = 1000
 _SEARCHED_ROWS = 40

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from everask.graph.tables.corrections import Corrections, toml, toml_key
-from everask.graph.tables.model import Column, Entry, Table
+from everask.sources.tables.corrections import Corrections, toml, toml_key
+from everask.sources.tables.model import Column, Entry, Table
 
 _INTRODUCTION = """\
 # How everask reads your tables. Change a value and load the data again.
