@@ -21,7 +21,7 @@ _ENCODINGS = [
     "cp932",
     "cp949",
 ]
-_ENCODINGS += ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
+_ENCODINGS += ["ascii", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
 _FORMULA = re.compile(r"(?!-[\d.]+(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
