@@ -13,6 +13,10 @@ class Busy(EveraskError):
     """Another process is loading data."""
 
 
+class TooLarge(EveraskError):
+    """The work needs more rows or memory than there is room for."""
+
+
 class Unavailable(EveraskError):
     """The fault is in the storage or the SPARQL server, not in the request."""
 

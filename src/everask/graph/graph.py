@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from everask.errors import TooLarge
 from everask.graph import rdf
 from everask.graph import rough as rough_walks
 from everask.graph.additions import Additions
@@ -69,9 +70,14 @@ class Graph:
         store, exact, found = rough_walks.SampledStore(self.store), self.walk(), list[tuple[Result] | None]()
         for query in queries:
             before = store.gaps
-            if len(found) >= wanted:
-                rough_walks.RoughWalk(store, self.schema).run(query)
-            found.append((exact.run(query),) if store.gaps == before else None)
+            try:
+                if len(found) >= wanted:
+                    rough_walks.RoughWalk(store, self.schema).run(query)
+                found.append((exact.run(query),) if store.gaps == before else None)
+            except TooLarge:
+                if not found:  # a rival's size is no reason to refuse the question
+                    raise
+                found.append(None)
         return found
 
     def support(self, query: Query, size: int, most: int) -> list[Triple]:

@@ -4,11 +4,13 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.errors import TooLarge
 from everask.graph import arrays
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.schema import Schema
@@ -29,6 +31,9 @@ _HAS_TEXT: dict[str, Callable[[str, str], bool]] = {
 }
 SMALL = 2_000
 """Work on fewer nodes or facts than this is never refused."""
+MOST_ROWS = 1_000_000
+_ROW_COST = 50
+"""Building a row takes as long as reading this many facts."""
 
 
 Cell = int | float | str | None
@@ -72,6 +77,14 @@ def extreme_periods(query: q.Periods, figures: dict[str, float]) -> Rows:
     return Rows(tuple((period,) for period in sorted(figures) if figures[period] == best))
 
 
+def _check_rows(count: int) -> None:
+    if count > MOST_ROWS:
+        raise TooLarge(
+            f"The answer needs {count:,} rows, and the limit is {MOST_ROWS:,}. "
+            "Add a condition, or ask for fewer columns or for a total."
+        )
+
+
 class _OverBudgetError(Exception):
     pass
 
@@ -103,10 +116,10 @@ class Walk:
             if isinstance(query, q.Aggregate | q.Tabulate | q.Periods):
                 self._pay(
                     len(self._bounded(self.members(query.source)))
-                    * (50 if isinstance(query, q.Tabulate) else 1)
+                    * (_ROW_COST if isinstance(query, q.Tabulate) else 1)
                 )
             return (self.run(query),)
-        except _OverBudgetError:
+        except (_OverBudgetError, TooLarge):
             return None
 
     def run(self, query: q.Query) -> Result:
@@ -246,7 +259,10 @@ class Walk:
         """For each way along the path: the position in `members` of its start, and its end."""
         owners, ends = np.arange(len(members)), members
         for index, step in enumerate(measure.path):
-            self._pay(len(ends))
+            ways = self.store.edge_count(ends, self.store.step_ids[step])
+            self._pay(max(len(ends), ways))
+            if measure.function == "value":
+                _check_rows(ways)
             positions, ends = self.store.edges(ends, self.store.step_ids[step])
             owners = owners[positions]
             if measure.within and index == measure.depth:
@@ -292,6 +308,10 @@ class Walk:
     def _rows(self, table: q.Tabulate) -> Iterator[tuple[Cell, ...]]:
         members = self._bounded(self.members(table.source))
         columns = [self._cells(members, measure) for measure in table.columns]
+        # A member has a row for each combination of its values. `attempt` has paid for its first.
+        count = sum(prod(len(values) or 1 for values in cells) for cells in zip(*columns, strict=True))
+        _check_rows(count)
+        self._pay((count - len(members)) * _ROW_COST)
         order = (
             range(len(members))
             if table.order is None
