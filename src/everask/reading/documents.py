@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from everask.errors import EveraskError
 from everask.language.tokens import is_han
+from everask.sources.own_files import enclosing_workspace
 from everask.text_files import encoding_of
 
 MOST_BYTES = 200 * 2**20
@@ -170,6 +171,7 @@ def documents_in(path: Path) -> list[Path]:
         if file.suffix.lower() in _FORMATS
         and file.is_file()
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and not enclosing_workspace(file)
     ]
     if not found:
         raise EveraskError(f"The folder {path} has no documents. Put files there that end in one of {kinds}.")

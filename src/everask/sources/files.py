@@ -19,6 +19,7 @@ from everask.errors import EveraskError
 from everask.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.progress import Progress, silent
 from everask.sources import tables
+from everask.sources.own_files import enclosing_workspace, is_journal, is_workspace
 
 MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 128 * 2**20
@@ -76,8 +77,18 @@ def _files_of(source: str) -> list[Path]:
         raise EveraskError(
             f"{source or 'An empty path'} does not exist. Check the path; a URL begins with http:// or https://."
         )
+    if workspace := enclosing_workspace(path):
+        raise EveraskError(
+            f"{path} belongs to the workspace {workspace}, which is never loaded as data. "
+            "Keep your data outside that folder and name it, or name nothing to reload."
+        )
     if path.is_dir():
         return _data_in_folder(path)
+    if is_journal(path):
+        raise EveraskError(
+            f"{path} is a workspace's journal, which is never loaded as data. "
+            "For its lessons, run: everask export"
+        )
     suffix = _format_suffix(path)
     if is_table(path):
         return [path]
@@ -116,12 +127,13 @@ def _holds_table(path: Path) -> bool:
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     visited.add(folder.resolve())  # links can form a loop
     for path in sorted(folder.iterdir()):
-        if _is_hidden(path.name):
+        if _is_hidden(path.name) or (path.is_symlink() and path.exists() and enclosing_workspace(path)):
             continue
         if path.is_dir():
-            if path.resolve() not in visited:
+            if path.resolve() not in visited and not is_workspace(path):
                 yield from _walk(path, visited)
-        elif path.is_file() or not path.exists():  # a dead link to data is reported, not passed over
+        # A dead link to data is reported, not passed over.
+        elif not path.exists() or (path.is_file() and not is_journal(path)):
             yield path
 
 
