@@ -14,11 +14,11 @@ class Busy(EveraskError):
 
 
 class TooLarge(EveraskError):
-    """The work needs more rows or memory than there is room for."""
+    """An answer needs more rows than the limit."""
 
 
 class Unavailable(EveraskError):
-    """The fault is in the storage or the SPARQL server, not in the request."""
+    """The fault is in the storage, the memory or the SPARQL server, not in the request."""
 
 
 class Incomplete(Unavailable):

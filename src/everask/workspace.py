@@ -21,6 +21,7 @@ from everask.learning.review import Chosen, Counts, Reviewer
 from everask.learning.sharing import move_or_join
 from everask.learning.teacher import Receipt, Teacher
 from everask.learning.topics import Topics
+from everask.memory import lack_of_memory_explained
 from everask.progress import Progress, silent
 from everask.reading.facts import Fact
 from everask.reading.pairs import Relation
@@ -87,7 +88,6 @@ class Workspace:
 
         Corrections to the tables' mapping come from the file `mapping`, else from the workspace's own.
         """
-        from everask.loading import load  # the readers of files are slow to import
 
         def accepted() -> Placement:
             if isinstance(place := journal_place(Path(path)), Path) and not place.exists():
@@ -96,8 +96,17 @@ class Workspace:
                 return Placement(journal)
 
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-        load(Path(path), given, None if mapping is None else Path(mapping), accepted, progress)
-        return cls(Path(path))
+        with lack_of_memory_explained(
+            f"Memory ran out while loading data into {path}, which is unchanged. Close other programs, "
+            "load fewer files, rows or columns, or use a computer with more memory."
+        ):
+            from everask.loading import load  # the readers of files are slow to import
+
+            load(Path(path), given, None if mapping is None else Path(mapping), accepted, progress)
+        with lack_of_memory_explained(
+            f"The data is loaded, but memory ran out while opening {path}. Close other programs, then ask."
+        ):
+            return cls(Path(path))
 
     @classmethod
     def open(cls, path: AnyPath, learn_from_itself: bool = False) -> Self:

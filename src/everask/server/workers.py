@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from everask.errors import Unavailable
 from everask.language.language import english
+from everask.memory import lack_of_memory_explained
 from everask.server.served import Served
 from everask.workspace import Workspace
 
@@ -49,7 +50,8 @@ def _work(
 ) -> Result:
     if time.time() > deadline:
         raise Unavailable("The server is too busy. Try again shortly.")
-    return job(_served(folder).current(), *given, **named)
+    with lack_of_memory_explained():
+        return job(_served(folder).current(), *given, **named)
 
 
 def _warm_up(workspace: Workspace) -> None:
