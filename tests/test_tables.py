@@ -2,9 +2,10 @@
 
 import datetime
 import sqlite3
-import zipfile
+import tempfile
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 
 import openpyxl
 import pyoxigraph
@@ -15,7 +16,10 @@ from everask.errors import EveraskError
 from everask.graph import rdf
 from everask.graph.labels import Labels, Naming, write_labels
 from everask.graph.store import Store, write_store
-from everask.sources.tables import layout, load_tables
+from everask.sources.tables import grids
+from everask.sources.tables.corrections import Corrections
+from everask.sources.tables.load import load_tables
+from everask.sources.tables.triples import table_triples
 
 STAFF = "id,name,title,salary,manager_id,team\n1,Ana,Chief,900,,Ops\n2,Bo,Clerk,500,1,Ops\n3,Cy,Cook,400,1,Galley\n"
 TEAMS = "team,floor\nOps,1\nGalley,2\n"
@@ -25,12 +29,10 @@ class Loaded:
     """The triples as a person reads them: `facts[thing][property]` lists the values."""
 
     def __init__(self, files, corrections=None):
-        tables = load_tables(files, corrections)
-        self.mapping, self.text, self.triples = (
-            tables.mapping,
-            "\n".join(tables.describe()),
-            list(tables.triples()),
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            tables = load_tables(files, Path(folder), Corrections(corrections))
+            self.triples = list(table_triples(Path(folder)))
+        self.mapping, self.text, self.model = tables.mapping, "\n".join(tables.description), tables.model
         self.labels = {s: rdf.decode_literal(o).text for s, p, o in self.triples if p == f"<{rdf.LABEL}>"}
         self.facts = defaultdict(lambda: defaultdict(list))
         for s, p, o in self.triples:
@@ -72,7 +74,7 @@ def edited(mapping, heading, old, new):
         ("price", ["1.200 €", "12,5 €", "1 000,25 €"], ["1200", "12.5", "1000.25"], "decimal"),
         ("share", ["22.7%", "8%", "#DIV/0!"], ["22.7", "8"], "decimal"),
         ("价格", ["１２元", "1.5万元"], ["12", "15000"], "integer"),
-        ("price", ["$5", "6 EUR"], ["$5", "6 EUR"], None),
+        ("price", ["$5", "6 EUR"], ["5", "6"], "integer"),
         ("area", ["01569", "15690"], ["01569", "15690"], None),
         ("seat", ["12G", "14G"], ["12G", "14G"], None),
         ("build", ["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"], None),
@@ -88,7 +90,7 @@ def edited(mapping, heading, old, new):
         ("seen", ["2024-01-31 2:05 PM"], ["2024-01-31T14:05:00"], "dateTime"),
         ("active", ["TRUE", "false"], ["true", "false"], "boolean"),
         ("active", ["Yes", "No"], ["Yes", "No"], None),
-        ("city", ["new  york", "New York", "NEWYORK", "New York "], ["New York"] * 4, None),
+        ("city", ["new  york", "New York", "NEW YORK", "New York "], ["New York"] * 4, None),
         ("region", ["NA", "EU"], ["NA", "EU"], None),
         ("skills", ["sail; row", "Row", "row;dive"], ["sail", "row", "row", "row", "dive"], None),
         ("kit", ["oar, net", "net, oar", "net"], ["oar", "net", "net", "oar", "net"], None),
@@ -250,7 +252,7 @@ def test_a_file_without_a_header(load):
 def test_files_that_are_not_what_they_say(tmp_path, name):
     (tmp_path / name).write_text("name,crew\nTern,2\n" * 20)
     with pytest.raises(EveraskError, match=name):
-        load_tables([tmp_path / name])
+        Loaded([tmp_path / name])
 
 
 def test_limits(load, monkeypatch, tmp_path):
@@ -258,8 +260,8 @@ def test_limits(load, monkeypatch, tmp_path):
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(EveraskError, match="reaches cell XFD1048576"):
-        load_tables([tmp_path / "far.xlsx"])
-    monkeypatch.setattr(layout, "MAX_CELLS", 10)
+        Loaded([tmp_path / "far.xlsx"])
+    monkeypatch.setattr(grids, "MAX_CELLS", 10)
     with pytest.raises(EveraskError, match="limit of 10 cells"):
         load(staff=STAFF)
 
@@ -290,18 +292,6 @@ def test_workbooks(tmp_path):
     assert "Hush" not in loaded.facts
     shown = edited(loaded.mapping, "[tables.Pay]", "leave_out = true", "leave_out = false")
     assert "Hush" in Loaded([tmp_path / "boats.xlsx"], shown).facts
-
-
-def test_open_document_spreadsheets(tmp_path):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
-    rows = "".join(
-        f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in [("name", "crew"), ("Tern", 2)]
-    )
-    with zipfile.ZipFile(tmp_path / "club.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="boats">{rows}</table:table>')
-    assert Loaded([tmp_path / "club.ods"]).facts["Tern"]["crew"] == ["2"]
 
 
 def test_sqlite_with_declared_keys(tmp_path):

@@ -11,8 +11,8 @@ import python_calamine
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from everask.errors import EveraskError
-from everask.sources.tables import workbook_parts
 from everask.sources.tables.sheets import DITTO, EXACT, UNSAVED
+from everask.sources.tables.workbooks import parts as workbook_parts
 from everask.sources.tables.workbooks import workbook_sheets
 
 SHEET = "xl/worksheets/sheet1.xml"

@@ -14,9 +14,11 @@ from everask.language.language import english
 from everask.learning.placement import Placement
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress
+from everask.query.data_model import DATA_MODEL, DATABASE
 from everask.snapshots import MAPPING, PAGES, next_snapshot, read_manifest, read_mapping
 from everask.sources.building import read_sources, write_graph
 from everask.sources.files import find_files
+from everask.sources.tables.corrections import Corrections
 
 _PATIENCE_SECONDS = 600
 
@@ -31,7 +33,10 @@ def load(
     if len(sources) == 1 and re.match("(?i)https?://", url := str(sources[0])):
         _load_endpoint(workspace, url, accepted, progress)
         return
-    files, corrections = find_files(sources), read_mapping(workspace, mapping)
+    files = find_files(sources)
+    corrections = Corrections(
+        read_mapping(workspace, mapping), read_mapping(workspace, None) if mapping else None
+    )
     progress("Loading the language model", None)
     shared_encoder()
     with next_snapshot(
@@ -63,7 +68,9 @@ def add_accepted(workspace: Path, accepted: Callable[[], Placement], progress: P
     """The sources are not read again: they may have changed, or be gone."""
     with next_snapshot(workspace, None, _PATIENCE_SECONDS * wait) as folder:
         old = Graph(read_manifest(workspace).folder(workspace))
-        shutil.copy(old.folder / TABLE_NOTES, folder)
+        for name in (TABLE_NOTES, DATABASE, DATA_MODEL):
+            if (old.folder / name).exists():
+                shutil.copy(old.folder / name, folder)
         imported = old.additions.taken_from(old.store.statements())
         write_graph(folder, accepted().after(imported, folder), english(), progress)
         _write_words(folder, progress)

@@ -25,13 +25,19 @@ _ENCODINGS += ["ascii", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
 _FORMULA = re.compile(r"(?!-[\d.]+(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def encoding_of(content: bytes, path: Path) -> str:
+def likely_encodings(content: bytes, path: Path) -> list[str]:
+    """The best first. A few accents fit several code pages, of which the Western one is by far the commonest."""
     import chardet  # slow to import
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
-    if not found:
+    found = chardet.detect_all(content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    likely = [f["encoding"] for f in found if f["encoding"] and 2 * f["confidence"] >= found[0]["confidence"]]
+    if not likely:
         raise EveraskError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return found
+    return sorted(likely, key=lambda encoding: encoding != "Windows-1252")
+
+
+def encoding_of(content: bytes, path: Path) -> str:
+    return likely_encodings(content, path)[0]
 
 
 def decoded(content: bytes, path: Path) -> str:

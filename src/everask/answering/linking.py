@@ -1,6 +1,7 @@
 """Finding the things and values that a question names."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,6 +30,8 @@ class Spelling(IntEnum):
     LIKENED = 4
 
 
+_SIGNS = re.compile(r"[+#<>≤≥]|(?<=\w)[-−](?![\w ]*\w)")
+"""The marks that tell A+ from A, and C# from C."""
 _SPELLING_FACTORS = (1, 0.95, 0.8, 0.8, 0.8)
 
 
@@ -110,11 +113,38 @@ class _Linker:
         is_affix = any(cue.start == span.start for cue in affixes) and not self._is_marked(span)
         return is_affix or (is_cue and any(word.weight for word in following))
 
+    def _is_year(self, span: range) -> bool:
+        """The 2020 of "sales in 2020" is no id."""
+        question = self._question
+        is_period = any(quantity.period and quantity.span == span for quantity in question.quantities)
+        before = "".join(question.texts[span.start - 1 : span.start])
+        return is_period and len(span) == 1 and before in question.language.numbers["dating"]
+
+    def _signs(self, span: range) -> list[str]:
+        found, text = self._question.words[span.start : span.stop], self._question.text
+        before = re.search(r"[<>≤≥]? ?$", text[: found[0].start])
+        after = re.match(r"[+#]+|[-−](?!\w)|", text[found[-1].end :])
+        assert before and after
+        return _SIGNS.findall(text[before.start() : found[-1].end + after.end()])
+
+    def _bearers(self, span: range, names: list[int], is_whole: bool) -> list[Bearer]:
+        """Those with the signs that were typed. A name without them will do only where no other is near."""
+        bearers = [bearer for name in names for bearer in self._names.bearers(name, _BEARERS_PER_NAME)]
+        if self._is_year(span):
+            bearers = [bearer for bearer in bearers if not self._graph.schema.mediators[bearer.node]]
+        typed = self._signs(span) if is_whole else []
+        if not typed and len(bearers) < 2:
+            return bearers
+        same = [b for b in bearers if _SIGNS.findall(self._graph.labels.term(b.spelling).label) == typed]
+        is_grade = {"+", "#", "-", "−"} & set(typed) and len(self._typed[span[-1]]) < 3
+        return same if is_whole and (same or is_grade) else bearers
+
     def _is_marked(self, span: range) -> bool:
         """Whether capitals or quotation marks set the words off as a name."""
         found = self._question.words[span.start : span.stop]
         quoted = self._question.text[: found[0].start].endswith(('"', "“", "‘", " '", "«", "《", "「"))
-        return quoted or any(word.capitalised for word in found)
+        is_signed = self._question.text[found[-1].end :].startswith(("+", "#"))
+        return quoted or is_signed or any(word.capitalised for word in found)
 
     def exact(self) -> Iterator[Mention]:
         question, typed = self._question, self._typed
@@ -249,7 +279,8 @@ class _Linker:
         found = self._question.words[span.start : span.stop]
         ordinary = all(word.known and not word.text.isdigit() for word in found) and not self._is_marked(span)
         values: dict[bool, list[int]] = {}
-        for bearer in (b for name in names for b in self._names.bearers(name, _BEARERS_PER_NAME)):
+        bearers = self._bearers(span, names, coverage == 1)
+        for bearer in bearers:
             verbatim = coverage == 1 and self._is_verbatim(bearer)
             if coverage < 1 and (self._is_a_figure(span) or self._is_known_by_several_keys(bearer.node)):
                 continue
@@ -259,12 +290,7 @@ class _Linker:
                 yield Mention(
                     span, (bearer.node,), bearer.role, spelling, coverage, rearranged, ordinary, verbatim
                 )
-        things = [
-            b.node
-            for name in names
-            for b in self._names.bearers(name, _BEARERS_PER_NAME)
-            if b.role == Role.NAME
-        ]
+        things = [bearer.node for bearer in bearers if bearer.role == Role.NAME]
         if (
             coverage == 1
             and len(things) > 1
@@ -296,8 +322,7 @@ class _Linker:
 
     def _is_verbatim(self, bearer: Bearer) -> bool:
         name, text = fold(self._graph.labels.term(bearer.spelling).label), fold(self._question.text)
-        at = text.find(name)
-        return at >= 0 and not text[at + len(name) :].startswith(("+", "#"))
+        return name in text
 
     def compared(self, mentions: list[Mention]) -> list[Mention]:
         """Each mention with its standing among those that compete for its words."""

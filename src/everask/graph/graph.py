@@ -29,6 +29,7 @@ from everask.query.algebra import (
     steps_of,
     subqueries,
 )
+from everask.query.data_model import DataModel
 
 TABLE_NOTES, ENDPOINT = "tables.txt", "endpoint.json"
 Outcome = TypeVar("Outcome")
@@ -40,6 +41,7 @@ class Graph:
         self.labels = Labels(folder, self.store)
         self.schema = Schema(folder)
         self.names, self.additions = Names(folder), Additions.read(folder)
+        self.model = DataModel.read(folder)
         self.index: Graph = self
         """The part of the data that is on this computer."""
 

@@ -118,6 +118,7 @@ class Language:
         self.samples: dict[str, str] = data["samples"]
         self.wording: dict[str, str] = data["wording"]
         self.doubts: dict[str, str] = data["doubts"]
+        self.table_doubts: dict[str, str] = data["table_doubts"]
         self.problems: dict[str, str] = data["problems"]
         self.truth = phrases("truth")
         self.scales: dict[str, float] = data["scales"]

@@ -53,5 +53,5 @@ def magnitude(text: str) -> float | None:
 
 
 def number_text(number: float) -> str:
-    """Twelve significant digits hide the noise of summing binary fractions."""
-    return f"{number:.0f}" if number.is_integer() else f"{number:.12g}"
+    """Twelve significant digits hide the noise of summing binary fractions, but a great sum keeps its cents."""
+    return f"{number:.12g}" if abs(number) < 1e10 else f"{number:.2f}".rstrip("0").rstrip(".")

@@ -14,23 +14,25 @@ from everask.graph.schema import Schema
 from everask.graph.store import Store, write_store
 from everask.language.language import Language
 from everask.progress import Progress, silent
+from everask.query.data_model import DataModel
 from everask.sources.files import is_table, read_triples
-from everask.sources.tables import load_tables
+from everask.sources.tables.corrections import Corrections
+from everask.sources.tables.load import load_tables
+from everask.sources.tables.triples import table_triples
 
 
 def read_sources(
-    folder: Path, files: Sequence[Path], corrections: str | None = None, progress: Progress = silent
+    folder: Path, files: Sequence[Path], corrections: Corrections, progress: Progress = silent
 ) -> tuple[Iterator[Statement], str | None]:
-    """The triples, and the mapping if there are tables. `corrections` is the last one, as the user left it."""
+    """The triples, and the mapping if there are tables."""
     table_files = [path for path in files if is_table(path)]
-    tables = load_tables(table_files, corrections, progress) if table_files else None
-    mapping, description = (tables.mapping, tables.describe()) if tables else (None, [])
+    tables = load_tables(table_files, folder, corrections, progress) if table_files else None
+    mapping, description = (tables.mapping, tables.description) if tables else (None, [])
     (folder / TABLE_NOTES).write_text("\n".join(description), encoding="utf-8")
     triples = chain(
         read_triples([path for path in files if not is_table(path)], progress),
-        tables.triples() if tables else (),
+        table_triples(folder) if tables else (),
     )
-    del tables  # their cells are freed once they have been streamed
     first = next(triples, None)
     if first is None:
         named = str(files[0]) if len(files) == 1 else f"The {len(files)} files from {files[0]} on"
@@ -52,4 +54,8 @@ def write_graph(
     labels = Labels(folder, store)
     things = write_schema(folder, store, labels, census)
     progress("Indexing names", None)
-    write_names(folder, store, labels, Schema(folder), things)
+    schema = Schema(folder)
+    for table in DataModel.read(folder).tables:
+        if table.is_numbered and table.rows:
+            things[schema.members(schema.class_traits[table.iri])] = False
+    write_names(folder, store, labels, schema, things)

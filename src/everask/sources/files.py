@@ -18,8 +18,8 @@ from typing import IO, Any
 from everask.errors import EveraskError
 from everask.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.progress import Progress, silent
-from everask.sources import tables
 from everask.sources.own_files import enclosing_workspace, is_journal, is_workspace
+from everask.sources.tables import formats as tables
 
 MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 128 * 2**20
@@ -119,8 +119,7 @@ def _data_in_folder(folder: Path) -> list[Path]:
 def _holds_table(path: Path) -> bool:
     """Excel's lock files and other programs' .db files only look like tables."""
     if path.suffix.lower() == ".db":
-        with path.open("rb") as file:
-            return file.read(6) == b"SQLite"
+        return tables.database_kind(path) is not None
     return is_table(path) and not path.name.startswith("~$")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from everask.answering.linking import Mention
 from everask.answering.matching import Matches
 from everask.answering.search.states import OUT_OF_CLAUSE, Defined, Part, State, Use
+from everask.answering.units import as_stored, in_said_unit
 from everask.graph import arrays, rdf
 from everask.graph.graph import Graph
 from everask.graph.names import Role
@@ -218,7 +219,24 @@ class Seeds:
         info = self._graph.schema.properties[step // 2]
         dates = info.kind != Kind.NUMBER
         labels, language = self._matches.vocabulary.labels, self._question.language
-        converted = quantity.in_unit_of([word for label in labels(step) for word in label.content], language)
+        place = self._graph.model.columns.get(info.iri)
+        if (
+            place
+            and place.column.aggregation
+            and (quantity.unit or place.column.unit or place.column.scale > 1)
+        ):
+            greatest = np.nanmax(
+                np.abs(self._graph.store.magnitudes[self._graph.store.sources(step)]), initial=0
+            )
+            converted = as_stored(quantity, self._question, place, float(greatest))
+            if converted and not place.column.unit and converted == quantity:
+                converted = quantity.in_unit_of(
+                    [w for label in labels(step) for w in label.content], language
+                )
+        else:
+            converted = quantity.in_unit_of(
+                [word for label in labels(step) for word in label.content], language
+            )
         if dates and converted and not converted.period and self._matches.hinted("age")[1][step] > 0.8:
             says_born = self._question.cues["born"] and not (converted.age or converted.unit)
             is_in_years = not converted.unit or language.units[converted.unit] == language.units["year"]
@@ -234,6 +252,8 @@ class Seeds:
         ):
             return []  # "since March" does not say of which year
         state = self._tested(step, test, quantity.span, Use.COMPARE, self._question.clause_of(quantity))
+        if place and (alike := in_said_unit(quantity, self._question, place, self._graph)):
+            state.query = q.both(state.query, alike)
         state.credit -= 0.3 * (
             dates != (quantity.period is not None) and not self._matches.counts_years(step)
         )

@@ -1,6 +1,1 @@
-"""Spreadsheets, delimited text and SQLite databases as RDF: rows become things, and columns properties."""
-
-from everask.sources.tables.load import Tables, load_tables
-from everask.sources.tables.readers import SUFFIXES
-
-__all__ = ["SUFFIXES", "Tables", "load_tables"]
+"""Spreadsheets, delimited text and database files as typed tables in DuckDB, with a model of what they mean."""

@@ -1,74 +1,73 @@
 """Text cells: which are empty, which are the same value, and which hold a list."""
 
 import re
-import unicodedata
 from collections import Counter
+from collections.abc import Collection
 
+from everask.query.sql_text import text, texts
 from everask.sources.tables import words
-from everask.sources.tables.headers import singular
-from everask.sources.tables.model import Column
+from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.headers import Header, singular
+from everask.sources.tables.sheets import UNSAVED
+from everask.sources.tables.staging import UNTIDY
 
-# By exact spelling: Na is sodium, and Nan and Null are names.
-_MISSING = frozenset(
-    {"NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NULL", "null", "(null)", "\\N", "NaN", "nan", "NaT", "<NA>"}
-    | {"-", "--", "---", "–", "—", "——", "/"}
-    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
-)
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
-_SPACE = re.compile(r"(?<!\d) | (?!\d)")
-_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _SURE_SEPARATORS, _UNSURE_SEPARATORS = (";", "；", "|", "、"), (",", "，", "\n")
+_ERRORS = frozenset({"#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", UNSAVED})
 
 
-def clean(cell: str) -> str:
-    """Single spaces and line breaks, composed accents, and nothing invisible."""
-    if not (cell.isascii() and cell.isprintable()):
-        lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).splitlines()
-        return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
-    return " ".join(cell.split()) if " " in cell else cell
+def text_sql(cell: str, header: Header, sample: Collection[str]) -> str:
+    missing = sorted((words.MISSING - ({"NA"} if _means_a_place(header, sample) else set())) | _ERRORS)
+    needs_work = f"{UNTIDY}|^({'|'.join(re.escape(word) for word in missing if word.isascii())})?$"
+    tidied = f"unless_among(replace(tidy({cell}), chr(10), ' '), {texts(missing)})"
+    return f"CASE WHEN regexp_matches({cell}, {text(needs_work)}) THEN {tidied} ELSE {cell} END"
 
 
-def folded(value: str) -> str:
-    """What stays the same whatever the case, width and spacing."""
-    if not value.isascii():
-        value = unicodedata.normalize("NFKC", value).translate(_PUNCTUATION)
-    return (_SPACE.sub("", value) if " " in value else value).casefold().rstrip(".") or value
+def is_error(cell: str) -> str:
+    """SQL. Unlike an empty cell, these stand for a value that was lost."""
+    return f"{cell} IN {texts(sorted(_ERRORS))}"
 
 
-def drop_missing(column: Column) -> None:
-    missing = set(_MISSING.intersection(column.values))
-    if "NA" in missing:
-        others = [value for value in column.sample() if value not in missing]
-        if others and all(re.fullmatch("[A-Z]{2,5}", v) for v in others) and min(map(len, others)) == 2:
-            missing.remove("NA")  # among such codes it is Namibia or North America
-    if missing:
-        column.rewrite("" if value in missing else value for value in column.values)
+def _means_a_place(header: Header, sample: Collection[str]) -> bool:
+    """Whether NA is North America or Namibia."""
+    others = [value for value in sample if value not in words.MISSING]
+    are_codes = bool(others) and all(re.fullmatch("[A-Z&/-]{2,6}", value) for value in others)
+    if header.has(words.REGION):
+        is_spelled_out = any(value.lower() in ("north america", "namibia", "americas") for value in others)
+        is_wide = not header.has(frozenset({"country", "area", "zone"}))
+        return are_codes or (
+            is_wide and not is_spelled_out and any(map(words.WORLD.__contains__, map(str.lower, others)))
+        )
+    return are_codes and (min(map(len, others)) == 2 or any(value.lower() in words.WORLD for value in others))
 
 
-def merge_spellings(column: Column) -> None:
-    if any("\n" in value for value in column.values):
-        column.rewrite(value.replace("\n", " ") for value in column.values)
-    if column.header.is_id and column.distinctness == 1:
-        return  # generated ids may differ only in case
-    keys = [folded(value) for value in column.values]
-    if len(set(keys)) == len(keys):
-        return
-    best: dict[str, tuple[tuple[int, bool, bool], str]] = {}
-    for key, value, uses in zip(keys, column.values, column.counts().tolist(), strict=True):
-        merit = uses, value not in (value.lower(), value.upper()), value.isascii() and value[-1] != "."
-        if key not in best or merit > best[key][0]:
-            best[key] = merit, value
-    column.rewrite(best[key][1] for key in keys)
+def merge_spellings(table: Table, column: Column) -> bool:
+    """Values that differ only in case take the commonest spelling. Among names and ids, case may tell two apart."""
+    if column.distinctness > 0.9 and (column.header.is_id or column.filled > 50):
+        return False
+    db, cell = table.db, column.cell
+    uses = f"SELECT value, count(*) AS n FROM (SELECT {column.items} AS value FROM {table.relation}) GROUP BY value"
+    merit = "n DESC, value IN (lower(value), upper(value)), strlen(value), value"
+    best = f"first_value(value) OVER (PARTITION BY folded(value) ORDER BY {merit})"
+    changes = db.table(f"SELECT value, {best} AS best FROM ({uses}) QUALIFY value != best")
+    if not db.value(f"SELECT count(*) FROM {changes}"):
+        return False
+    if column.separator:  # an UPDATE would move these rows to the end
+        merged = f"list_transform({cell}, lambda item: coalesce(changes[item], item))"
+        mapped = f"(SELECT map(list(value), list(best)) AS changes FROM {changes})"
+        rows = f"{table.relation} AS own, {mapped} ORDER BY own.rowid"
+        table.relation = db.table(f"SELECT own.* REPLACE ({merged} AS {cell}) FROM {rows}")
+    else:
+        db.rows(f"UPDATE {table.relation} SET {cell} = best FROM {changes} WHERE {cell} = value")
+    return True
 
 
-def list_separator(column: Column) -> str:
+def list_separator(header: Header, sample: Collection[str]) -> str:
     """The separator, if the cells are lists of short items."""
-    header = column.header
     if header.has(words.PROSE) or header.is_name or header.ends_in(words.TITLE | words.GIVEN | words.FAMILY):
         return ""
     plural = header.words[-1] == "ids" or singular(header.words[-1]) != header.words[-1]
     for separator in _SURE_SEPARATORS + _UNSURE_SEPARATORS:
-        cells = [[p.strip() for p in value.casefold().split(separator)] for value in column.sample(2000)]
+        cells = [[p.strip() for p in value.casefold().split(separator)] for value in sample]
         lists = [cell for cell in cells if len(cell) > 1]
         if not lists or 50 * len(lists) < len(cells):
             continue

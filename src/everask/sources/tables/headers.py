@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from everask.language.lexicon import shared_lexicon
 from everask.sources.tables import words
+from everask.sources.tables.periods import read_period
 
 _BRACKETS = re.compile(r"[\s_]*[(\[【][^()\[\]]*[)\]】]\s*$")
 _WORD_BREAK = re.compile(
@@ -22,6 +24,27 @@ def split_words(name: str) -> list[str]:
     return re.findall(r"[^\s_.,:;/()\[\]?*#-]+|#", _WORD_BREAK.sub(" ", name).lower())
 
 
+def _unglued(word: str) -> list[str]:
+    """As in DateofHire or orderdate. Both parts must be everyday words, and the whole none."""
+    lexicon = shared_lexicon()
+    if (
+        len(word) < 6
+        or not (word.isascii() and word.isalpha())
+        or lexicon.bases(word)
+        or word in words.HEADER
+    ):
+        return [word]
+    for cut in range(3, len(word) - 1):
+        first, rest = word[:cut], word[cut:]
+        if lexicon.frequency(first) > 1:
+            link = next((link for link in words.LINKS if rest.startswith(link)), "")
+            if rest == link or rest in words.HEADER:
+                return [first, rest]
+            if link and len(last := rest.removeprefix(link)) > 3 and lexicon.frequency(last) > 1:
+                return [first, link, last]
+    return [word]
+
+
 def singular(word: str) -> str:
     if word in words.PLAIN_PLURAL:
         return word[:-1]
@@ -34,7 +57,10 @@ def singular(word: str) -> str:
 def noun_of(name: str) -> str:
     """What one row is called: "Delivery_Vans export 2024" holds a "delivery van". Empty if it says nothing."""
     parts = split_words(_BRACKETS.sub("", name.rsplit("/", 1)[-1]))
-    parts = [part for part in parts if part.rstrip("0123456789") not in {"", "v", *words.FILE_NOISE}]
+    parts = [re.sub(r"^(\d+[年月日]份?)+", "", part) for part in parts if not read_period(part)]
+    parts = [
+        part for part in parts if part.rstrip("0123456789") not in {"", "v", "week", "wk", *words.FILE_NOISE}
+    ]
     if not parts:
         return ""
     head = next((i - 1 for i, part in enumerate(parts) if i and part in ("of", "in", "by", "per")), -1)
@@ -66,13 +92,17 @@ def _without(parts: list[str], ending: str) -> list[str]:
 @dataclass(frozen=True)
 class Header:
     text: str
+    levels: tuple[str, ...] = field(default=(), compare=False)
+    """Its parts, from the top, if the header takes several rows."""
+    unit: str = field(default="", compare=False)
+    """From a row of units under it."""
 
     @cached_property
     def words(self) -> list[str]:
         """Without a unit or remark in brackets."""
         text = unicodedata.normalize("NFKC", self.text)
         parts = split_words(_BRACKETS.sub("", text)) or split_words(text) or [text]
-        return [words.ABBREVIATIONS.get(part, part) for part in parts]
+        return [words.ABBREVIATIONS.get(word, word) for part in parts for word in _unglued(part)]
 
     @property
     def joined(self) -> str:
@@ -81,6 +111,14 @@ class Header:
     @property
     def is_id(self) -> bool:
         return self._id_word != "" or self.words[0] == "id" or self.ends_in(words.ID_BY_ITSELF)
+
+    @property
+    def is_figure(self) -> bool:
+        """Whether numbers under it would be amounts, as opposed to ids, codes or parts of a date."""
+        is_label = self.ends_in(words.PERIOD | words.DATE | words.PLACE) and not self.has(
+            words.FIGURE | words.LINKS
+        )
+        return not (self.is_id or self.ends_in(words.CODE) or self.joined in words.ROW_NUMBER or is_label)
 
     @property
     def is_name(self) -> bool:
@@ -117,8 +155,4 @@ class Header:
         abbreviates = (
             self.is_id and len(last) > 2 and (whole.startswith(last) or is_skeleton) and len(parts) == 1
         )
-        return last == parts[-1] or stem in (whole, whole + "id") or abbreviates or _shortened(last) == whole
-
-
-def _shortened(word: str) -> str:
-    return {"dept": "department", "acct": "account", "mgr": "manager", "txn": "transaction"}.get(word, "")
+        return last == parts[-1] or stem in (whole, whole + "id") or abbreviates

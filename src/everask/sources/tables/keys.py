@@ -1,24 +1,44 @@
 """What identifies a table's rows, and what they are called."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import combinations
 
-import numpy as np
-
 from everask.errors import EveraskError
+from everask.language.lexicon import shared_lexicon
 from everask.sources.tables import words
-from everask.sources.tables.corrections import chosen_columns
-from everask.sources.tables.headers import ends_in, noun_of, split_words
-from everask.sources.tables.model import Column, Table
+from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.headers import ends_in, noun_of, singular, split_words
 
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])([A-Z\d]+([-_/ ][A-Z\d]+)*|[a-z\d-]+)")
 
 
 def set_noun(table: Table) -> None:
-    # A file called data.csv says nothing, but its first column may.
-    first = " ".join(table.kept[0].header.stem) if table.kept else ""
-    table.noun = table.entry.chosen.get("class") or noun_of(table.name) or noun_of(first) or "row"
+    """What one row is. A file called data.csv, or after a department, says less than its own id or name column."""
+    named, last = noun_of(table.name), "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
+    unique = [c for c in table.kept if c.distinct == table.size and c.header.joined not in words.ROW_NUMBER]
+    stems = [
+        c.header.stem
+        for c in sorted(unique[:4], key=lambda c: c.header.is_id)
+        if c.header.is_id or c.header.is_name
+    ]
+    stems = [stem for stem in stems if "".join(stem) not in words.GIVEN | words.FAMILY | {"full", "row"}]
+    own = next((" ".join(stem) for stem in stems if stem and _is_noun(stem[-1])), "")
+    is_kind = singular(last) != last or ends_in(split_words(named), words.PEOPLE | words.EVENT)
+    is_vouched = any(column.header.mentions(named) or named in column.header.stem for column in unique)
+    is_database = table.blocks[0].grid.headers is not None
+    noun = named if named and (is_kind or is_vouched or is_database or not own) else own
+    first = next((c for c in table.kept if c.header.joined not in words.ROW_NUMBER), None)
+    is_telling = first and (first in unique or first.header.is_id or first.header.ends_in(words.DATE))
+    fallback = first and is_telling and noun_of(" ".join(w for w in first.header.stem if w not in words.DATE))
+    if table.layout.get("unpivot"):
+        noun = "record" if table.name.isascii() else "记录"
+    table.noun = table.entry.chosen.get("class") or noun or fallback or "row"
+
+
+def _is_noun(word: str) -> bool:
+    return len(word) > 1 if not word.isascii() else len(word) > 2 and bool(shared_lexicon().category(word))
 
 
 def set_key_and_names(table: Table, tables: Sequence[Table]) -> None:
@@ -27,17 +47,17 @@ def set_key_and_names(table: Table, tables: Sequence[Table]) -> None:
     own = [
         column
         for column in table.columns
-        if column.values and not column.separator and not _refers_elsewhere(column, table.noun, others)
+        if column.filled and not column.separator and not _refers_elsewhere(column, table.noun, others)
     ]
-    key = chosen_columns(table, "key")
+    key = table.chosen_columns("key")
     if key and not _identifies(key, table):
         raise EveraskError(
             f"In the mapping, {table.entry.heading} key: some rows of {table.origin} share that key or lack it. "
             "Add a column to the key, or set key = [] to number the rows."
         )
-    declared = [c for header in table.declared_key for c in table.columns if c.header.text == header]
+    declared = [c for header in table.blocks[0].grid.key for c in table.columns if c.header.text == header]
     table.key = key if key is not None else declared or _key(table, own)
-    names = chosen_columns(table, "name")
+    names = table.chosen_columns("name")
     table.names = names if names is not None else _names(table, [c for c in own if not c.left_out])
     if key is None and not table.key and len(table.names) == 1 and _identifies(table.names, table):
         table.key = table.names
@@ -51,10 +71,8 @@ def settle(table: Table) -> None:
         table.key = _composite_key(table)
     if "name" not in chosen and not table.names and len(table.key) == 1 and _key_is_name(table, table.key[0]):
         table.names = table.key
-    other_names = chosen_columns(table, "other_names")
+    other_names = table.chosen_columns("other_names")
     table.other_names = _other_names(table) if other_names is None else other_names
-    if len(table.key) == 1 and (lacking := table.size - len(table.key[0].values)):
-        table.notes.append(f"rows whose key is empty or repeated, which are kept apart: {lacking:,}")
 
 
 def _refers_elsewhere(column: Column, noun: str, others: list[str]) -> bool:
@@ -67,30 +85,43 @@ def _refers_elsewhere(column: Column, noun: str, others: list[str]) -> bool:
     )
 
 
-def _is_event(table: Table) -> bool:
+def is_event(table: Table) -> bool:
     return bool(ends_in(split_words(table.noun), words.EVENT))
 
 
 def _is_code(column: Column) -> bool:
-    return all(map(_CODE.fullmatch, column.sample()))
+    return all(map(_CODE.fullmatch, column.sample))
 
 
 def _identifies(columns: Sequence[Column], table: Table) -> bool:
-    if any(column.separator or len(column.rows) != table.size for column in columns):
+    if any(column.separator or column.filled != table.size for column in columns):
         return False
-    combined = np.zeros(table.size, np.int64)
-    for column in columns:
-        combined = np.unique(combined * len(column.values) + column.codes, return_inverse=True)[1]
-    return bool(combined.max(initial=-1) + 1 == table.size)
+    if len(columns) == 1 or math.prod(column.distinct for column in columns) < table.size:
+        return columns[0].distinct == table.size
+    return table.count_distinct(list(columns)) == table.size
+
+
+def is_own_id(column: Column, table: Table) -> bool:
+    header = column.header
+    return header.joined == table.noun.replace(" ", "") + "id" or (
+        header.is_id and (header.stem in ([], [table.prefix]) or header.mentions(table.noun))
+    )
+
+
+def _has_lines(column: Column, table: Table) -> bool:
+    """Whether the rows that share an id differ, as an order's lines do."""
+    is_lined = ends_in(split_words(table.noun), words.LINED) and column.distinct < column.filled
+    return (
+        bool(is_lined) and table.count_distinct([c for c in table.kept if not c.is_added]) > column.distinct
+    )
 
 
 def _key(table: Table, own: list[Column]) -> list[Column]:
     def merit(column: Column) -> int:
-        header, share = column.header, len(column.values) / table.size
-        is_own_id = header.joined == table.noun.replace(" ", "") + "id" or (
-            header.is_id and (header.stem in ([], [table.prefix]) or header.mentions(table.noun))
-        )
-        if is_own_id and share >= 0.75:  # a row entered twice should not cost the table its joins
+        header, share = column.header, column.distinct / max(table.size, 1)
+        if (
+            is_own_id(column, table) and share >= 0.75 and not _has_lines(column, table)
+        ):  # a row entered twice should not cost the table its joins
             return (4 if share == 1 else 2) + bool(header.stem or header.joined == "id")
         if share < 1 or header.has(words.CODE - words.ID_BY_ITSELF):
             return 0
@@ -106,7 +137,7 @@ def _composite_key(table: Table) -> list[Column]:
     parts = [
         column
         for position, column in enumerate(table.columns)
-        if not column.left_out and column.type != "decimal"
+        if not (column.left_out or column.is_added) and column.type not in ("decimal", "duration")
         if column.join or column.header.is_id or (position < 3 and _tells_rows_apart(column))
     ][:5]
     for size in (2, 3):
@@ -122,7 +153,7 @@ def _tells_rows_apart(column: Column) -> bool:
 
 def _names(table: Table, own: list[Column]) -> list[Column]:
     texts = [column for column in own if column.type == "text"]
-    varied = [column for column in texts if 2 * len(column.values) > table.size]
+    varied = [column for column in texts if 2 * column.distinct > table.size]
     noun = table.noun.replace(" ", "")
 
     def first(known: frozenset[str], among: list[Column]) -> list[Column]:
@@ -132,7 +163,7 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
         return [column for column in among if column.header.joined in spelled][:1]
 
     given, family = first(words.GIVEN, texts), first(words.FAMILY, texts)
-    if _is_event(table):  # the name on an order is the customer's
+    if is_event(table):  # the name on an order is the customer's
         own_names = [c for c in varied if c.header.is_name and "".join(c.header.stem) == noun]
         return own_names[:1] or _only_label(table, texts)
     if found := first(words.FULL_NAME, varied):
@@ -156,7 +187,7 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
     if header.is_id or header.has(words.PROSE | words.ATTRIBUTE | words.CODE | words.TITLE):
         return _only_label(table, texts)
     has_code_key = any(column.type == "text" and not column.header.is_id for column in table.key)
-    is_short = all(len(value) <= 80 for value in leading.sample())
+    is_short = all(len(value) <= 80 for value in leading.sample)
     return [leading] if is_short and (header.is_name or not has_code_key) else []
 
 
@@ -166,21 +197,21 @@ def _only_label(table: Table, texts: list[Column]) -> list[Column]:
     is_plain = not (
         table.key or first.header.is_name or first.header.is_id or first.header.has(words.PROSE | words.CODE)
     )
-    is_short = all(len(value) <= 80 for value in first.sample())
+    is_short = all(len(value) <= 80 for value in first.sample)
     if is_plain and is_short and first in texts and _identifies([first], table):
         return [first]
     spelled_out = [
         c for c in texts if c.header.words[-1] in ("description", "desc") and _identifies([c], table)
     ]
     explains_code = table.key == [first] and first in texts and first.header.words[-1] == "code"
-    return [c for c in spelled_out[:1] if explains_code and all(len(value) <= 40 for value in c.sample())]
+    return [c for c in spelled_out[:1] if explains_code and all(len(value) <= 40 for value in c.sample)]
 
 
 def _key_is_name(table: Table, key: Column) -> bool:
     """A number plate or a part's code is what the thing is called; a ticket's number is only an id."""
-    if key.type != "text" or key.left_out or key.join or _is_event(table):
+    if key.type != "text" or key.left_out or key.join or is_event(table):
         return False
-    return not key.header.ends_in(words.ID) or not any(re.search(r"\d", value) for value in key.sample())
+    return not key.header.ends_in(words.ID) or not any(re.search(r"\d", value) for value in key.sample)
 
 
 def _other_names(table: Table) -> list[Column]:

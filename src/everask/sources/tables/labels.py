@@ -3,11 +3,23 @@
 from collections import Counter
 
 from everask.sources.tables import words
+from everask.sources.tables.drafts import Column, Join, Table
 from everask.sources.tables.headers import Header, split_words
-from everask.sources.tables.model import Column, Join, Table
 
 _SPELLED_OUT = {"fname": "first name", "lname": "last name", "dob": "date of birth"}
-_ONLY_UNITS = words.UNITS - {"days", "years", "hours", "miles", "min", "units"}
+_ONLY_UNITS = words.UNITS - {
+    "minutes",
+    "seconds",
+    "dollars",
+    "euros",
+    "try",
+    "days",
+    "years",
+    "hours",
+    "miles",
+    "min",
+    "units",
+}
 
 
 def set_labels(table: Table) -> None:
@@ -30,12 +42,13 @@ def _short_label(column: Column) -> str:
     parts = column.header.words
     if len(parts) > 1 and len(parts[-1]) > 1 and parts[-1] in _ONLY_UNITS:
         parts = parts[:-1]
-    return _SPELLED_OUT.get(column.header.joined, " ".join(parts))
+    label = _SPELLED_OUT.get(column.header.joined, " ".join(parts))
+    return f"{label} (minutes)" if column.type == "duration" else label
 
 
 def _reference_label(header: Header, join: Join) -> str:
     """The column now holds the row itself: ship_id and ship_callsign are both "ship"."""
-    parts, theirs, noun = header.stem, join.column.header.words, join.table.noun
+    parts, theirs, noun = header.stem, join.targets[0].header.words, join.table.noun
     if len(parts) > len(theirs) and parts[-len(theirs) :] == theirs and not header.mentions(noun):
         parts = parts[: -len(theirs)]
     is_abbreviated = len(parts) == 1 and header.is_id and parts[0].isascii() and header.mentions(noun)

@@ -1,123 +1,115 @@
-"""The RDF of a table."""
+"""The RDF of the tables in a snapshot."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import repeat
-from urllib.parse import quote
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import duckdb
 
 from everask.graph import rdf
+from everask.graph.rdf import Statement
+from everask.language.tokens import is_han
 from everask.query.algebra import Value
-from everask.sources.tables import words
-from everask.sources.tables.headers import split_words
-from everask.sources.tables.model import Column, Table
+from everask.query.data_model import DATABASE, ROW, Column, DataModel, Table
+from everask.query.sql_text import name as quoted
+from everask.sources.tables.iris import row_iri
 
-BASE = "https://everask.invalid/table/"
-
-Triple = tuple[str, str, str]
 _TYPE, _LABEL, _ALIAS = f"<{rdf.TYPE}>", f"<{rdf.LABEL}>", f"<{rdf.SKOS}altLabel>"
-_NAMING = re.compile(
-    "(name|title|label|headline|alias|aka|nick|synonym|abbreviation|acronym|alternative|^(has)?fn)$"
-)
-_UNSAFE = re.compile(r"[^\w.-]|^\.+$")
 _NEEDS_ESCAPES = re.compile(r'["\\\x00-\x1f\x7f\ufffe\uffff]')
-_DATATYPES_BY_LENGTH = {7: "gYearMonth", 10: "date"}
-_BATCH = 50_000
+_DATATYPES = {"datetime": "dateTime", "duration": "decimal"}
 
 
-def table_triples(tables: Sequence[Table]) -> Iterator[Triple]:
-    rows = {table: _row_iris(table) for table in tables}
-    for table in (table for table in tables if table.size):
-        subjects, kind = rows[table], f"<{BASE}{_segment(table.name)}>"
-        yield from _declaration(kind, rdf.RDFS + "Class", table.noun, table.entry.chosen.get("aliases", []))
-        yield from zip(subjects, repeat(_TYPE), repeat(kind))
-        name = table.full_name()
-        for predicate, columns in ((_LABEL, [name] if name else []), (_ALIAS, table.other_names)):
-            for column in columns:
-                yield from _facts(subjects, predicate, column, [_literal(value) for value in column.values])
-        for column in table.kept:
-            if column.values and not _is_only_name(table, column):
-                iri, aliases = _property(table, column), column.entry.chosen.get("aliases", [])
-                yield from _declaration(iri, rdf.RDF + "Property", column.label, aliases)
-                yield from _facts(subjects, iri, column, _objects(column, rows))
-
-
-def _is_only_name(table: Table, column: Column) -> bool:
-    """A column called "name" says no more than the label does. One called "callsign" may be asked for."""
-    if table.names != [column] or column.join or {"label", "aliases"} & set(column.entry.chosen):
-        return False
-    header = column.header
-    is_the_noun = "".join(header.stem) == table.noun.replace(" ", "") and not header.is_id
-    return header.joined in words.FULL_NAME or is_the_noun
-
-
-def _declaration(iri: str, kind: str, label: str, aliases: list[str]) -> Iterator[Triple]:
-    yield iri, _TYPE, f"<{kind}>"
-    yield iri, _LABEL, _literal(label)
-    yield from ((iri, _ALIAS, _literal(alias)) for alias in aliases)
-
-
-def _facts(subjects: list[str], predicate: str, column: Column, objects: list[str]) -> Iterator[Triple]:
-    for start in range(0, len(column.rows), _BATCH):
-        rows, codes = (side[start : start + _BATCH].tolist() for side in (column.rows, column.codes))
-        yield from (
-            (subjects[r], predicate, objects[c]) for r, c in zip(rows, codes, strict=True) if objects[c]
-        )
+def lexical_sql(column: Column, cell: str) -> str:
+    """SQL for a value's canonical text, so that 12.0 and 12 are one literal."""
+    if column.type in ("decimal", "duration"):
+        return rf"regexp_replace({cell}::VARCHAR, '(\.\d*[1-9])0+$|\.0+$', '\1')"
+    if column.type in ("date", "datetime"):
+        form = "%Y-%m" if column.is_monthly else "%Y-%m-%d" if column.type == "date" else "%Y-%m-%dT%H:%M:%S"
+        return f"strftime({cell}, '{form}')"
+    return f"{cell}::VARCHAR"
 
 
 def _literal(text: str) -> str:
     return rdf.encode(Value(text)) if _NEEDS_ESCAPES.search(text) else f'"{text}"'
 
 
-def _objects(column: Column, rows: dict[Table, list[str]]) -> list[str]:
-    def typed(value: str) -> str:
-        if column.type == "text" or value in column.strays:
-            return _literal(value)
-        is_date = column.type in ("date", "datetime")
-        datatype = _DATATYPES_BY_LENGTH.get(len(value), "dateTime") if is_date else column.type
-        return f'"{value}"^^<{rdf.XSD}{datatype}>'
-
-    if column.join is None:
-        return [typed(value) for value in column.values]
-    # A reference that finds no row keeps its text, unless that is of a kind that was left out.
-    targets, hidden = rows[column.join.table], column.join.column.left_out
-    return [
-        targets[row] if row >= 0 else "" if hidden else _literal(value)
-        for value, row in zip(column.values, column.join.rows.tolist(), strict=True)
-    ]
+def _typed(column: Column, text: str) -> str:
+    if column.type == "text":
+        return _literal(text)
+    datatype = "gYearMonth" if column.is_monthly else _DATATYPES.get(column.type, column.type)
+    return f'"{text}"^^<{rdf.XSD}{"double" if datatype == "decimal" and "e" in text else datatype}>'
 
 
-def _segment(text: str) -> str:
-    return _UNSAFE.sub(lambda found: quote(found[0], safe="").replace(".", "%2E"), text)
+def _declaration(iri: str, kind: str, label: str, aliases: tuple[str, ...]) -> Iterator[Statement]:
+    yield f"<{iri}>", _TYPE, f"<{kind}>"
+    yield f"<{iri}>", _LABEL, _literal(label)
+    yield from ((f"<{iri}>", _ALIAS, _literal(alias)) for alias in aliases)
 
 
-def _property(table: Table, column: Column) -> str:
-    name = "_".join(split_words(column.header.text)) or column.header.text
-    if sum(split_words(other.header.text) == split_words(column.header.text) for other in table.columns) > 1:
-        name = column.header.text
-    # labels.py takes an IRI that ends in "name" or "title" to name its subject, but reads only past the last dot.
-    mark = "." if _NAMING.search(re.sub("[^a-z]", "", name.lower())) else ""
-    return f"<{BASE}{_segment(table.name)}/column/{_segment(name)}{mark}>"
+def table_triples(folder: Path) -> Iterator[Statement]:
+    model = DataModel.read(folder)
+    with closing(duckdb.connect(folder / DATABASE, read_only=True)) as database:
+        rows = {table.name: _row_iris(database, table) for table in model.tables}
+        for table in model.tables:
+            if table.rows:
+                yield from _triples(database, table, rows)
 
 
-def _row_iris(table: Table) -> list[str]:
-    base = f"<{BASE}{_segment(table.name)}"
-    prefix = _segment(table.noun.lower().replace(" ", "-"))
-    if not table.key or any(column.left_out for column in table.key):
-        return [f"{base}/number/{prefix}-{row}>" for row in range(1, table.size + 1)]
-    iris, seen = [], set()
-    for row, parts in enumerate(zip(*(_key_part(table, column) for column in table.key), strict=True), 1):
-        key = _segment(parts[0]) if len(parts) == 1 else ",".join(map(_segment, parts))
-        if not table.names:
-            # The engine knows an unnamed row by an IRI that has a digit and does not read like a name.
-            text = ",".join(parts)
-            key = key.lower() if re.search(r"[A-Z][a-z]+[_ ]", text) else key
-            key = key if re.search(r"\d", text) else f"{key}(1)"
-        iri = f"{base}/row/{key}>"
-        iris.append(iri if all(parts) and iri not in seen else f"{base}/number/{prefix}-{row}>")
-        seen.add(iri)
-    return iris
+def _row_iris(database: duckdb.DuckDBPyConnection, table: Table) -> list[str]:
+    key = ", ".join(lexical_sql(table.column(name), quoted(name)) for name in table.key)
+    keys = f"CASE WHEN {quoted(table.unkeyed)} THEN [] ELSE [{key}] END" if table.unkeyed else f"[{key}]"
+    found = database.execute(f"SELECT {quoted(ROW)}, {keys} FROM {quoted(table.name)} ORDER BY 1").fetchall()
+    return [f"<{row_iri(table, row, parts)}>" for row, parts in found]
 
 
-def _key_part(table: Table, column: Column) -> list[str]:
-    hidden = column.join and column.join.column.left_out
-    return [""] * table.size if hidden else column.by_row(table.size)
+def _triples(
+    database: duckdb.DuckDBPyConnection, table: Table, rows: dict[str, list[str]]
+) -> Iterator[Statement]:
+    def cells(column: Column, link: str | None = None) -> list[tuple[int, str | None, int | None]]:
+        """Each row's value, and the row that it refers to; a list gives several."""
+        value, target = (
+            f"unnest({c})" if column.is_list else c for c in (quoted(column.name), link and quoted(link))
+        )
+        items = f"SELECT {quoted(ROW)} AS row, {value} AS v, {target if link else 'NULL'} AS target"
+        items += f" FROM {quoted(table.name)}"
+        sql = f"SELECT row, {lexical_sql(column, 'v')}, target FROM ({items}) WHERE v IS NOT NULL OR target IS NOT NULL"
+        return database.execute(sql).fetchall()
+
+    def pairs(name: str) -> list[tuple[int, Any]]:
+        sql = f"SELECT {quoted(ROW)}, {quoted(name)} AS v FROM {quoted(table.name)} WHERE v IS NOT NULL"
+        return database.execute(sql).fetchall()
+
+    subjects, joins = rows[table.name], {join.iri: join for join in table.joins}
+    yield from _declaration(table.iri, rdf.RDFS + "Class", table.noun, table.aliases)
+    yield from ((subject, _TYPE, f"<{table.iri}>") for subject in subjects)
+    names: dict[int, list[str]] = {}
+    for row, text, _ in (cell for name in table.names for cell in cells(table.column(name))):
+        names.setdefault(row, []).extend(filter(None, [text]))
+    yield from ((subjects[row], _LABEL, _literal(_joined(parts))) for row, parts in names.items() if parts)
+    for name in table.other_names:
+        yield from (
+            (subjects[row], _ALIAS, _literal(text)) for row, text, _ in cells(table.column(name)) if text
+        )
+    for column in table.columns:
+        if not column.iri:
+            continue
+        join, predicate = joins.pop(column.iri, None), f"<{column.iri}>"
+        yield from _declaration(column.iri, rdf.RDF + "Property", column.label, column.aliases)
+        for row, text, target in cells(column, join.link if join else None):
+            if join and target is not None:
+                yield subjects[row], predicate, rows[join.table][target]
+            elif text is not None:
+                yield subjects[row], predicate, _literal(text) if join else _typed(column, text)
+        for row, stray in pairs(column.strays) if column.strays else ():
+            yield subjects[row], predicate, _literal(str(stray))
+    for join in joins.values():
+        yield from _declaration(join.iri, rdf.RDF + "Property", join.label, ())
+        yield from (
+            (subjects[row], f"<{join.iri}>", rows[join.table][target]) for row, target in pairs(join.link)
+        )
+
+
+def _joined(parts: list[str]) -> str:
+    return ("" if all(map(is_han, parts)) else " ").join(parts)

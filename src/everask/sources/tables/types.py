@@ -1,226 +1,239 @@
-"""Giving each column its type, and settling which way its numbers and dates are written."""
+"""Giving each column its type, and turning the cells into values."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 from everask.errors import EveraskError
-from everask.sources.tables import words
-from everask.sources.tables.cells import drop_missing, list_separator, merge_spellings
-from everask.sources.tables.dates import read_date, read_date_number
-from everask.sources.tables.model import Column, Table
-from everask.sources.tables.numbers import read_number
+from everask.query.data_model import Type, Use
+from everask.query.sql_text import text, texts
+from everask.sources.tables import cells, conventions, dates, numbers, words
+from everask.sources.tables.date_columns import (
+    DateColumn,
+    clock_type,
+    counts_for,
+    duration_conversion,
+    is_monthly,
+    time_conversion,
+)
+from everask.sources.tables.drafts import EVERY_USE, Column, Table
+from everask.sources.tables.number_columns import NumberColumn
+from everask.sources.tables.sheets import UNSAVED
 
-_FITTING_SHARE = 0.7
-_CODE = re.compile(r"0\d[\d ]*|\+?\d{16,}|\+\d[\d ]{8,}")
-# These say "no value" among numbers and dates, but may be values among words.
-_NO_VALUE = {
-    "none",
-    "na",
-    "nil",
-    "null",
-    "unknown",
-    "tbd",
-    "tbc",
-    "?",
-    "inf",
-    "-inf",
-    "infinity",
-    "无",
-    "未知",
-}
+_FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 20_000, 500
+_TRUE, _FALSE = "true t yes y 1 是".split(), "false f no n 0 否".split()
+_ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
-@dataclass(frozen=True)
-class _Convention:
-    setting: str
-    options: tuple[str, str]
-    read: Callable[[str, str], str | None]
-    sign: re.Pattern[str]
-    """Only values that match can depend on the convention."""
+class _Cell(NamedTuple):
+    uses: int
+    unadorned: str
+    """As it would be read as a date; empty if it has no digit."""
 
 
-def _number_text(cell: str, mark: str) -> str | None:
-    number = read_number(cell, mark)
-    return number.text if number else None
-
-
-_MARK = _Convention("decimal_mark", (".", ","), _number_text, re.compile(r".*[.,．，]"))
-_ORDER = _Convention("date_order", ("day-first", "month-first"), read_date, re.compile(r"\D*\d\d?[-/.]\d"))
-_CONVENTIONS = {"integer": _MARK, "decimal": _MARK, "date": _ORDER, "datetime": _ORDER}
+Sample = dict[str, _Cell]
 
 
 def set_types(tables: Sequence[Table]) -> None:
-    undecided = []
-    for table in tables:
-        for column in table.columns:
-            _set_kind(column)
-            if (convention := _CONVENTIONS.get(column.type)) and (value := _decide(column, convention)):
-                undecided.append((table, column, convention, value))
-    # Decided together, so that one guess is not evidence for the next.
-    settled = [_from_elsewhere(tables, *case) for case in undecided]
-    for (_, column, convention, _), option in zip(undecided, settled, strict=True):
-        setattr(column, convention.setting, option)
-    for table in tables:
-        for column in table.columns:
-            _convert(table, column)
-
-
-def _set_kind(column: Column) -> None:
-    chosen = column.entry.chosen
-    drop_missing(column)
-    if column.left_out:
-        return
-    kind = _kind(column)
-    may_be_list = kind == "text" or column.header.words[-1] == "ids"
-    if separator := chosen.get("list_separator", list_separator(column) if may_be_list else ""):
-        column.split(separator)
-        drop_missing(column)
-        kind = _kind(column)
-    column.type = chosen.get("type", kind)
-
-
-def _kind(column: Column) -> str:
-    header, step = column.header, len(column.values) // 500 + 1
-    uses = zip(column.values[::step], column.counts()[::step].tolist(), strict=True)
-    sample = {value: n for value, n in uses if value.lower() not in _NO_VALUE}
-    if not sample or (header.ends_in(words.CODE) or (header.is_id and header.has(words.CODE))):
-        return "text"
-
-    def fits(read: Callable[[str], object]) -> bool:
-        share = sum(n for value, n in sample.items() if read(value)) / sum(sample.values())
-        return share >= (1 if header.is_id else _FITTING_SHARE)
-
-    if all(value.lower() in ("true", "false") for value in sample):
-        return "boolean"
-    if header.is_id:
-        whole = fits(re.compile(r"\d{1,15}(\.0+)?|[1-9]\d{0,2}(,\d{3})+").fullmatch)
-        return "integer" if whole and not any(map(_CODE.fullmatch, column.values)) else "text"
-    dated = header.ends_in(words.DATE) or header.words[0] == "date"
-    if fits(
-        lambda v: any(read_date(v, order) for order in _ORDER.options) or (dated and read_date_number(v))
-    ):
-        return "date"
-    if fits(lambda value: read_number(value, ".") or read_number(value, ",")):
-        return "text" if any(map(_CODE.fullmatch, column.values)) else "decimal"
-    return "text"
-
-
-def _decide(column: Column, convention: _Convention) -> str | None:
-    """Set the convention from the column's own values; or return a value that they leave ambiguous."""
-    if chosen := column.entry.chosen.get(convention.setting):
-        setattr(column, convention.setting, chosen)
-        return None
-    votes, ambiguous = dict.fromkeys(convention.options, 0), None
-    for value in filter(convention.sign.match, column.values):
-        if value in column.exact:
-            continue
-        first, second = (convention.read(value, option) for option in convention.options)
-        if first != second:
-            if first and second:
-                ambiguous = ambiguous or value
-            else:
-                votes[convention.options[not first]] += 1
-    # Where both ways occur, each clear value is read its own way, and an ambiguous one cannot be.
-    if all(votes.values()) and ambiguous:
-        setattr(column, convention.setting, "mixed")
-    elif any(votes.values()):
-        setattr(column, convention.setting, max(votes, key=votes.__getitem__))
-        return None
-    return ambiguous
-
-
-def _from_elsewhere(
-    tables: Sequence[Table], table: Table, column: Column, convention: _Convention, value: str
-) -> str:
-    def used_in(some: Sequence[Table]) -> set[str]:
-        return {getattr(other, convention.setting) for table in some for other in table.columns}
-
-    # Where the comma is the decimal mark, files are saved with semicolons; dates with dots begin with the day.
-    if convention is _MARK:
-        customary = {"."} if table.delimiter == "," or re.search("[$£¥元]", value) else set()
-    else:
-        customary = {"day-first"} if re.match(r"\d+\.", value) else set()
-    evidence: dict[str, set[str]] = {
-        "other columns": used_in([other for other in tables if other.file == table.file]),
-        "the last load": {column.entry.remembered.get(convention.setting, "")},
-        "custom": customary,
-        "other files": used_in(tables),
-    }
-    is_mixed = getattr(column, convention.setting) == "mixed"
-    for source, found in () if is_mixed else evidence.items():
-        if len(options := found.intersection(convention.options)) == 1:
-            option = options.pop()
-            read = convention.read(value, option)
-            table.notes.append(f'{column.header.text}: "{value}" is read as {read}, going by {source}')
-            return option
-    readings = [convention.read(value, option) for option in convention.options]
-    raise EveraskError(
-        f'{table.place(column, value)}: "{value}" may be {readings[0]} or {readings[1]}, and '
-        f"{'the column is written both ways' if is_mixed else 'nothing else in the data says which'}. "
-        "Put this in the workspace's mapping.toml (under the heading, if it is there already), "
-        f"or in a file given with --mapping:\n{column.entry.heading}\n"
-        f'{convention.setting} = "{convention.options[0]}"  # or "{convention.options[1]}"'
-    )
-
-
-def _convert(table: Table, column: Column) -> None:
-    if column.type == "text":
-        merge_spellings(column)
-        return
-    chosen = column.entry.chosen.get("type")
-    if column.type == "boolean":
-        truth = dict.fromkeys(("true", "t", "yes", "y", "1", "是"), "true")
-        truth |= dict.fromkeys(("false", "f", "no", "n", "0", "否"), "false")
-        read = [truth.get(value.lower()) for value in column.values]
-    elif _CONVENTIONS[column.type] is _ORDER:
-        read = _dates(column)
-    else:
-        read, units = _numbers(column)
-        if len(units) > 1 and not chosen:
-            table.notes.append(f"{column.header.text} stays text, as it mixes {' and '.join(sorted(units))}")
-            column.type, column.decimal_mark = "text", ""
-            return
-    pairs = [
-        (value, new) for value, new in zip(column.values, read, strict=True) if value.lower() not in _NO_VALUE
+    """Together, since the spelling of one table's dates and numbers is evidence for another's."""
+    typings = [
+        _Typing(table, column, sample)
+        for table in tables
+        for column, sample in _samples(table, table.columns, table.size // _SAMPLED_ROWS + 1).items()
     ]
-    strays = [value for value, new in pairs if new is None]
-    if strays and len(strays) == len(pairs):
-        raise EveraskError(
-            f'{table.place(column, strays[0])}: "{strays[0]}" is no {column.type}, nor is any other value. '
-            f"In the mapping, correct the settings under {column.entry.heading}."
+    conventions.settle([typing.reader.choice() for typing in typings if typing.reader])
+    for table in tables:
+        _convert(table, [typing for typing in typings if typing.table is table])
+
+
+def _samples(table: Table, columns: Sequence[Column], step: int) -> dict[Column, Sample]:
+    listed = ", ".join(column.cell for column in columns)
+    some = f"SELECT unnest(range({len(columns)})) AS place, unnest([{listed}]) AS cell FROM {table.relation}"
+    distinct = (
+        f"SELECT place, cell, count(*) AS n FROM ({some} WHERE hash(line) % {step} = 0) WHERE cell IS NOT NULL "
+        f"GROUP BY place, cell QUALIFY row_number() OVER (PARTITION BY place ORDER BY hash(cell)) <= {_SAMPLE}"
+    )
+    bare = f"CASE WHEN regexp_matches(cell, '[0-9０-９]') THEN {dates.unadorned('cell')} ELSE '' END"
+    found: dict[Column, Sample] = {column: {} for column in columns}
+    for place, cell, uses, unadorned in table.db.rows(
+        f"SELECT place, tidy(cell) AS tidied, sum(n), min({bare}) FROM ({distinct}) WHERE tidied IS NOT NULL "
+        "GROUP BY ALL ORDER BY ALL"
+    ):
+        found[columns[place]][cell] = _Cell(uses, unadorned)
+    sparse = [column for column, sample in found.items() if not sample]
+    return found | (_samples(table, sparse, 1) if sparse and step > 1 else {})
+
+
+class _Typing:
+    def __init__(self, table: Table, column: Column, sample: Sample) -> None:
+        self.table, self.column, chosen = table, column, column.entry.chosen
+        self.reader: NumberColumn | DateColumn | None = None
+        self._sample = sample
+        if column.left_out:
+            return
+        kind = self._kind()
+        may_be_list = (kind == "text" or column.header.words[-1] == "ids") and not column.is_added
+        present = [cell for cell in self._sample if cell not in words.MISSING]
+        if separator := chosen.get(
+            "list_separator", cells.list_separator(column.header, present) * may_be_list
+        ):
+            parts = f"list_transform(string_split(tidy({column.cell}), {text(separator)}), lambda item: trim(item))"
+            table.relation = table.db.view(
+                f"SELECT * REPLACE ({parts} AS {column.cell}) FROM {table.relation}"
+            )
+            column.separator, kind = separator, "text"
+        column.type = chosen.get("type", kind)
+        if column.type in ("date", "datetime"):
+            self.reader = DateColumn(table, column)
+        elif column.type in ("integer", "decimal"):
+            self.reader = NumberColumn(table, column)
+            if "type" not in chosen and not self.reader.holds_quantities():
+                self.reader, column.type = None, "text"
+
+    def _kind(self) -> Type:
+        header, bare = self.column.header, {cell: found.unadorned for cell, found in self._sample.items()}
+        sample = {
+            cell: uses
+            for cell, (uses, _) in self._sample.items()
+            if cell not in words.MISSING and cell.lower() not in words.NO_FIGURE
+            if not (cell.startswith("#") and cell.endswith(("!", "?"))) and cell != UNSAVED
+        }
+        if not sample or header.ends_in(words.CODE) or (header.is_id and header.has(words.CODE)):
+            return "decimal" if UNSAVED in self._sample and not sample else "text"
+
+        def fits(read: Callable[[str], object], share: float = _FITTING_SHARE) -> bool:
+            misfits = accumulate(uses for cell, uses in sample.items() if not read(cell))
+            allowed = (1 - share) * sum(sample.values()) + 1e-9
+            return all(count <= allowed for count in misfits)
+
+        if all(cell.lower() in ("true", "false") for cell in sample):
+            return "boolean"
+        counts, monthly = counts_for(header), is_monthly(header)
+        if not header.is_id:
+            if fits(
+                lambda c: dates.date_format(bare[c], "day-first", monthly) or any(n.fits(c) for n in counts)
+            ):
+                return "date"
+            if fits(
+                lambda c: dates.CLOCK.fullmatch(c) or re.match(dates.ISO_DURATION, c) or dates.time_format(c)
+            ):
+                return (
+                    "duration" if clock_type(header, [c for c in sample if bare[c]]) == "duration" else "time"
+                )
+        share = 1 if header.is_id else 0.5 if header.has(words.AMOUNT | words.QUANTITY) else _FITTING_SHARE
+        return (
+            "decimal"
+            if fits(lambda c: any(numbers.read_number(c, m) for m in numbers.MARKS), share)
+            else "text"
         )
-    if strays:
-        table.notes.append(
-            f'{column.header.text}: {len(strays):,} not read as {column.type} and kept as text, such as "{strays[0]}"'
+
+    def _conversion(self) -> Callable[[str], str]:
+        column = self.column
+        if self.reader:
+            return self.reader.conversion()
+        if column.type == "time":
+            return time_conversion(self.table, column)
+        if column.type == "duration":
+            return duration_conversion(
+                self.table, column, [c for c in self._sample if c not in words.MISSING]
+            )
+        if column.type == "boolean":
+            column.stored_as = "BOOLEAN"
+            return lambda cell: (
+                f"CASE WHEN lower(tidy({cell})) IN {texts(_TRUE)} THEN true "
+                f"WHEN lower(tidy({cell})) IN {texts(_FALSE)} THEN false END"
+            )
+        return lambda cell: cells.text_sql(cell, column.header, self._sample)
+
+    def select(self) -> list[str]:
+        """SQL for its values, for the text of the cells that do not fit, and for any column that it adds."""
+        column, convert = self.column, self._conversion()
+        cell, added = column.cell, self.reader.added if self.reader else []
+        if column.separator:
+            items = f"list_transform({cell}, lambda item: {convert('item')})"
+            items = f"list_filter({items}, lambda item: item IS NOT NULL)"
+            return [f"nullif({items}, []) AS {cell}", f"NULL::VARCHAR AS {column.stray}"]
+        silent = texts(sorted({word.lower() for word in words.MISSING | words.NO_FIGURE}))
+        lost = f"list_filter([tidy({cell})], lambda c: NOT list_contains({silent}, lower(c)))[1]"
+        lost = f"CASE WHEN {cells.is_error(cell)} THEN {cell} END" if column.type == "text" else lost
+        stray = f"CASE WHEN {cell}_value IS NULL AND {cell} IS NOT NULL THEN {lost} END"
+        return [f"{convert(cell)} AS {cell}_value", f"{stray} AS {column.stray}", *added]
+
+
+def _convert(table: Table, typings: list[_Typing]) -> None:
+    db, selects = table.db, [sql for typing in typings for sql in typing.select()]
+    values = [f"{t.column.cell}_value AS {t.column.cell}" for t in typings if not t.column.separator]
+    inner = f"SELECT {', '.join(['block', 'line', *selects])} FROM {table.relation}"
+    renamed = f"RENAME ({', '.join(values)})" if values else ""
+    table.relation = db.table(f"SELECT * {renamed} FROM ({inner})")
+    for column in table.columns[len(typings) :]:
+        db.rows(f"ALTER TABLE {table.relation} ADD COLUMN {column.stray} VARCHAR")
+    for column in table.columns:
+        _narrow_type(table, column)
+        take_stock(table, column)
+        if column.type == "text" and not column.left_out and cells.merge_spellings(table, column):
+            take_stock(table, column)
+        _report_strays(table, column)
+
+
+def _narrow_type(table: Table, column: Column) -> None:
+    """A whole number or a bare date shows only in the values."""
+    chosen, values = column.entry.chosen.get("type"), f"(SELECT {column.items} AS v FROM {table.relation})"
+    if column.type in ("integer", "decimal"):
+        is_whole = table.db.value(
+            f"SELECT bool_and(v = trunc(v) AND abs(v) < 1e18) IS NOT FALSE FROM {values}"
         )
-    column.strays = frozenset(strays)
-    column.rewrite(
-        new or (v if v in column.strays else "") for v, new in zip(column.values, read, strict=True)
+        if chosen == "integer" and not is_whole and not column.separator:
+            table.db.rows(
+                f"UPDATE {table.relation} SET {column.stray} = {column.cell}::VARCHAR, {column.cell} = NULL "
+                f"WHERE {column.cell} != trunc({column.cell}) OR abs({column.cell}) >= 1e18"
+            )
+        column.type = chosen or ("integer" if is_whole else "decimal")
+        column.stored_as = "BIGINT" if column.type == "integer" else column.stored_as
+    elif column.type in ("date", "datetime"):
+        is_timed = table.db.value(f"SELECT bool_or(v != v::DATE) FROM {values}")
+        column.type = chosen or ("datetime" if is_timed else "date")
+        column.stored_as = "DATE" if column.type == "date" else "TIMESTAMP"
+
+
+def take_stock(table: Table, column: Column) -> None:
+    values = f"SELECT rowid AS row, {column.items} AS v FROM {table.relation}"
+    is_continuous = column.type in ("decimal", "datetime", "duration") and table.size > _SAMPLED_ROWS
+    distinct = "least(approx_count_distinct(v), count(v))" if is_continuous else "count(DISTINCT v)"
+    column.filled, column.distinct = table.db.row(f"SELECT count(v), {distinct} FROM ({values})")
+    step = column.filled // _SAMPLED_ROWS + 1
+    some = f"SELECT v FROM ({values} WHERE hash(row) % {step} = 0) WHERE v IS NOT NULL GROUP BY v"
+    column.sample = table.db.values(
+        f"SELECT v::{column.stored_as}::VARCHAR FROM ({some} ORDER BY hash(v) LIMIT {_SAMPLE}) ORDER BY v"
     )
 
 
-def _numbers(column: Column) -> tuple[list[str | None], set[str]]:
-    mark = column.decimal_mark or "."
-    other = mark if "decimal_mark" in column.entry.chosen else ".,"[mark == "."]
-    texts, units = list[str | None](), set()
-    for value in column.values:
-        number = read_number(value, "." if value in column.exact else mark) or read_number(value, other)
-        texts.append(number.text if number else None)
-        if number and number.unit:
-            units.add(number.unit)
-    column.unit = min(units) if len(units) == 1 else ""
-    if column.entry.chosen.get("type") == "integer":
-        texts = [None if text and "." in text else text for text in texts]
-    elif "type" not in column.entry.chosen:
-        column.type = "decimal" if any("." in text for text in texts if text) else "integer"
-    return texts, units
-
-
-def _dates(column: Column) -> list[str | None]:
-    order, chosen = column.date_order or "day-first", column.entry.chosen
-    other = order if "date_order" in chosen else _ORDER.options[order == "day-first"]
-    dates = [read_date(v, order) or read_date(v, other) or read_date_number(v) for v in column.values]
-    timed = any(date[10:] not in ("", "T00:00:00") for date in dates if date)
-    column.type = chosen.get("type", "datetime" if timed else "date")
-    return [date and date[:10] for date in dates] if column.type == "date" else dates
+def _report_strays(table: Table, column: Column) -> None:
+    column.strays, example, unsaved = table.db.row(
+        f"SELECT count({column.stray}), first({column.stray} ORDER BY rowid), count(*) FILTER ({column.stray} = ?) "
+        f"FROM {table.relation} WHERE {column.stray} IS NOT NULL",
+        UNSAVED,
+    )
+    if unsaved:
+        table.db.rows(f"UPDATE {table.relation} SET {column.stray} = '=?' WHERE {column.stray} = ?", UNSAVED)
+        table.doubt("unsaved", column=column, count=column.strays, file=table.blocks[0].grid.path.name)
+    elif column.strays and not column.filled and "type" in column.entry.chosen:
+        raise EveraskError(
+            f'{table.origin}, column "{column.header.text}": "{example}" is no {column.type}, nor is any other '
+            f"value. In the mapping, correct the settings under {column.entry.heading}."
+        )
+    elif column.strays and "type" in column.entry.chosen:
+        table.notes.append(
+            f'{column.header.text}: {column.strays:,} not read as {column.type}, such as "{example}"'
+        )
+    elif column.strays:
+        settings = ("type", column.type), *[("type", "text")] * (column.type != "text")
+        table.doubt(
+            "strays",
+            _ARITHMETIC if column.is_number else EVERY_USE,
+            column,
+            settings,
+            count=column.strays,
+            value=example[:40],
+        )

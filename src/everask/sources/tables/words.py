@@ -17,13 +17,42 @@ OTHER_NAME = _set("nickname alias aka shortname abbreviation abbr acronym 别名
 ABBREVIATIONS = {"nm": "name", "dt": "date", "cd": "code", "amt": "amount", "cnt": "count", "qty": "quantity"}
 ABBREVIATIONS |= {"yr": "year", "yrs": "years", "fst": "first", "lst": "last", "ttl": "title", "typ": "type"}
 ABBREVIATIONS |= {"addr": "address", "ht": "height", "wt": "weight", "pct": "percent", "ctry": "country"}
+ABBREVIATIONS |= {
+    "emp": "employee",
+    "cust": "customer",
+    "dept": "department",
+    "acct": "account",
+    "mgr": "manager",
+}
+ABBREVIATIONS |= {"txn": "transaction", "trans": "transaction", "avg": "average", "bal": "balance"}
+LINKS = _set("of to per in by at on")
 
 # Digits that are no quantity.
 CODE = _set(
     "phone telephone tel mobile fax zip zipcode postcode postal isbn ean upc sku ssn iban barcode version "
     "电话 手机 手机号 邮编 身份证 身份证号 传真"
 )
-DATE = _set("date dob birthday birthdate born hired joined created updated 日期 生日")
+ROW_NUMBER = _set("row rowid rowno rownum rownumber index idx seq serial sn sno srno slno # 序号 行号 序")
+DATE = _set("date dob birthday birthdate datetime timestamp ts epoch 日期 生日 时间戳")
+DATED = _set("born hired joined created updated modified at on time 时间")
+"""These may head dates, or counts such as "tickets created"."""
+BIRTH = _set("birth dob birthday birthdate born 出生 出生日期 生日 出生年月")
+PAST = _set("hire hired joined founded died death built")
+MOMENT = _set("start started end ended open opens close closes arrival departure in out at 开始时间 结束时间")
+YEAR = _set("year fy 年份 年度 年")
+PLACE = _set(
+    "district ward precinct zone floor room gate unit class type status category region store branch"
+)
+"""Numbers under these only tell one from another."""
+PERIOD = YEAR | _set("month quarter week day weekday hour period 月份 月 季度 周 期间")
+SIDE_DATE = BIRTH | _set(
+    "end ended due ship shipped delivery delivered closed close updated modified last expiry expires termination "
+    "terminated target paid resolved 结束日期 到期日 截止日期 发货日期 离职日期 更新时间"
+)
+DURATION = _set("duration elapsed spent worked taken length runtime hours minutes wait 时长 用时 耗时 工时")
+IN_MINUTES = _set("lap pace split track song min mins minutes mm 配速")
+WORLD = _set("emea apac apj latam anz mea eu europe asia africa oceania")
+REGION = _set("region continent market territory geo area zone country iso 区域 地区")
 PROSE = _set(
     "address street location place description comment comments note notes remark remarks summary text body "
     "message details reason 地址 住址 地点 描述 说明 备注 简介 内容 原因"
@@ -31,6 +60,14 @@ PROSE = _set(
 ATTRIBUTE = _set(
     "type kind category class status state result gender sex colour color email url role "
     "类型 类别 种类 状态 结果 性别 邮箱"
+)
+GROUP = (
+    REGION
+    | PERIOD
+    | _set(
+        "category subcategory group section department team division type class city store branch date customer "
+        "类别 分类 部门 大区 城市 门店 日期 客户"
+    )
 )
 
 # Rows that record something happening have no name of their own.
@@ -46,17 +83,92 @@ SUPERIOR = _set(
     "manager mgr supervisor boss mentor lead leader head reportsto 上级 主管 经理 领导 导师 负责人"
 )
 ACTOR = _set("owner assignee assignedto author approver reporter createdby updatedby approvedby 创建人")
+STAFF = _set("employee staff personnel worker agent rep salesperson 员工 职员")
+STAFF_ROLE = _set(
+    "rep representative salesrep salesperson salesman seller agent clerk cashier technician engineer handler officer "
+    "adviser advisor consultant recruiter 业务员 销售员 经办人 经手人 收银员"
+)
 PARENT = _set("parent predecessor successor previous next 上级 父级 父")
 
-FILE_NOISE = _set("tbl table data export list final copy sheet dim master")
+FILE_NOISE = _set(
+    "tbl table data dataset export extract dump list final copy sheet dim fact master raw clean cleaned filtered "
+    "sample untitled book workbook file output latest backup new old all part 副本"
+)
+SCENARIO = _set(
+    "budget actual actuals forecast plan target targets income revenue expense expenses cost costs summary total "
+    "totals all 预算 实际 计划 目标 收入 支出 汇总 合计"
+)
+"""Sheets so named hold different things, however alike their columns are."""
+LINED = _set("order invoice bill receipt purchase sale shipment quote transaction basket 订单 发票 单据")
 FILE_NOISE_ENDINGS = ("信息表", "一览表", "花名册", "列表", "清单", "名单", "信息", "数据", "表")
 IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "shelves": "shelf"}
 IRREGULAR |= {"analyses": "analysis", "diagnoses": "diagnosis", "quizzes": "quiz", "heroes": "hero"}
 UNCHANGED = _set("series species news goods premises gas alias canvas lens")
 PLAIN_PLURAL = _set("movies cookies calories ties pies caches niches menus skus")
 
-CURRENCIES = _set("$ € £ ¥ ₹ ₩ ₽ us$ hk$ a$ c$ r$ usd eur gbp cny rmb jpy chf cad aud inr sek kr 元 美元")
-UNITS = CURRENCIES | _set(
-    "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins days years kwh kw mb gb °c m2 km2 "
-    "pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"
+# How figures add up.
+AMOUNT = _set(
+    "amount total sum sales revenue cost costs price budget spend spent profit fee fees salary pay wage value income "
+    "tax balance payment charge charges gross net shipping freight discount deposit paid subtotal debit credit "
+    "金额 额 费 费用 成本 预算 利润 工资 收入 支出 价 价格 税"
 )
+QUANTITY = _set("quantity units count pieces volume weight stock hours 数量 件数 销量 重量")
+RATE = _set(
+    "rate ratio percent percentage % share margin discount growth probability proportion ctr roi roas cpc cpm aov "
+    "率 占比 比例 比 折扣 百分比"
+)
+LEVEL = _set(
+    "average mean median per index score rating rank ranking grade level age temperature temp latitude longitude lat "
+    "lon lng satisfaction speed density hourly 均价 均值 单价 指数 评分 排名 名次 等级 年龄 温度 经度 纬度"
+)
+PRICE = _set("price 价 价格")
+BALANCE = _set(
+    "balance stock inventory hand headcount outstanding backlog subscribers followers population mrr arr cumulative "
+    "ytd 余额 库存 库存量 结余 存量 在职人数 人口"
+)
+CURRENCY = _set("currency cur curr ccy 币种 货币 币别")
+UNIT = _set("unit uom 单位")
+FIGURE = AMOUNT | QUANTITY | RATE | LEVEL | BALANCE
+HEADER = FIGURE | ID | NAME | DATE | ATTRIBUTE | PROSE | PARTIES
+
+_SYMBOLS = {
+    "USD": "$ us$ dollar dollars 美元",
+    "EUR": "€ euro euros 欧元",
+    "GBP": "£ 英镑",
+    "CNY": "¥ 元 rmb 人民币",
+    "JPY": "円 日元",
+    "INR": "₹ rs",
+    "KRW": "₩",
+    "RUB": "₽",
+    "HKD": "hk$ 港币 港元",
+    "AUD": "a$ au$",
+    "CAD": "c$ ca$",
+    "NZD": "nz$",
+    "SGD": "s$",
+    "TWD": "nt$",
+    "BRL": "r$",
+    "PLN": "zł",
+    "CZK": "kč",
+    "TRY": "₺",
+    "kr": "",
+}
+_SYMBOLS |= dict.fromkeys("CHF SEK NOK DKK MXN ZAR AED SAR THB MYR IDR PHP VND HUF ILS NGN KES".split(), "")
+CURRENCIES = {sign: code for code, signs in _SYMBOLS.items() for sign in (code.lower(), *signs.split())}
+"""By each way of writing it. A bare $ or ¥ is taken for the commonest of its kind."""
+UNITS = frozenset(CURRENCIES) | _set(
+    "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins minutes seconds days years kwh kw mb gb "
+    "°c m2 km2 pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"
+)
+POWERS = {"k": 3, "thousand": 3, "thousands": 3, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "百万": 6}
+POWERS |= dict.fromkeys(("m", "mm", "mn", "million", "millions"), 6)
+POWERS |= dict.fromkeys(("b", "bn", "billion", "billions"), 9)
+
+# By exact spelling: Na is sodium, and Nan and Null are names.
+MISSING = _set(
+    r"NA N/A n/a N/a n.a. N.A. NULL null (null) \N NaN nan NaT <NA> - -- --- – — —— / #N/A #DIV/0!"
+)
+NO_FIGURE = _set(
+    "none na n/a nil null unknown tbd tbc tba pending missing ? . .. ... inf -inf infinity "
+    "无 未知 待定 暂无 暂无数据 不详"
+)
+"""These say "no value" among numbers and dates, but may be values among words."""

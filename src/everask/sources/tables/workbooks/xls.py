@@ -4,9 +4,9 @@ import io
 from functools import partial
 from pathlib import Path
 
-from everask.sources.tables.number_formats import BUILT_IN_FORMATS, number_format
 from everask.sources.tables.sheets import cell_text
-from everask.sources.tables.workbook_parts import Grid, Merge, Tab
+from everask.sources.tables.workbooks.number_formats import BUILT_IN_FORMATS, number_format
+from everask.sources.tables.workbooks.parts import Grid, Merge, Tab
 
 
 def xls_tabs(path: Path, content: bytes) -> list[Tab]:

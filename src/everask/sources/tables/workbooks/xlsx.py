@@ -9,10 +9,17 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from everask.sources.tables.number_formats import BUILT_IN_FORMATS, Format, number_format
 from everask.sources.tables.sheets import cell_text
-from everask.sources.tables.workbook_parts import Grid, Tab, attributes, open_archive, origin_of, xml_elements
-from everask.sources.tables.workbook_xlsx_scan import Overlay, scan_sheet
+from everask.sources.tables.workbooks.number_formats import BUILT_IN_FORMATS, Format, number_format
+from everask.sources.tables.workbooks.parts import (
+    Grid,
+    Tab,
+    attributes,
+    open_archive,
+    origin_of,
+    xml_elements,
+)
+from everask.sources.tables.workbooks.xlsx_scan import Overlay, scan_sheet
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

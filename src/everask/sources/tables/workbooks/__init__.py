@@ -8,20 +8,19 @@ from pathlib import Path
 
 from everask.errors import EveraskError
 from everask.sources.tables.sheets import DITTO, Rows, Sheet
-from everask.sources.tables.workbook_ods import ods_tabs
-from everask.sources.tables.workbook_parts import Grid, Merge, Tab, origin_of
-from everask.sources.tables.workbook_xls import xls_tabs
-from everask.sources.tables.workbook_xlsx import xlsx_tabs
+from everask.sources.tables.workbooks.ods import ods_tabs
+from everask.sources.tables.workbooks.parts import Grid, Merge, Tab, origin_of
+from everask.sources.tables.workbooks.xls import xls_tabs
+from everask.sources.tables.workbooks.xlsx import xlsx_tabs
 
 _READERS = {".xlsx": xlsx_tabs, ".xlsm": xlsx_tabs, ".xls": xls_tabs, ".ods": ods_tabs}
-WORKBOOK_SUFFIXES = tuple(_READERS)
 
 _NOTES = re.compile(r"read ?me|about|instructions|cover|(填表|使用)?说明|封面", re.IGNORECASE)
 _DEFAULT_NAME = re.compile(r"(sheet|tabelle|feuil|hoja|工作表) ?\d*", re.IGNORECASE)
 
 
 def workbook_sheets(path: Path) -> list[Sheet]:
-    """The worksheets of a file with one of `WORKBOOK_SUFFIXES`, as it is now.
+    """The worksheets of a file with one of `formats.WORKBOOKS`, as it is now.
 
     Damage raises EveraskError, here or in `rows`. A file that cannot be opened raises OSError.
     """

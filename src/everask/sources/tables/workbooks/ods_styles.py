@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from everask.sources.tables.workbook_parts import attributes
+from everask.sources.tables.workbooks.parts import attributes
 
 
 class Styles:

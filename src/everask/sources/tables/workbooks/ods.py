@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from everask.sources.tables.number_formats import number_format
 from everask.sources.tables.sheets import UNSAVED
-from everask.sources.tables.workbook_ods_styles import Styles
-from everask.sources.tables.workbook_parts import (
+from everask.sources.tables.workbooks.number_formats import number_format
+from everask.sources.tables.workbooks.ods_styles import Styles
+from everask.sources.tables.workbooks.parts import (
     Grid,
     Merge,
     Tab,

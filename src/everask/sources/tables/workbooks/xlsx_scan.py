@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from everask.sources.tables.number_formats import Format
 from everask.sources.tables.sheets import UNSAVED
-from everask.sources.tables.workbook_parts import Merge, check_span, xml_elements
+from everask.sources.tables.workbooks.number_formats import Format
+from everask.sources.tables.workbooks.parts import Merge, check_span, xml_elements
 
 Overlay = dict[int, dict[int, str]]
 """The text of some cells, by row and then column."""

@@ -1,0 +1,75 @@
+"""What a query does with each class and property: whether it counts, adds up, compares, ranks or shows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from everask.query import algebra as q
+from everask.query.data_model import Use
+
+
+class Usage(NamedTuple):
+    iri: str
+    use: Use
+    rows: q.Selection | None = None
+    """The things whose values are used, where the query says."""
+    function: str = ""
+    per: q.Path = ()
+    """The way from each group to its rows."""
+
+
+def usages(query: q.Query) -> Iterator[Usage]:
+    for part in q.subqueries(query):
+        match part:
+            case q.Class(iri):
+                yield Usage(iri, "show")
+            case q.Follow(step, source):
+                yield Usage(step.property, "compare" if step.inverse and source != q.Anything() else "show")
+            case q.Count(source):
+                yield from (Usage(iri, "count") for iri in _defining(source))
+            case q.Aggregate(function, source, step):
+                yield Usage(
+                    step.property, "sum" if function in ("sum", "average") else "rank", source, function
+                )
+            case q.Periods(_, date):
+                yield Usage(date.property, "compare")
+            case q.Top(source) | q.Having(source) | q.Tabulate(source):
+                for measure in q.measures_of(part):
+                    is_shown = isinstance(part, q.Tabulate) and measure is not part.order
+                    own: Use = "show" if is_shown else "compare" if isinstance(part, q.Having) else "rank"
+                    yield from _measured(source, measure, own)
+
+
+def _defining(selection: q.Selection) -> Iterator[str]:
+    """The classes and last steps that say what the members are."""
+    match selection:
+        case q.Class(iri):
+            yield iri
+        case q.Follow(step):
+            yield step.property
+        case q.And(parts) | q.Or(parts):
+            yield from (iri for part in parts for iri in _defining(part))
+        case q.Without(source) | q.Top(source) | q.Having(source):
+            yield from _defining(source)
+
+
+def _measured(members: q.Selection, measure: q.Measure, use: Use) -> Iterator[Usage]:
+    if measure.function == "count":
+        yield from (Usage(step.property, "count") for step in measure.path)
+        return
+    *way, last = measure.path
+    for depth, step in enumerate(way):
+        yield Usage(step.property, "compare")
+        members = q.Follow(step, members)
+        members = q.both(members, measure.within) if measure.within and depth == measure.depth else members
+    if way and measure.function in ("sum", "average"):
+        yield Usage(last.property, "sum", members, measure.function, tuple(way))
+    yield Usage(last.property, use, members)
+
+
+def is_look_up(query: q.Query) -> bool:
+    """Whether it only follows named things forward, so that no other row can change its answer."""
+    return all(
+        isinstance(part, q.Entity | q.Or | q.Tabulate)
+        or (isinstance(part, q.Follow) and not part.step.inverse)
+        for part in q.subqueries(query)
+    ) and not any(step.inverse for measure in q.measures_of(query) for step in measure.path)
