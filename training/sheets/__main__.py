@@ -87,7 +87,8 @@ def show(model: DataModel, database: duckdb.DuckDBPyConnection) -> None:
             print(f"  JOIN {', '.join(join.columns)} -> {join.table} ({', '.join(join.targets)})")
         for column in table.columns:
             found = _column(database, table, column)
-            some = f"SELECT left({quoted(column.name)}::VARCHAR, 30) AS v FROM {quoted(table.name)} WHERE v > '' LIMIT 3"
+            shortened = f"left({quoted(column.name)}::VARCHAR, 30)"
+            some = f"SELECT {shortened} AS v FROM {quoted(table.name)} WHERE v > '' LIMIT 3"
             examples = (
                 found.get("values") or found.get("range") or [v for (v,) in database.execute(some).fetchall()]
             )
