@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from tabular import Stored, write
 
 from everask import Workspace
 
@@ -136,3 +137,15 @@ def ask_on(page, question):
     with page.expect_response("**/api/ask"):
         page.keyboard.press("Enter")
     page.wait_for_selector("body:not([aria-busy])")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Loads one CSV's text as sales.csv, or files by name."""
+
+    def load_files(files, mapping=None, earlier=None):
+        return Stored(
+            write(tmp_path, {"sales.csv": files} if isinstance(files, str) else files), mapping, earlier
+        )
+
+    return load_files

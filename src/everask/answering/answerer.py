@@ -20,7 +20,8 @@ from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
-from everask.answering.table_doubts import TableDoubts, adds_rates
+from everask.answering.soundness import Soundness
+from everask.answering.table_doubts import TableDoubts
 from everask.answering.verdicts import Verdict, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
 from everask.errors import Incomplete
@@ -145,8 +146,8 @@ class Answerer:
         leading, rejected = self._ruled(recollection, offer)
         settled = rejected | {answer_identity(candidate.result) for candidate in leading}
         readings = [r for r in proposed if answer_identity(r.proposal.result) not in settled]
-        if not analysis.question.cues["sum"]:
-            readings = [r for r in readings if not adds_rates(r.proposal.query, self.graph.model)]
+        soundness = Soundness(analysis.question, self.graph.model)
+        readings = [r for r in readings if r.guides or soundness.allows(r.proposal.query)]
         verdicts = judge(
             analysis, readings, (recollection, self.memory.model) if self.memory.digests else None
         )
@@ -170,8 +171,8 @@ class Answerer:
             for v in verdicts[:MOST_CANDIDATES]
         ]
         candidates = [*leading, *found][:MOST_CANDIDATES]
-        if candidates and not reason:
-            reason = TableDoubts(self.graph, language).reason(question, candidates[0])
+        if candidates and (doubt := TableDoubts(self.graph, language).reason(question, candidates[0])):
+            reason = f"{reason} {doubt}" if reason else doubt
         instructive = bool(found) and not leading and found[0].confidence < _SETTLED
         return Reply(uuid4().hex, question, candidates, reason, wants_feedback=bool(reason) or instructive)
 

@@ -1,29 +1,18 @@
 """Why an answer from tables may be wrong though the question was read rightly. The data model says."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from everask.answering.reply import Candidate
+from everask.answering.soundness import spelled
 from everask.graph.graph import Graph
 from everask.language.language import Language
-from everask.language.tokens import words
 from everask.query import algebra as q
-from everask.query.data_model import Column, DataModel, Doubt, Table
+from everask.query.data_model import Column, Doubt, Table
 from everask.query.uses import Usage, is_look_up, usages
 
 _ANY_NUMBER = q.Compare(((">=", -1e308),))
 _CHECKED_ROWS = 2_000
-
-
-def adds_rates(query: q.Query, model: DataModel) -> bool:
-    """Whether it totals a figure that is only ever averaged."""
-    return any(
-        usage.function == "sum"
-        and (place := model.columns.get(usage.iri))
-        and place.column.aggregation in ("mean", "ratio")
-        for usage in usages(query)
-    )
 
 
 class TableDoubts:
@@ -70,12 +59,11 @@ class TableDoubts:
 
     def _of_absent_columns(self, question: str, used: list[Usage]) -> Iterator[Doubt]:
         """Another column must not stand in for one that the question names, and that has no values."""
-        said = f" {' '.join(re.sub('s$', '', word) for word in words(question))} "
+        said = spelled(question)
         present = [place.column.label for usage in used if (place := self._model.columns.get(usage.iri))]
 
         def is_named(label: str) -> bool:
-            spelled = " ".join(re.sub("s$", "", word) for word in words(label))
-            return bool(spelled) and f" {spelled} " in said and not any(label in other for other in present)
+            return spelled(label) in said and not any(label in other for other in present)
 
         for table in {
             self._model.owners[usage.iri].name: self._model.owners[usage.iri] for usage in used

@@ -36,6 +36,18 @@ def _value(text: str) -> float | None:
         return None
 
 
+def _dated(
+    words: Sequence[str], at: int, language: Language, year: int, month: int = 0, day: int = 0
+) -> Quantity:
+    """With 上旬, 中旬 or 下旬 after a month, that third of it."""
+    thirds, following = language.numbers["thirds"], "".join(words[at + 1 : at + 2])
+    if day or not month or following not in thirds:
+        return Quantity(range(at, at + 1), None, period_of(year, month, day))
+    starts = [*(period_of(year, month, first)[0] for first in (1, 11, 21)), period_of(year, month)[1]]
+    third = thirds.index(following)
+    return Quantity(range(at, at + 2), None, (starts[third], starts[third + 1]))
+
+
 def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None:
     found, span = FIGURE.fullmatch(words[at]), range(at, at + 1)
     year = _value(found[1]) if found and found[1] else None
@@ -48,7 +60,7 @@ def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None
         return relative_date(words, at, language)
     if yearless := _YEARLESS.fullmatch(words[at]):
         month, day = (int(_value(part) or 0) if part else 0 for part in yearless.groups())
-        return Quantity(span, None, period_of(0, month, day)) if 0 < month <= 12 else None
+        return _dated(words, at, language, 0, month, day) if 0 < month <= 12 else None
     if found[1]:
         following = "".join(words[at + 1 : at + 2])
         if following in language.numbers["halves"] and year:
@@ -56,7 +68,7 @@ def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None
                 range(at, at + 2), None, half_year(int(year), language.numbers["halves"].index(following))
             )
         parts = [_value(part) for part in found.groups() if part]
-        return None if None in parts else Quantity(span, None, period_of(*(int(part or 0) for part in parts)))
+        return None if None in parts else _dated(words, at, language, *(int(part or 0) for part in parts))
     value = _value(words[at])
     if value is None:
         return None

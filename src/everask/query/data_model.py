@@ -102,6 +102,8 @@ class Table:
     """What one row is: the table's grain."""
     rows: int
     columns: tuple[Column, ...]
+    is_derived: bool = False
+    """Whether it lists the things behind another table's repeated key, and is in no file."""
     aliases: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
     unkeyed: str | None = None

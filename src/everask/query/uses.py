@@ -13,6 +13,7 @@ class Usage(NamedTuple):
     rows: q.Selection | None = None
     """The things whose values are used, where the query says."""
     function: str = ""
+    """For a count, "rows" unless it is of a column's distinct values."""
     per: q.Path = ()
     """The way from each group to its rows."""
 
@@ -25,7 +26,7 @@ def usages(query: q.Query) -> Iterator[Usage]:
             case q.Follow(step, source):
                 yield Usage(step.property, "compare" if step.inverse and source != q.Anything() else "show")
             case q.Count(source):
-                yield from (Usage(iri, "count") for iri in _defining(source))
+                yield from _counted(source)
             case q.Aggregate(function, source, step):
                 yield Usage(
                     step.property, "sum" if function in ("sum", "average") else "rank", source, function
@@ -39,22 +40,27 @@ def usages(query: q.Query) -> Iterator[Usage]:
                     yield from _measured(source, measure, own)
 
 
-def _defining(selection: q.Selection) -> Iterator[str]:
-    """The classes and last steps that say what the members are."""
+def _ends_counted(step: q.Step) -> Usage:
+    return Usage(step.property, "count", function="rows" if step.inverse else "values")
+
+
+def _counted(selection: q.Selection) -> Iterator[Usage]:
+    """By the classes and last steps that say what the members are."""
     match selection:
         case q.Class(iri):
-            yield iri
+            yield Usage(iri, "count", function="rows")
         case q.Follow(step):
-            yield step.property
+            yield _ends_counted(step)
         case q.And(parts) | q.Or(parts):
-            yield from (iri for part in parts for iri in _defining(part))
+            yield from (usage for part in parts for usage in _counted(part))
         case q.Without(source) | q.Top(source) | q.Having(source):
-            yield from _defining(source)
+            yield from _counted(source)
 
 
 def _measured(members: q.Selection, measure: q.Measure, use: Use) -> Iterator[Usage]:
     if measure.function == "count":
-        yield from (Usage(step.property, "count") for step in measure.path)
+        yield from (Usage(step.property, "compare") for step in measure.path[:-1])
+        yield _ends_counted(measure.path[-1])
         return
     *way, last = measure.path
     for depth, step in enumerate(way):
@@ -63,7 +69,7 @@ def _measured(members: q.Selection, measure: q.Measure, use: Use) -> Iterator[Us
         members = q.both(members, measure.within) if measure.within and depth == measure.depth else members
     if way and measure.function in ("sum", "average"):
         yield Usage(last.property, "sum", members, measure.function, tuple(way))
-    yield Usage(last.property, use, members)
+    yield Usage(last.property, use, members, per=tuple(way) if measure.function in ("sum", "average") else ())
 
 
 def is_look_up(query: q.Query) -> bool:

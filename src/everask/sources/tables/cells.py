@@ -65,7 +65,8 @@ def list_separator(header: Header, sample: Collection[str]) -> str:
     """The separator, if the cells are lists of short items."""
     if header.has(words.PROSE) or header.is_name or header.ends_in(words.TITLE | words.GIVEN | words.FAMILY):
         return ""
-    plural = header.words[-1] == "ids" or singular(header.words[-1]) != header.words[-1]
+    last = header.words[-1]
+    plural = last == "ids" or (singular(last) != last and len(header.words) < 5)
     for separator in _SURE_SEPARATORS + _UNSURE_SEPARATORS:
         cells = [[p.strip() for p in value.casefold().split(separator)] for value in sample]
         lists = [cell for cell in cells if len(cell) > 1]

@@ -224,6 +224,7 @@ class Corrections:
         entry = self._tables.get(squeezed(name)) or Entry(_heading(name))
         for other in map(self.table, others):
             shared = {s: value for s, value in other.chosen.items() if s not in (*READING, "leave_out")}
+            shared |= {"combine": False} if other.chosen.get("combine") is False else {}
             entry.chosen, entry.remembered = shared | entry.chosen, other.remembered | entry.remembered
         return Entry(_heading(name), entry.chosen, entry.remembered)
 

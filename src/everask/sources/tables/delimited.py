@@ -129,7 +129,7 @@ class _TextFile:
         rest = read_csv(Path(glob.escape(str(self._path.absolute()))), cell_names(size), options)
         try:
             db.rows(f"INSERT INTO {table} BY NAME SELECT '{size}' AS cells, * FROM {rest}")
-        except (duckdb.InvalidInputException, duckdb.PermissionException):
+        except duckdb.InvalidInputException:
             return None
         return table, max(width, size)
 

@@ -3,22 +3,16 @@
 from everask.sources.tables import words
 from everask.sources.tables.corrections import original_name
 from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.headers import ends_in
 from everask.sources.tables.keys import is_own_id
 from everask.sources.tables.types import take_stock
 
 
 def weigh_repeats(table: Table) -> None:
     """Equal rows without an id may well be two equal sales, so those are left alone."""
-    chosen, columns = (
-        table.entry.chosen.get("repeats"),
-        [c for c in table.kept if c is not table.origin_column],
-    )
-    ids = [
-        c
-        for c in columns
-        if not c.separator and c.header.joined not in words.ROW_NUMBER and is_own_id(c, table)
-    ]
-    ids = [column for column in ids if column.filled]
+    chosen = table.entry.chosen.get("repeats")
+    columns = [column for column in table.kept if column is not table.origin_column]
+    ids = [column for column in columns if _tells_rows_apart(column, table)]
     if chosen == "keep" or not columns or any(column.distinct == table.size for column in ids):
         return
     cells = ", ".join(column.cell for column in columns)
@@ -39,6 +33,13 @@ def weigh_repeats(table: Table) -> None:
         table.doubt(
             "repeats", ("count", "sum"), None, (("repeats", "keep"), ("repeats", "drop")), count=count
         )
+
+
+def _tells_rows_apart(column: Column, table: Table) -> bool:
+    header = column.header
+    is_of_event = len(table.blocks) > 1 and header.is_id and bool(ends_in(header.stem, words.EVENT))
+    is_usable = column.filled and not column.separator and header.joined not in words.ROW_NUMBER
+    return bool(is_usable) and (is_of_event or is_own_id(column, table))
 
 
 def _drop_copies(table: Table, cells: str) -> None:

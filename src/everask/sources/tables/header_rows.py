@@ -65,6 +65,7 @@ def rows_taken(top: list[Row]) -> int:
 def _goes_on(header: Row, row: Row, body: list[Row]) -> bool:
     if not any(row[1:]) or figures_in(row, body[0]):
         return False
+    body = [other for other in body if not _are_units(other)]
     over_figures = [
         at
         for at, cell in enumerate(row)

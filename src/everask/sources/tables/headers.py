@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from everask.language.lexicon import shared_lexicon
+from everask.language.tokens import fold
 from everask.sources.tables import words
 from everask.sources.tables.periods import read_period
 
@@ -13,6 +14,8 @@ _BRACKETS = re.compile(r"[\s_]*[(\[【][^()\[\]]*[)\]】]\s*$")
 _WORD_BREAK = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=[一-鿿])|(?<=[一-鿿])(?=[A-Za-z])"
 )
+
+_DOCUMENTS = frozenset({"order", "invoice", "ticket", "receipt", "订单", "发票"})
 
 
 def squeezed(name: str) -> str:
@@ -76,6 +79,7 @@ def ends_in(parts: list[str], known: frozenset[str]) -> str:
     last = parts[-1] if parts else ""
     if last.isascii():
         return last if last in known else ""
+    last = fold(last)
     return next((last[i:] for i in range(len(last)) if last[i:] in known and not last[i:].isascii()), "")
 
 
@@ -86,7 +90,7 @@ def shortens(word: str, noun: str) -> bool:
 
 
 def _without(parts: list[str], ending: str) -> list[str]:
-    return [part for part in (*parts[:-1], parts[-1].removesuffix(ending)) if part] if ending else parts
+    return [part for part in (*parts[:-1], parts[-1][: -len(ending)]) if part] if ending else parts
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,7 @@ class Header:
     @property
     def is_figure(self) -> bool:
         """Whether numbers under it would be amounts, as opposed to ids, codes or parts of a date."""
-        is_label = self.ends_in(words.PERIOD | words.DATE | words.PLACE) and not self.has(
+        is_label = self.ends_in(words.PERIOD | words.DATE | words.PLACE | _DOCUMENTS) and not self.has(
             words.FIGURE | words.LINKS
         )
         return not (self.is_id or self.ends_in(words.CODE) or self.joined in words.ROW_NUMBER or is_label)

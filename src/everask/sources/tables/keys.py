@@ -11,30 +11,35 @@ from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Table
 from everask.sources.tables.headers import ends_in, noun_of, singular, split_words
 
+_KINDS, _PARTS_OF_NAMES = words.PEOPLE | words.EVENT, words.GIVEN | words.FAMILY | {"full", "row"}
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])([A-Z\d]+([-_/ ][A-Z\d]+)*|[a-z\d-]+)")
 
 
 def set_noun(table: Table) -> None:
     """What one row is. A file called data.csv, or after a department, says less than its own id or name column."""
-    named, last = noun_of(table.name), "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
-    unique = [c for c in table.kept if c.distinct == table.size and c.header.joined not in words.ROW_NUMBER]
-    stems = [
-        c.header.stem
-        for c in sorted(unique[:4], key=lambda c: c.header.is_id)
-        if c.header.is_id or c.header.is_name
-    ]
-    stems = [stem for stem in stems if "".join(stem) not in words.GIVEN | words.FAMILY | {"full", "row"}]
-    own = next((" ".join(stem) for stem in stems if stem and _is_noun(stem[-1])), "")
-    is_kind = singular(last) != last or ends_in(split_words(named), words.PEOPLE | words.EVENT)
-    is_vouched = any(column.header.mentions(named) or named in column.header.stem for column in unique)
-    is_database = table.blocks[0].grid.headers is not None
-    noun = named if named and (is_kind or is_vouched or is_database or not own) else own
-    first = next((c for c in table.kept if c.header.joined not in words.ROW_NUMBER), None)
-    is_telling = first and (first in unique or first.header.is_id or first.header.ends_in(words.DATE))
-    fallback = first and is_telling and noun_of(" ".join(w for w in first.header.stem if w not in words.DATE))
+    columns = [column for column in table.kept if column.header.joined not in words.ROW_NUMBER]
+    unique = [column for column in columns if column.distinct >= 0.98 * table.size]
+    named, own = noun_of(table.name), _noun_in_headers(unique[:4])
+    last = "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
+    is_kind = (singular(last) != last and _is_noun(singular(last))) or ends_in(split_words(named), _KINDS)
+    is_vouched = any(c.header.mentions(named) or set(named.split()) & set(c.header.stem) for c in unique)
     if table.layout.get("unpivot"):
         noun = "record" if table.name.isascii() else "记录"
-    table.noun = table.entry.chosen.get("class") or noun or fallback or "row"
+    elif named and (is_kind or is_vouched or not own or table.blocks[0].grid.headers is not None):
+        noun = named
+    else:
+        telling = [c for c in columns[:1] if c in unique or c.header.is_id or c.header.ends_in(words.DATE)]
+        noun = own or noun_of(
+            " ".join(word for c in telling for word in c.header.stem if word not in words.DATE)
+        )
+    table.noun = table.entry.chosen.get("class") or noun or "row"
+
+
+def _noun_in_headers(unique: list[Column]) -> str:
+    """As in Employee_Name, or else in TicketID."""
+    headers = sorted((c.header for c in unique if c.header.is_id or c.header.is_name), key=lambda h: h.is_id)
+    stems = (header.stem for header in headers if "".join(header.stem) not in _PARTS_OF_NAMES)
+    return next((" ".join(stem) for stem in stems if stem and _is_noun(stem[-1])), "")
 
 
 def _is_noun(word: str) -> bool:

@@ -32,7 +32,7 @@ _CAPTION = re.compile(
     r"(?i)单位[:：]\s*(.+)|\bin ((?:\S+ )?(?:thousands|millions|billions).*)|([$£€] ?(?:'?000s?|m|k|bn)\b)"
 )
 _LEDGERS = frozenset("transaction entry statement movement ledger reading snapshot 流水 记录".split())
-_SUMS = frozenset({"amount", "total", "extended", "金额", "总价"})
+_SUMS = frozenset({"amount", "total", "extended", "ext", "金额", "总价"})
 _RATES_OR_AMOUNTS = frozenset({"margin", "discount", "share", "growth", "折扣"})
 _MOST_TERMS = 25
 
@@ -86,7 +86,7 @@ def _set_unit(table: Table, column: Column) -> None:
         *re.findall(r"[$€£¥%].*|[千万亿]?元$", text),
     ]
     last = header.words[-1]
-    if len(header.words) > 1 and (len(last) > 1 or is_amount):
+    if len(header.words) > 1 and (len(last) > 1 or is_amount) and last in words.UNITS.union(words.POWERS):
         remarks.append(
             " ".join(
                 word
@@ -145,7 +145,9 @@ def _unit_column(table: Table, column: Column) -> Column | None:
             options.append(other)
     best = max(options, key=lambda other: len(set(other.header.words) & set(header.words)), default=None)
     if best and best.distinct == 1 and best.sample:
-        column.unit = words.CURRENCIES.get(best.sample[0].lower(), best.sample[0])
+        currency = words.CURRENCIES.get(best.sample[0].lower())
+        is_money = any(word in header.joined for word in words.AMOUNT)
+        column.unit = best.sample[0] if currency is None else currency * is_money
         return None
     return best
 

@@ -178,7 +178,7 @@ def number_sql(formats: dict[Spelling, NumberFormat], is_whole: bool) -> Callabl
         if is_bare(spelling, form):
             return f"TRY_CAST({cell} AS {kind})"
         cell = f"narrow({cell})" if re.search("[９．，]", spelling.shape) else cell
-        if "²" not in spelling.shape and re.search(r"[^\W\d][9.]", spelling.shape):  # m2, Rs. or an exponent
+        if form.has_exponent or re.search(r"[^\W\d][9.]", spelling.shape):  # as in m2 and Rs.
             cell_digits = rf"regexp_extract({cell}, '[0-9][0-9.,'' \x{{a0}}\x{{202f}}]*')"
         else:
             cell_digits = (

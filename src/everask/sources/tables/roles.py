@@ -9,6 +9,7 @@ def set_roles(table: Table) -> None:
     for column in table.kept:
         column.role = column.entry.chosen.get("role") or _role(table, column)
     dates = [column for column in table.kept if column.role == "date" and column.filled]
+    dates = [column for column in dates if not column.header.has(words.BIRTH)]
     chosen = table.chosen_columns("date")
     table.date = (
         next(iter(chosen), None)

@@ -1,6 +1,7 @@
 """The DuckDB session in which files become tables. Python decides; DuckDB does the work on each cell."""
 
 import csv
+import glob
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
@@ -127,6 +128,7 @@ def staging(folder: Path, files: Sequence[Path]) -> Iterator[Staging]:
         closing(duckdb.connect(config=settings | {"memory_limit": _MEMORY})) as connection,
     ):
         allowed = [f"{path.absolute()}{ending}" for path in files for ending in ("", ".wal")]
+        allowed += [glob.escape(path) for path in allowed]
         connection.execute(f"SET temp_directory = {text(str(Path(scratch, 'spilled')))}")
         connection.execute("SET allowed_paths = ?", [allowed])
         connection.execute("SET allowed_directories = ?", [[str(folder.absolute())]])

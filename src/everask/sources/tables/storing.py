@@ -137,6 +137,7 @@ def _described(table: Table) -> model.Table:
         table.noun,
         table.size,
         tuple(_column(table, column) for column in table.kept),
+        not table.blocks,
         tuple(table.entry.chosen.get("aliases", ())),
         _headers(_key(table)),
         _UNKEYED if _has_unkeyed_rows(table) else None,

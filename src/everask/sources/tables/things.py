@@ -41,7 +41,8 @@ def set_things(table: Table) -> list[Table]:
         ]
         for column in figures:
             column.once_per = key
-        is_counted = not key.join and (key in own_ids or _has_lines(noun))
+        # A flight's number may just be reused, unless something else goes with it.
+        is_counted = not key.join and (_has_lines(noun) or (key in own_ids and bool(fixed)))
         is_notable = not key.join and (key.distinct > _MANY_KINDS or any(c.header.is_name for c in fixed))
         if is_counted or is_notable or figures:
             table.things.append(

@@ -16,9 +16,9 @@ _CHINESE = "合 ?计|总 ?计|小 ?计|共计|累计|汇总|合計|總計|小計
 _SUMMARY = (
     r"(?:overall|all|average)(?: .*)?|avg|mean|median|count|min(?:imum)?|max(?:imum)?|平均值?|均值|全部"
 )
-_IS_TOTAL = re.compile(rf"(?i)\W*(?:{_TOTAL}|{_CHINESE})\W*(?:\(.*\))?\W*")
+_IS_TOTAL = re.compile(rf"(?i)\W*(?:{_TOTAL}|{_CHINESE}|all|overall|全部)\W*(?:\(.*\))?\W*")
 _HAS_TOTAL = re.compile(rf"(?i)\b(?:{_TOTAL})\b|{_CHINESE}|^(?:{_SUMMARY}):?$")
-_NO_NAME = re.compile(r"(?i)grand|sub|totals|[^\x00-\x7f]")
+_NO_NAME = re.compile("(?i)grand|sub|totals|[合总總小] ?[计計]|:$")
 _RECENT_STARTS = 64
 
 Flags = NDArray[np.bool_]
@@ -156,7 +156,8 @@ def _sums_below(rows: Evidence, suspects: set[int], passed_over: set[int]) -> di
             if matches.any():
                 best = int(matches.argmax())
                 digits = sorted(len(f"{figure:.2f}".replace(".", "").strip("-0")) for figure in figures[row])
-                found[row] = bool(terms[best].max() > 2 and sum(digits[-matches[best] :]) > 2)
+                length = terms[best].max()
+                found[row] = bool(length > 2 and min(length, 5) + sum(digits[-matches[best] :]) > 5)
                 removed += steps[row]
         if row in found or rows.breaks[row]:
             starts[1:] = np.roll(starts[1:], 1, axis=0)
@@ -189,12 +190,12 @@ def _by_words_alone(rows: Evidence, row: int) -> bool | None:
         rows.gaps[row] and rows.is_bare[row] and (says_no_more or is_closing)
     ):
         return True
-    if says_no_more and rows.is_bare[row] and (_NO_NAME.search(text) or text.endswith(":")):
+    if says_no_more and _NO_NAME.search(text):
         return True
     is_summary = row > 0 and is_closing and rows.is_bare[row] and " " not in text.strip(" :")
     if is_summary and (row - 1 in rows.words or rows.breaks[row] or _is_average(rows)):
         return True
-    return None if (says_no_more or is_closing) and rows.is_bare[row] and _is_greatest(rows, row) else False
+    return None if (says_no_more or (is_closing and rows.is_bare[row])) and _is_greatest(rows, row) else False
 
 
 def _is_average(rows: Evidence) -> bool:

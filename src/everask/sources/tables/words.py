@@ -119,12 +119,13 @@ RATE = _set(
 )
 LEVEL = _set(
     "average mean median per index score rating rank ranking grade level age temperature temp latitude longitude lat "
-    "lon lng satisfaction speed density hourly 均价 均值 单价 指数 评分 排名 名次 等级 年龄 温度 经度 纬度"
+    "lon lng satisfaction speed density hourly csat nps humidity pressure "
+    "得分 湿度 汇率 开盘价 收盘价 最高价 最低价 均价 均值 单价 指数 评分 排名 名次 等级 年龄 温度 经度 纬度"
 )
 PRICE = _set("price 价 价格")
 BALANCE = _set(
     "balance stock inventory hand headcount outstanding backlog subscribers followers population mrr arr cumulative "
-    "ytd 余额 库存 库存量 结余 存量 在职人数 人口"
+    "ytd assets 总资产 余额 库存 库存量 结余 存量 在职人数 人口"
 )
 CURRENCY = _set("currency cur curr ccy 币种 货币 币别")
 UNIT = _set("unit uom 单位")
