@@ -216,6 +216,7 @@ def test_keys_keep_iris_stable_and_duplicate_rows_count(load):
         "Boats, 2024\n\nname,length,crew\nTern,12.5,2\n,,\nLark,8,3\nTotal,20.5,5\n",
         "Exported:,2024-01-31\nname,length,crew\n,(m),\nTern,12.5,2\nLark,8,3\n\nSource: the harbour\n",
         "sep=;\r\n;name;length;crew;\r\n;Tern;12,5;2;\r\n;Lark;8;3;\r\n;合计;20,5;;\r\n",
+        "name,length,crew\n,m,-\nTern,12.5,2\n-,-,-\nLark,8,3\n```\n",
         "NAME\tLength\tCrew \nTern\t12.5\t2\nNAME\tLength\tCrew\nLark\t8\t3",
     ],
 )

@@ -17,7 +17,7 @@ from everask.query.sql_text import name as quoted
 from everask.query.sql_text import text
 from everask.sources.tables.grids import Grid, Source
 from everask.sources.tables.sheets import EXACT, MAX_CELLS, ForeignKey, cell_text
-from everask.sources.tables.staging import Staging
+from everask.sources.tables.staging import Staging, path_text
 
 _VIEW_SECONDS = 600
 _SHADOW_TABLES = "config content data docsize idx segdir segments stat node parent rowid".split()
@@ -115,7 +115,7 @@ def _typed_grid(db: Staging, relation: str, origin: str, path: Path) -> Grid:
 
 def parquet_sources(path: Path, db: Staging) -> list[Source]:
     def grid(encoding: str | None) -> Grid:
-        relation = f"read_parquet({text(glob.escape(str(path.absolute())))}, hive_partitioning=false)"
+        relation = f"read_parquet({text(glob.escape(path_text(path)))}, hive_partitioning=false)"
         with _reading(path, "Parquet"):
             return _typed_grid(db, relation, str(path), path)
 
@@ -150,7 +150,7 @@ def duckdb_sources(path: Path, db: Staging) -> list[Source]:
             return False
 
     with _reading(path, "a DuckDB database"):
-        db.rows(f"ATTACH {text(str(path.absolute()))} AS {alias} (TYPE duckdb, READ_ONLY)")
+        db.rows(f"ATTACH {text(path_text(path))} AS {alias} (TYPE duckdb, READ_ONLY)")
         listed = db.rows(
             "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = ? ORDER BY ALL",
             alias,

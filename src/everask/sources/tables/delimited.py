@@ -1,7 +1,6 @@
 """Reading CSV and TSV files."""
 
 import csv
-import glob
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -126,10 +125,10 @@ class _TextFile:
         for name in cell_names(size)[width:]:
             db.rows(f"ALTER TABLE {table} ADD COLUMN {name} VARCHAR")
         options = f"delim={text(self.delimiter)}, skip={line}, strict_mode=true"
-        rest = read_csv(Path(glob.escape(str(self._path.absolute()))), cell_names(size), options)
+        rest = read_csv(self._path, cell_names(size), options)
         try:
             db.rows(f"INSERT INTO {table} BY NAME SELECT '{size}' AS cells, * FROM {rest}")
-        except duckdb.InvalidInputException:
+        except (duckdb.InvalidInputException, duckdb.IOException):
             return None
         return table, max(width, size)
 

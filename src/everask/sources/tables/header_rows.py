@@ -84,7 +84,7 @@ def _are_units(row: Row) -> bool:
         len(cell) < 16
         and (cell[0] in "([（" or cell.lower().lstrip("万亿千") in words.UNITS or "000" in cell)
         for cell in row
-        if cell
+        if cell.strip("-–—/")
     ) and not any(map(str.isdigit, row))
 
 

@@ -18,9 +18,10 @@ from everask.sources.tables.totals import Evidence, Flags, Wording, find_totals,
 
 SECTION = "section"
 _SAMPLE, _ENDS, _MOST_FIGURES = 2_000, 200, 12
-_RULE, _FIELD = re.compile(r"([-=_*—]{3,})?"), re.compile("[:：]$")
+_RULE, _FIELD = re.compile(r"([-=_*—`]{3,}\w*)?"), re.compile("[:：]$")
 _CREDIT = re.compile(r"(?i)\*|# |(source|notes?|注|备注|说明|数据来源|制表人?)[:：]")
 _REMARK = re.compile(r" .* |[:：]|[^\x00-\x7f]{8}")
+_NOTHING = words.MISSING | {""}
 _DITTO_MARKS = frozenset({DITTO, '"', "〃", "″", "同上", "ditto"})
 
 
@@ -143,6 +144,9 @@ class Body:
         """Rules, and the remarks and signatures under a table."""
         found = {
             row for row, cells in self._sample.items() if any(cells) and all(map(_RULE.fullmatch, cells))
+        }
+        found |= {
+            row for row, cells in self._sample.items() if cells[1:] and any(cells) and set(cells) <= _NOTHING
         }
         footer: list[int] = []
         for row in range(self._size - 1, max(self._size - 12, 0), -1):

@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
@@ -103,6 +104,11 @@ class Staging:
         return name, width
 
 
+def path_text(path: Path) -> str:
+    """DuckDB takes paths in UTF-8, whatever the locale."""
+    return os.fsencode(path.absolute()).decode(errors="replace")
+
+
 def tallied(relation: str, items: str) -> str:
     """Each distinct `cell` with its number `n`, so that work is done once for each."""
     return f"(SELECT cell, count(*) AS n FROM (SELECT {items} AS cell FROM {relation}) GROUP BY cell)"
@@ -116,7 +122,7 @@ def read_csv(path: Path, columns: Sequence[str], options: str) -> str:
     """As text, with nothing left to DuckDB's own guesses."""
     types = ", ".join(f"{name}: 'VARCHAR'" for name in columns)
     fixed = "auto_detect=false, header=false, hive_partitioning=false, quote='\"', escape='\"'"
-    return f"read_csv({text(str(path))}, columns={{{types}}}, {fixed}, {options})"
+    return f"read_csv({text(glob.escape(path_text(path)))}, columns={{{types}}}, {fixed}, {options})"
 
 
 @contextmanager
@@ -127,11 +133,13 @@ def staging(folder: Path, files: Sequence[Path]) -> Iterator[Staging]:
         TemporaryDirectory(dir=folder) as scratch,
         closing(duckdb.connect(config=settings | {"memory_limit": _MEMORY})) as connection,
     ):
-        allowed = [f"{path.absolute()}{ending}" for path in files for ending in ("", ".wal")]
+        allowed = [path_text(path) + ending for path in files for ending in ("", ".wal")]
         allowed += [glob.escape(path) for path in allowed]
-        connection.execute(f"SET temp_directory = {text(str(Path(scratch, 'spilled')))}")
+        connection.execute(f"SET temp_directory = {text(path_text(Path(scratch, 'spilled')))}")
         connection.execute("SET allowed_paths = ?", [allowed])
-        connection.execute("SET allowed_directories = ?", [[str(folder.absolute())]])
+        connection.execute(
+            "SET allowed_directories = ?", [[path_text(folder), glob.escape(path_text(folder))]]
+        )
         connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         for signature, body in _MACROS.items():

@@ -9,13 +9,13 @@ from everask.query.sql_text import text
 from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Join, Table
 from everask.sources.tables.iris import class_iri, join_iri, property_iri
-from everask.sources.tables.staging import Staging
+from everask.sources.tables.staging import Staging, path_text
 
 _UNKEYED = "·unkeyed"
 
 
 def store(tables: Sequence[Table], db: Staging, folder: Path) -> model.DataModel:
-    db.rows(f"ATTACH {text(str((folder / model.DATABASE).absolute()))} AS snapshot")
+    db.rows(f"ATTACH {text(path_text(folder / model.DATABASE))} AS snapshot")
     kept = [table for table in tables if not table.left_out]
     for table in kept:
         db.rows(f"CREATE TABLE snapshot.{quoted(table.name)} AS {_select(table)}")
