@@ -34,6 +34,7 @@ def lines(text):
         "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | N,All,300 | S,All,30",
         "Region,Item,Amount | N,Bolt,100 | ,Nut,200 | N Total,,300 | S,Bolt,10 | ,Nut,20 | S Total,,30",
         "Item,Amount | Bolt,100 | Nut,200 | Cog,10 | Pin,20 | Gesamt,330",
+        "Item,Amount | Whole range,330 | Bolt,100 | Nut,200 | Cog,10 | Pin,20",
         "Item,Amount | Bolt,100 | Nut,200 | Cog,10 | Pin,20 | All items,330",
         "Item,Amount | Bolt,100 | Nut,200 | Cog,10 | Pin,20 | ----,---- | 合计,330 | , | Prepared by:,Ann",
         "Item,Amount,Share | Bolt,100,30% | Nut,200,61% | Cog,10,3% | Pin,20,6% | Everything,330,100%",

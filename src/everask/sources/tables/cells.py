@@ -77,7 +77,7 @@ def list_separator(header: Header, sample: Collection[str]) -> str:
             continue
         if separator in _SURE_SEPARATORS:
             recurs = max(Counter(item for cell in cells for item in cell).values()) > 1
-            if plural or recurs or separator == "、" or 2 * len(lists) >= len(cells):
+            if plural or recurs or 2 * len(lists) >= len(cells):
                 return separator
         # In "Leeds, UK" and "Lind, Bo" each part keeps its place. The items of a list do not.
         firsts, others = {cell[0] for cell in cells}, {item for cell in lists for item in cell[1:]}
@@ -89,4 +89,5 @@ def list_separator(header: Header, sample: Collection[str]) -> str:
 
 def _is_prose(item: str) -> bool:
     too_long = len(item) > 12 if "\u4e00" <= item[:1] <= "\u9fff" else item.count(" ") > 3
+    too_long |= any(link in item[1:-1] for link in "和及与與")  # one name, such as 酒、饮料和茶制造业
     return too_long or item.endswith((".", "!", "?", "。")) or "&amp" in item or item in ("inc", "ltd", "llc")

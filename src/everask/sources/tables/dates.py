@@ -33,7 +33,7 @@ _UNAMBIGUOUS = [
     )
 ]
 _NUMERIC = {
-    order: re.compile(rf"(?P<{a}>\d\d?)([-/.])(?P<{b}>\d\d?)\2(?P<{c}>\d{{4}}|\d\d)")
+    order: re.compile(rf"(?P<{a}>\d\d?)([-/. ])(?P<{b}>\d\d?)\2(?P<{c}>\d{{4}}|\d\d)")
     for order, (a, b, c) in zip(ORDERS, map(tuple, ("dmY", "mdY", "Ymd")), strict=True)
 }
 _SHORT_MONTH = re.compile(r"(?P<b>[a-z]{3,9})[-' ](?P<Y>\d\d)", re.IGNORECASE)

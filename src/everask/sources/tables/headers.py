@@ -114,7 +114,12 @@ class Header:
 
     @property
     def is_id(self) -> bool:
-        return self._id_word != "" or self.words[0] == "id" or self.ends_in(words.ID_BY_ITSELF)
+        return (
+            self._id_word != ""
+            or self.words[0] == "id"
+            or self.ends_in(words.ID_BY_ITSELF)
+            or self._is_glued_id
+        )
 
     @property
     def is_figure(self) -> bool:
@@ -127,6 +132,12 @@ class Header:
     @property
     def is_name(self) -> bool:
         return self.ends_in(words.NAME)
+
+    @property
+    def _is_glued_id(self) -> bool:
+        """As FMID and userid are, but not paid."""
+        last = self.words[-1]
+        return len(last) > 3 and last.endswith("id") and last.isalpha() and not shared_lexicon().bases(last)
 
     @property
     def _id_word(self) -> str:

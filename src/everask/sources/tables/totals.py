@@ -87,6 +87,14 @@ def find_totals(rows: Evidence) -> Totals:
             verdict = False
         if verdict is not False:
             (found.sure if verdict else found.doubtful).add(row)
+    figures = np.nan_to_num(rows.figures)  # a total may also come first, under any name
+    stated, rest = figures[0], np.delete(figures, [0, *found.sure], axis=0)
+    if 0 not in found.sure and len(rest) > 2 and (matches := int(_agree(stated, rest.sum(axis=0), False))):
+        (
+            found.sure
+            if _is_striking(stated, matches, int((rest != 0).sum(axis=0).max()))
+            else found.doubtful
+        ).add(0)
     return found
 
 
@@ -95,6 +103,12 @@ def _agree(stated: NDArray[np.float64], sums: NDArray[np.float64], is_rounded: b
     slack = np.maximum(np.abs(stated) * (2e-3 if is_rounded else 1e-9), 0.011 * (stated % 1 != 0))
     matches: NDArray[np.int64] = ((np.abs(sums - stated) <= slack) & (stated != 0)).sum(axis=-1)
     return np.where(2 * matches >= (np.nan_to_num(stated) != 0).sum(), matches, 0)
+
+
+def _is_striking(stated: NDArray[np.float64], matches: int, terms: int) -> bool:
+    """Whether a sum can hardly be chance: many rows, or many digits, agree."""
+    digits = sorted(len(f"{figure:.2f}".replace(".", "").strip("-0")) for figure in stated)
+    return terms > 2 and min(terms, 5) + sum(digits[-matches:]) > 5
 
 
 def _margins(rows: Evidence) -> set[int]:
@@ -155,9 +169,7 @@ def _sums_below(rows: Evidence, suspects: set[int], passed_over: set[int]) -> di
             matches = _agree(rows.figures[row], np.where(terms >= 2 - is_marked, sums, 0), row in rows.words)
             if matches.any():
                 best = int(matches.argmax())
-                digits = sorted(len(f"{figure:.2f}".replace(".", "").strip("-0")) for figure in figures[row])
-                length = terms[best].max()
-                found[row] = bool(length > 2 and min(length, 5) + sum(digits[-matches[best] :]) > 5)
+                found[row] = _is_striking(figures[row], int(matches[best]), int(terms[best].max()))
                 removed += steps[row]
         if row in found or rows.breaks[row]:
             starts[1:] = np.roll(starts[1:], 1, axis=0)
