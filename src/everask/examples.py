@@ -23,6 +23,7 @@ _FIELDS |= {
     "defines": "defines",
     "belongs_to": "belongs_to",
     "edited": "edited",
+    "inferred": "inferred",
 }
 
 
@@ -42,6 +43,8 @@ class Example:
     """From an export: the lesson is only that the question has this topic."""
     edited: bool = False
     """From an export: the query is a reading with a condition changed."""
+    inferred: bool = False
+    """From an export: nobody picked the query, which was found from the answers."""
 
     def as_json(self) -> dict[str, Any]:
         fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
@@ -137,7 +140,7 @@ def _example(place: str, record: Any) -> Example:
         text if isinstance(text, str) and text.strip() else None for text in (sparql, fields.get("user"))
     )
     try:
-        queries = tuple(codec.dumps(codec.decode_query(query)) for query in fields.get("queries") or ())
+        queries = tuple(map(codec.checked, fields.get("queries") or ()))
     except (TypeError, ValueError) as error:
         raise EveraskError(f'{place}: "queries" is not as everask export writes it. Remove it.') from error
     return Example(
@@ -150,6 +153,7 @@ def _example(place: str, record: Any) -> Example:
         fields.get("defines") is True,
         tuple(map(str, topic)) if isinstance(topic := fields.get("belongs_to"), list) else (),
         fields.get("edited") is True,
+        fields.get("inferred") is True,
     )
 
 

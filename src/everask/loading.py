@@ -10,8 +10,10 @@ from everask.answering.categories import write_categories
 from everask.answering.referee import referee_files
 from everask.answering.vocabulary import write_vocabulary
 from everask.graph.graph import TABLE_NOTES, Graph
+from everask.journal.withheld import WITHHELD
 from everask.language.language import english
 from everask.learning.placement import Placement
+from everask.learning.withholding import mark_withheld
 from everask.models.encoder import shared_encoder
 from everask.progress import Progress
 from everask.query.data_model import DATA_MODEL, DATABASE
@@ -27,7 +29,7 @@ def load(
     workspace: Path,
     sources: Sequence[str | os.PathLike[str]],
     mapping: Path | None,
-    accepted: Callable[[], Placement],
+    accepted: Callable[[Path], Placement],
     progress: Progress,
 ) -> None:
     if len(sources) == 1 and re.match("(?i)https?://", url := str(sources[0])):
@@ -42,14 +44,22 @@ def load(
     with next_snapshot(
         workspace, [str(Path(source).expanduser().absolute()) for source in sources]
     ) as folder:
-        triples, inferred = read_sources(folder, files, corrections, progress)
+        triples, inferred = read_sources(
+            folder,
+            files,
+            corrections,
+            progress,
+            lambda left_out: mark_withheld(workspace, folder, left_out.shown_in),
+        )
         if inferred:
             (folder / MAPPING).write_text(inferred, encoding="utf-8")
-        write_graph(folder, accepted().after(triples, folder), english(), progress)
+        write_graph(folder, accepted(folder).after(triples, folder), english(), progress)
         _write_words(folder, progress)
 
 
-def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Placement], progress: Progress) -> None:
+def _load_endpoint(
+    workspace: Path, url: str, accepted: Callable[[Path], Placement], progress: Progress
+) -> None:
     from everask.graph.endpoint.indexing import Indexer
 
     shared_encoder()
@@ -57,7 +67,7 @@ def _load_endpoint(workspace: Path, url: str, accepted: Callable[[], Placement],
         indexer = Indexer(url, workspace / PAGES, progress)
         indexer.download()
         (folder / TABLE_NOTES).touch()
-        accepted().quotes_only(folder)
+        accepted(folder).quotes_only(folder)
         write_graph(folder, indexer.statements(), english(), progress, indexer.census)
         _write_words(folder, progress)
         indexer.description.write(folder)
@@ -68,7 +78,7 @@ def add_accepted(workspace: Path, accepted: Callable[[], Placement], progress: P
     """The sources are not read again: they may have changed, or be gone."""
     with next_snapshot(workspace, None, _PATIENCE_SECONDS * wait) as folder:
         old = Graph(read_manifest(workspace).folder(workspace))
-        for name in (TABLE_NOTES, DATABASE, DATA_MODEL):
+        for name in (TABLE_NOTES, DATABASE, DATA_MODEL, WITHHELD):
             if (old.folder / name).exists():
                 shutil.copy(old.folder / name, folder)
         imported = old.additions.taken_from(old.store.statements())

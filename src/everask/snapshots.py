@@ -60,6 +60,10 @@ def journal_place(workspace: Path) -> Path | str:
     return link.read_text(encoding="utf-8").strip() if link.exists() else workspace / JOURNAL
 
 
+def has_journal(workspace: Path) -> bool:
+    return isinstance(place := journal_place(workspace), str) or place.exists()
+
+
 def link_journal(workspace: Path, url: str) -> None:
     draft = workspace / f"{JOURNAL_URL}.draft"
     draft.write_text(url, encoding="utf-8")

@@ -21,15 +21,19 @@ from everask.learning.review import Chosen, Counts, Reviewer
 from everask.learning.sharing import move_or_join
 from everask.learning.teacher import Receipt, Teacher
 from everask.learning.topics import Topics
+from everask.learning.withholding import WithheldCounts
 from everask.memory import lack_of_memory_explained
 from everask.progress import Progress, silent
 from everask.reading.facts import Fact
 from everask.reading.pairs import Relation
 from everask.snapshots import (
     JOURNAL,
+    has_journal,
+    has_workspace,
     is_loading,
     journal_place,
     link_journal,
+    loaded_at,
     read_manifest,
 )
 
@@ -50,13 +54,15 @@ class Workspace:
         manifest, earlier = read_manifest(self.path), self._teacher
         try:
             self.sources, self.answerer = manifest.sources, Answerer(manifest.folder(self.path))
+            self.journal.withhold(manifest.folder(self.path))
         except (OSError, ValueError, EOFError, RuntimeError) as error:
             if read_manifest(self.path) != manifest:  # another process has just replaced it
                 return self._open_snapshot()
             raise EveraskError(
                 f"The index in {self.path} cannot be read ({error}). Rebuild it with: everask init"
             ) from error
-        self._teacher = Teacher(self.answerer, self.journal)
+        loaded = loaded_at(self.path).isoformat(timespec="seconds")
+        self._teacher = Teacher(self.answerer, self.journal, loaded)
         self.reviewer = Reviewer(self.path, self.answerer, self.journal, self._teacher)
         self.topics = Topics(self.path, self.answerer, self.journal, self._teacher)
         if earlier:
@@ -73,7 +79,7 @@ class Workspace:
         if self._lacks_decisions():
             from everask.loading import add_accepted
 
-            add_accepted(self.path, partial(Placement, self.journal), progress, wait)
+            add_accepted(self.path, partial(Placement, self.journal, self.teacher.loaded), progress, wait)
             self._open_snapshot()
 
     @classmethod
@@ -89,10 +95,11 @@ class Workspace:
         Corrections to the tables' mapping come from the file `mapping`, else from the workspace's own.
         """
 
-        def accepted() -> Placement:
-            if isinstance(place := journal_place(Path(path)), Path) and not place.exists():
+        def accepted(snapshot: Path) -> Placement:
+            if not has_journal(Path(path)):
                 return Placement(None)
-            with closing(Journal(place)) as journal:
+            with closing(Journal(journal_place(Path(path)))) as journal:
+                journal.withhold(snapshot)
                 return Placement(journal)
 
         given = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
@@ -102,11 +109,19 @@ class Workspace:
         ):
             from everask.loading import load  # the readers of files are slow to import
 
+            cls._settle_lessons(Path(path), progress)
             load(Path(path), given, None if mapping is None else Path(mapping), accepted, progress)
         with lack_of_memory_explained(
             f"The data is loaded, but memory ran out while opening {path}. Close other programs, then ask."
         ):
             return cls(Path(path))
+
+    @classmethod
+    def _settle_lessons(cls, path: Path, progress: Progress) -> None:
+        """What a lesson means is worked out on the data that it was about, while that is still here."""
+        if has_workspace(path) and has_journal(path):
+            with suppress(EveraskError), cls(path) as earlier:  # its index may be damaged
+                earlier.teacher.learner.catch_up(progress, retrain_when_due=False)
 
     @classmethod
     def open(cls, path: AnyPath, learn_from_itself: bool = False) -> Self:
@@ -197,6 +212,15 @@ class Workspace:
 
     def history(self, progress: Progress = silent) -> History:
         return self.teacher.history(progress)
+
+    def withheld(self) -> WithheldCounts:
+        """How many records are kept from view because they show a left-out column or table."""
+        return WithheldCounts(
+            self.teacher.count_withheld(),
+            self.journal.suggestions.count_withheld(),
+            self.reviewer.count_withheld(),
+            len(self.journal.questions.withheld()),
+        )
 
     def forget(self, lesson: int | None = None, user: str | None = None, progress: Progress = silent) -> int:
         """Undo one lesson, or all of one user's. Returns how many."""

@@ -1,6 +1,6 @@
 """From a question to a reply."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,9 @@ from everask.answering.descriptions import descriptions
 from everask.answering.doubts import SURE, Doubts
 from everask.answering.marks import marks
 from everask.answering.memory import Memory
+from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.model import Model
+from everask.answering.memory.rulings import ruling
 from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
 from everask.answering.recollection import Options, Recollection
@@ -31,7 +33,6 @@ from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
-from everask.query import codec
 from everask.query.wording import Wording
 
 MOST_CANDIDATES = 5
@@ -57,7 +58,8 @@ class Answerer:
     def __init__(self, snapshot: Path) -> None:
         self.graph, self.language, self.options = _open_graph(snapshot), english(), Options()
         self.vocabulary = Vocabulary(snapshot, self.graph.index, self.language)
-        self.memory = Memory(vector_of, Model(), [])
+        self.anchoring = Anchoring(self.graph, self.vocabulary)
+        self.memory = Memory(vector_of, Model(), [], self.anchoring)
         self.phrasebook = Phrasebook(self.graph, self.vocabulary)
         self._categories = Categories(snapshot, self.graph.index)
 
@@ -108,7 +110,7 @@ class Answerer:
         analysis.rough, recollection = rough, self.recollect(analysis)
         return analysis, recollection, recollection.readings()
 
-    def _confirmed(self, verdicts: list[Verdict], settled: set[object]) -> list[Verdict]:
+    def _confirmed(self, verdicts: list[Verdict], settled: set[Hashable]) -> list[Verdict]:
         """The search may have seen only a sample of the facts, or older ones."""
         if not self.graph.is_searched_roughly or not verdicts:
             return verdicts
@@ -143,8 +145,10 @@ class Answerer:
             marked = partial(marks, analysis, _reading_of(query, proposed), namer)
             return Candidate(query, result, confidence, source, self.graph, language, wording, marked)
 
-        leading, rejected = self._ruled(recollection, offer)
-        settled = rejected | {answer_identity(candidate.result) for candidate in leading}
+        ruled = ruling(analysis.question, recollection.lessons, self.memory, self.anchoring, self.graph)
+        taught = [ruled.query] if ruled.query else []
+        leading = [offer(query, self.graph.walk().run(query), ruled.confidence, "lesson") for query in taught]
+        settled = ruled.wrong | {answer_identity(candidate.result) for candidate in leading}
         readings = [r for r in proposed if answer_identity(r.proposal.result) not in settled]
         soundness = Soundness(analysis.question, self.graph.model)
         readings = [r for r in readings if r.guides or soundness.allows(r.proposal.query)]
@@ -155,7 +159,9 @@ class Answerer:
         described = (
             [] if recollection.lessons or (verdicts and verdicts[0].taught) else descriptions(analysis)
         )
-        if leading:
+        if ruled.doubt:
+            reason: str | None = ruled.doubt
+        elif leading:
             reason = None if leading[0].confidence > _SETTLED else language.doubts["partly_taught"]
         elif described:
             chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
@@ -175,18 +181,3 @@ class Answerer:
             reason = f"{reason} {doubt}" if reason else doubt
         instructive = bool(found) and not leading and found[0].confidence < _SETTLED
         return Reply(uuid4().hex, question, candidates, reason, wants_feedback=bool(reason) or instructive)
-
-    def _ruled(
-        self, recollection: Recollection, offer: Callable[..., Candidate]
-    ) -> tuple[list[Candidate], set[object]]:
-        """What users have said of this very question: the query to answer by, and the answers that are wrong."""
-        walk, taught, rejected = self.graph.walk(), list[Candidate](), set[object]()
-        for digest in recollection.lessons:
-            fits = sorted(self.memory.fits(digest), key=lambda pair: -pair[1])
-            usable = [
-                (query, share) for fit, share in fits if self.graph.supports(query := codec.loads(fit.query))
-            ]
-            rejected |= {answer_identity(walk.run(query)) for query, share in usable if share < 0}
-            if usable and usable[0][1] == fits[0][1] > 0:
-                taught = [offer(usable[0][0], walk.run(usable[0][0]), 0.99 * digest.f1, "lesson")]
-        return taught, rejected

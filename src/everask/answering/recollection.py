@@ -53,7 +53,7 @@ class Recollection:
         )
         self.lessons = memory.by_question.get(question_key(self._question.text), [])
         """About this very question."""
-        self.second_round = any(fit.share < 0 for digest in self.lessons[-1:] for fit in digest.fits)
+        self.second_round = any(digest.rejected for digest in self.lessons[-1:])
         self._form = cache(lambda covered: form_of(self._question, covered))
         self._known: dict[Form, Neighbourhood] = {}
 

@@ -14,7 +14,15 @@ from everask.cli.console import complain, progress_shown, say, say_json
 from everask.cli.documents import warn_of_dormant_facts
 from everask.cli.prompt import answer, converse
 from everask.cli.serving import DEFAULT_PORT, Port, start_server
-from everask.cli.views import Detail, show_curve, show_receipt, show_reply, show_scores, show_summary
+from everask.cli.views import (
+    Detail,
+    show_curve,
+    show_receipt,
+    show_reply,
+    show_scores,
+    show_summary,
+    warn_of_withheld,
+)
 from everask.errors import EveraskError
 from everask.examples import read_examples
 from everask.snapshots import MAPPING, changed_source, has_workspace, read_manifest
@@ -49,6 +57,7 @@ def init(
             summary = workspace.summary()
             workspace.teacher.learner.catch_up(progress)
             warn_of_dormant_facts(workspace)
+            warn_of_withheld(workspace)
     if as_json:
         say_json(asdict(summary))
         return

@@ -7,6 +7,7 @@ import typer
 
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, User, app, opened
 from everask.cli.console import LISTED, complain, progress_shown, say, say_json, shortened
+from everask.cli.views import warn_of_withheld
 from everask.errors import EveraskError
 from everask.learning.provenance import as_triples
 from everask.learning.review import Counts, Proposal
@@ -159,7 +160,7 @@ def facts(
                 counts = workspace.restore_decisions(restore, progress)
             _show_counts(counts, as_json)
         elif decides:
-            waiting = workspace.reviewer.reader.proposals(workspace.reviewer.decisions())
+            waiting = workspace.reviewer.waiting()
             accept = [
                 *(accept or ()),
                 *(f.id for f in waiting if above is not None and f.confidence >= above),
@@ -179,3 +180,4 @@ def facts(
         else:
             _show_proposals(workspace, everything, as_json)
         warn_of_dormant_facts(workspace)
+        warn_of_withheld(workspace)

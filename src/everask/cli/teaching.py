@@ -7,7 +7,7 @@ import typer
 
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, User, app, opened
 from everask.cli.console import progress_shown, say, say_json, shortened
-from everask.cli.views import Detail, show_history, show_receipt
+from everask.cli.views import Detail, show_history, show_receipt, warn_of_withheld
 from everask.errors import EveraskError
 from everask.examples import read_examples, split_answers
 
@@ -89,6 +89,7 @@ def history(everything: Everything = False, folder: Folder = DEFAULT_FOLDER, as_
     """List the lessons, and the templates and phrases learned from them."""
     with opened(folder) as workspace:
         learned = workspace.history()
+        warn_of_withheld(workspace)
     if as_json:
         say_json(learned.as_json())
     else:
@@ -123,3 +124,4 @@ def export(
     with opened(folder) as workspace:
         for row in workspace.reviewer.export() if facts else (e.as_json() for e in workspace.export()):
             say_json(row)
+        warn_of_withheld(workspace)

@@ -8,10 +8,11 @@ from typing import Any
 
 from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary
-from everask.cli.console import say, say_json, shortened
+from everask.cli.console import complain, say, say_json, shortened
 from everask.learning.history import History, Outcome
 from everask.learning.teacher import Receipt
 from everask.query.terms import Table
+from everask.workspace import Workspace
 
 _ANSWERS, _ANSWERS_IN_BRIEF, _LISTED = 50, 5, 12
 _WORTH_SHOWING = 0.03
@@ -154,6 +155,11 @@ def show_receipt(receipt: Receipt, detail: Detail) -> Reply | None:
     for phrase in outcome.phrases:
         say(f"  {phrase}")
     return again
+
+
+def warn_of_withheld(workspace: Workspace) -> None:
+    if counts := ", ".join(f"{kind} {n:,}" for kind, n in workspace.withheld()._asdict().items() if n):
+        complain(f"Withheld, as they show data that is left out: {counts}. They return if the data does.")
 
 
 def show_history(history: History, everything: bool) -> None:

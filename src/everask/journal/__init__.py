@@ -1,5 +1,6 @@
 """The record of what users asked and told us. Everything that is learned can be rebuilt from it."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from everask.journal.questions import Asked, Questions
 from everask.journal.reviews import Reviews
 from everask.journal.taxonomies import Taxonomies
 from everask.journal.tokens import Tokens
+from everask.journal.upgrades import Upgrade, add_anchors
+from everask.journal.withheld import Withheld
 
 __all__ = ["Asked", "Journal", "Lesson", "Position"]
 
@@ -41,6 +44,17 @@ class Journal:
         self.suggestions, self.tokens = Suggestions(database), Tokens(database)
         self.reviews, self.taxonomies = Reviews(database), Taxonomies(database)
         self.derived = Derived(database)
+
+    @property
+    def withheld(self) -> Withheld:
+        return self._database.withheld
+
+    def withhold(self, snapshot: Path) -> None:
+        """From now on, keep back the records that show what this snapshot leaves out."""
+        self._database.withheld = Withheld.read(snapshot)
+
+    def add_anchors(self, prepare: Callable[[list[Lesson]], Upgrade]) -> None:
+        add_anchors(self._database, prepare)
 
     def close(self) -> None:
         self._database.close()

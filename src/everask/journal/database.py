@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from everask.errors import EveraskError, Unavailable
 from everask.journal.tables import REVISION, metadata
+from everask.journal.withheld import Withheld
 
 _PATIENCE_SECONDS, _COPIED_TOGETHER = 30, 2_000
 
@@ -64,6 +65,7 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         """A SQLite file, or a PostgreSQL URL."""
         self._place, self._is_file = place, isinstance(place, Path)
+        self.withheld = Withheld()
         self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
         if self._revision() != REVISION:
             self._migrate()

@@ -45,11 +45,11 @@ class Derived:
             for table in (tables.digests, tables.word_vectors, tables.models):
                 connection.execute(table.delete())
 
-    def digests(self, versions: Sequence[str], after: int) -> dict[int, str]:
+    def digests(self, versions: Sequence[str] | None, after: int) -> dict[int, str]:
+        """Given None, of any version."""
         columns = tables.digests.c
-        query = sa.select(columns.lesson, columns.digest).where(
-            columns.version.in_(versions), columns.lesson > after
-        )
+        query = sa.select(columns.lesson, columns.digest).where(columns.lesson > after)
+        query = query if versions is None else query.where(columns.version.in_(versions))
         with self._database.transaction() as connection:
             return dict(connection.execute(query).all())
 

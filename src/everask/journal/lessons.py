@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from everask.errors import NotFound
 from everask.journal import tables
 from everask.journal.database import Database, now
+from everask.journal.withheld import Withheld, lesson_mark
 
 Kind = Literal["picked", "edited", "rejected", "typed", "example", "own", "defined", "topic"]
 _LESSONS, _SUGGESTIONS = tables.lessons.c, tables.suggestions.c
@@ -29,6 +30,13 @@ class Lesson:
     given: str = field(default_factory=now)
     id: int = 0
 
+    def is_among(self, withheld: Withheld, suggestion: str | None = None) -> bool:
+        """`suggestion` is its id, if it still waits."""
+        if suggestion and self.answers and withheld.is_asked_for(self.question):
+            return True
+        mark = suggestion or lesson_mark(self.id, self.given)
+        return mark in withheld.marks or withheld.is_used_by(self.sparql, *self.queries)
+
 
 def _inserted(connection: sa.Connection, lessons: Sequence[Lesson]) -> list[Lesson]:
     rows = [{name: value for name, value in asdict(lesson).items() if name != "id"} for lesson in lessons]
@@ -47,7 +55,7 @@ class Lessons:
             return _inserted(connection, lessons)
 
     def since(self, after: int = 0, topics: bool = False) -> list[Lesson]:
-        """Those on answers, or on topics, that are not forgotten; oldest first."""
+        """Those on answers, or on topics, that are not forgotten; oldest first. The withheld are among them."""
         query = sa.select(*(_LESSONS[column.name] for column in fields(Lesson)))
         query = query.where(_LESSONS.kind == "topic" if topics else _LESSONS.kind != "topic")
         query = query.where(_LESSONS.id > after, _LESSONS.forgotten.is_(None)).order_by(_LESSONS.id)
@@ -77,14 +85,28 @@ class Suggestions:
             connection.execute(tables.suggestions.insert(), row)
         return str(row["id"])
 
-    def waiting(self, limit: int) -> dict[str, Lesson]:
-        query = sa.select(_SUGGESTIONS.id, _SUGGESTIONS.lesson).order_by(_SUGGESTIONS.given).limit(limit)
+    def _all(self) -> dict[str, Lesson]:
+        query = sa.select(_SUGGESTIONS.id, _SUGGESTIONS.lesson).order_by(_SUGGESTIONS.given)
         with self._database.transaction() as connection:
             return {row.id: Lesson(**row.lesson) for row in connection.execute(query)}
 
+    def waiting(self, limit: int | None = None) -> dict[str, Lesson]:
+        shown = [
+            pair for pair in self._all().items() if not pair[1].is_among(self._database.withheld, pair[0])
+        ]
+        return dict(shown[:limit])
+
+    def count_withheld(self) -> int:
+        return sum(lesson.is_among(self._database.withheld, number) for number, lesson in self._all().items())
+
     def approve(self, suggestion: str) -> Lesson:
         with self._database.transaction(writes=True) as connection:
-            return _inserted(connection, [replace(self._take(connection, suggestion), given=now())])[0]
+            lesson = self._take(connection, suggestion)
+            if lesson.is_among(self._database.withheld, suggestion):
+                raise NotFound(
+                    f'The suggestion "{suggestion}" is withheld, as it shows data that is left out.'
+                )
+            return _inserted(connection, [replace(lesson, given=now())])[0]
 
     def discard(self, suggestion: str, author: str | None = None) -> None:
         """Given an `author`, only if it is theirs."""

@@ -17,6 +17,8 @@ class Asked(NamedTuple):
     id: str
     text: str
     queries: list[str]
+    asked: str = ""
+    """When; it is set as it is recorded."""
 
 
 class Tally(NamedTuple):
@@ -61,7 +63,7 @@ class Questions:
             else _COLUMNS.id.startswith(reply or "", autoescape=True)
         )
         wanted = _COLUMNS.user == user if reply is None else by_id
-        query = sa.select(_COLUMNS.id, _COLUMNS.text, _COLUMNS.queries).where(wanted)
+        query = sa.select(_COLUMNS.id, _COLUMNS.text, _COLUMNS.queries, _COLUMNS.asked).where(wanted)
         with self._database.transaction() as connection:
             rows = connection.execute(
                 query.order_by(_COLUMNS.number.desc()).limit(1 if reply is None else 2)
@@ -73,7 +75,20 @@ class Questions:
                 else f'No single reply has the id "{reply}"'
             )
             raise NotFound(f"{which}. Ask the question, then give feedback on its reply.")
+        if rows[0].id in self._database.withheld.marks:
+            raise NotFound(
+                "That reply is withheld, as it shows data that is left out. Ask the question again."
+            )
         return Asked(*rows[0])
+
+    def texts(self) -> dict[str, str]:
+        """Of every question, by its reply's id."""
+        with self._database.transaction() as connection:
+            return dict(connection.execute(sa.select(_COLUMNS.id, _COLUMNS.text)).all())
+
+    def withheld(self) -> set[str]:
+        marks = self._database.withheld.marks
+        return {text for reply, text in self.texts().items() if reply in marks} if marks else set()
 
     def latest_queries(self, limit: int) -> list[str]:
         query = sa.select(_COLUMNS.queries).order_by(_COLUMNS.number.desc()).limit(limit)
@@ -91,8 +106,9 @@ class Questions:
             _count(sa.not_(_COLUMNS.confident)),
         )
         query = query.where(_FIRST_HAND).group_by(_COLUMNS.text).order_by(last.desc()).limit(limit)
+        withheld = self.withheld()
         with self._database.transaction() as connection:
-            return [Tally(*row) for row in connection.execute(query)]
+            return [Tally(*row) for row in connection.execute(query) if row.text not in withheld]
 
     def totals(self) -> tuple[int, int]:
         """How many were asked, and how many of those got a confident reply."""

@@ -46,6 +46,12 @@ class Reviews:
                 connection.execute(tables.reviews.insert(), row)
 
     def standing(self) -> list[Review]:
+        return [review for review in self._all() if not self._database.withheld.hides_fact(review.fact)]
+
+    def withheld(self) -> list[Review]:
+        return [review for review in self._all() if self._database.withheld.hides_fact(review.fact)]
+
+    def _all(self) -> list[Review]:
         query = sa.select(*(_COLUMNS[name] for name in Review._fields)).where(_STANDING).order_by(_COLUMNS.id)
         with self._database.transaction() as connection:
             return [Review(*row) for row in connection.execute(query)]

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "4"
+REVISION = "5"
 metadata = sa.MetaData()
 
 questions = sa.Table(
@@ -72,6 +72,7 @@ taxonomies = sa.Table(
     sa.Column("examples", sa.JSON, nullable=False),
     sa.Column("borrowed", sa.JSON, nullable=False),
 )
+chores = sa.Table("chores", metadata, sa.Column("name", sa.String(32), primary_key=True))
 
 # The rest is derived from the lessons, and may be deleted.
 digests = sa.Table(

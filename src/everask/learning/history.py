@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from everask.answering.answerer import Answerer
+from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.lexicon import Entry
 from everask.answering.memory.templates import Template, pattern_of
 from everask.answering.naming import GraphNamer
@@ -12,7 +13,6 @@ from everask.journal import Lesson
 from everask.language.detection import language_of
 from everask.language.labels import Form, Label
 from everask.query import algebra as q
-from everask.query import codec
 from everask.query.patterns import is_hole
 from everask.query.wording import Wording
 
@@ -51,6 +51,8 @@ class History:
     """The words, their reading and the number of lessons behind it, most used first."""
     lexicon: list[tuple[str, str, float]]
     """A phrase, the property or class that it means, and its weight."""
+    withheld: int = 0
+    """How many lessons are not listed, as they show data that is left out."""
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -59,7 +61,7 @@ class History:
                 dict(zip(("words", "reading", "lessons"), row, strict=True)) for row in self.templates
             ],
             "lexicon": [dict(zip(("phrase", "meaning", "weight"), row, strict=True)) for row in self.lexicon],
-        }
+        } | ({"withheld": self.withheld} if self.withheld else {})
 
 
 class _HoleNamer(GraphNamer):
@@ -98,18 +100,23 @@ class Historian:
         if (digest := self._answerer.memory.digests.get(lesson.id)) is None:
             return Outcome(lesson, None, "a later lesson on the same question replaces it", [])
         fits = [pair for pair in self._answerer.memory.fits(digest) if pair[1] > 0]
-        if digest.definition and self._graph.supports(meaning := codec.loads(digest.definition.query)):
-            return Outcome(lesson, self._wording(lesson.question).query(meaning), None, [])
-        if not fits:
-            return Outcome(lesson, None, digest.problem, [])
-        fit = max(fits, key=lambda pair: pair[1])[0]
-        if not self._graph.supports(query := codec.loads(fit.query)):
-            return Outcome(lesson, None, "the data no longer has a property or class that it uses", [])
+        try:
+            if digest.is_withheld:
+                raise Lost("withheld")
+            if digest.definition:
+                meaning = self._answerer.memory.terms.meaning(digest.definition)
+                return Outcome(lesson, self._wording(lesson.question).query(meaning), None, [])
+            if not fits:
+                return Outcome(lesson, None, digest.problem, [])
+            fit = max(fits, key=lambda pair: pair[1])[0]
+            query = self._answerer.anchoring.followed(fit.query)
+        except Lost as lost:
+            return Outcome(lesson, None, lost.in_words(language_of(lesson.question)), [])
         means = language_of(lesson.question).problems["means"]
         phrases = [means.format(x=e.phrase, p=self._meaning(e)) for e in fit.entries if self._is_news(e)]
         return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases, digest.f1 > 0.99)
 
-    def history(self, lessons: list[Lesson]) -> History:
+    def history(self, lessons: list[Lesson], withheld: int) -> History:
         memory = self._answerer.memory
         templates = [
             (*self._template(t), round(weight, 1))
@@ -125,6 +132,7 @@ class Historian:
             [self.outcome(lesson) for lesson in sorted(lessons, key=lambda lesson: lesson.id)],
             sorted(templates, key=lambda row: -row[2]),
             sorted(lexicon, key=lambda row: -row[2]),
+            withheld,
         )
 
     def _meaning(self, entry: Entry) -> str:

@@ -5,6 +5,8 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +15,7 @@ from everask.answering.answerer import Answerer
 from everask.answering.memory import Memory, question_key
 from everask.answering.memory.digest import Digest
 from everask.answering.memory.model import OWN, RECALLED, Model
+from everask.answering.memory.terms import Definition
 from everask.answering.ranker import shipped_ranker
 from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError
@@ -20,7 +23,7 @@ from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Journal, Lesson, Position
 from everask.journal.derived import StoredDigest, StoredModel
 from everask.learning.cases import Case
-from everask.learning.supervision import Supervisor
+from everask.learning.supervision import Supervisor, phrase_of
 from everask.learning.training import Trained, train
 from everask.models.encoder import Vectors
 from everask.progress import Progress, silent
@@ -46,6 +49,14 @@ def _decoded(decode: Callable[[Stored], Decoded], stored: Stored) -> Decoded:
         raise _Damaged from error
 
 
+def _as_understood(lesson: Lesson, outdated: str | None) -> Lesson:
+    """With the query that an earlier digest found for its answers, which the data may no longer give."""
+    if lesson.queries or not outdated:
+        return lesson
+    digest = _decoded(Digest.from_json, outdated)
+    return replace(lesson, queries=digest.queries[:1]) if digest.f1 > 0.99 else lesson
+
+
 def in_force(lessons: Iterable[Lesson]) -> dict[str, list[Lesson]]:
     """By question. A later lesson replaces an earlier one, except that rejections add up."""
     standing: dict[str, list[Lesson]] = {}
@@ -63,6 +74,7 @@ class Learner:
         self.lock = threading.RLock()
         """Held while the memory is read or changed."""
         self.lessons: dict[str, list[Lesson]] = {}
+        """Those in force, by question, the withheld among them."""
         self.sparql_results: dict[str, list[str]] = {}
         """Of queries that were run ahead of their lessons, so that nobody waits on the lock meanwhile."""
         self._position, self._trained_to = Position(0, 0, None), 0
@@ -80,7 +92,7 @@ class Learner:
         return np.frombuffer(self._vectors[word], np.float16).astype(np.float32)
 
     def _remember(self, digests: Iterable[Digest]) -> Memory:
-        return Memory(self._vector, self._trained.model, digests)
+        return Memory(self._vector, self._trained.model, digests, self._answerer.anchoring)
 
     def catch_up(self, progress: Progress = silent, retrain_when_due: bool = True) -> None:
         with self.lock:
@@ -145,16 +157,22 @@ class Learner:
             list[StoredDigest](),
             False,
         )
+        outdated = cache(lambda: derived.digests(None, after))
         with closing(SparqlRunner(answerer.graph.folder, self.sparql_results)) as sparql:
             for done, lesson in enumerate(lessons):
                 if lesson.id in answerer.memory.digests:
                     continue
+                if lesson.is_among(self._journal.withheld):
+                    self._add(lesson, None)
+                    continue
                 if lesson.id in stored:
-                    answerer.memory.add(_decoded(Digest.from_json, stored[lesson.id]))
+                    self._add(lesson, _decoded(Digest.from_json, stored[lesson.id]))
                     continue
                 progress("Learning", done / len(lessons))
-                digest, case = Supervisor(answerer, sparql).explain(lesson)
-                answerer.memory.add(digest)
+                digest, case = Supervisor(answerer, sparql).explain(
+                    _as_understood(lesson, outdated().get(lesson.id))
+                )
+                self._add(lesson, digest)
                 version, readings = (self._version, case.to_bytes()) if case else (this_data, b"")
                 unsaved.append(StoredDigest(lesson.id, version, digest.to_json(), readings))
                 explained = True
@@ -162,6 +180,28 @@ class Learner:
                     self._save(unsaved)
         self._save(unsaved)
         return explained
+
+    def _add(self, lesson: Lesson, digest: Digest | None) -> None:
+        """Of a withheld lesson, the memory learns only which question or term to be unsure of."""
+        if digest is None or self._shows_left_out(lesson, digest):
+            term = (
+                Definition(phrase_of(lesson, self._answerer), "", "", False)
+                if lesson.kind == "defined"
+                else None
+            )
+            digest = Digest(lesson.id, question_key(lesson.question), (), definition=term, is_withheld=True)
+        rejected = tuple(lesson.queries) if lesson.kind == "rejected" else ()
+        self._answerer.memory.add(digest._replace(rejected=rejected))
+
+    def _shows_left_out(self, lesson: Lesson, digest: Digest) -> bool:
+        withheld, is_unexplained = self._journal.withheld, lesson.answers and digest.problem
+        return withheld.is_used_by(*digest.queries) or bool(
+            is_unexplained and withheld.is_asked_for(lesson.question)
+        )
+
+    def is_withheld(self, lesson: Lesson) -> bool:
+        digest = self._answerer.memory.digests.get(lesson.id)
+        return digest.is_withheld if digest else lesson.is_among(self._journal.withheld)
 
     def _save(self, digests: list[StoredDigest]) -> None:
         if digests:

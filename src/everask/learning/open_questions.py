@@ -64,7 +64,7 @@ class OpenQuestions:
         texts |= {
             key: group[-1].question
             for key, group in self._learner.lessons.items()
-            if group[-1].kind != "defined"
+            if group[-1].kind != "defined" and not self._learner.is_withheld(group[-1])
         }
         texts.pop(question_key(question), None)
         close = process.extract(

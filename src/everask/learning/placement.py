@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePath
 
+from everask.answering.memory.anchoring.things import row_of
 from everask.graph import rdf
 from everask.graph.additions import Additions
 from everask.graph.labels import may_name
@@ -31,11 +32,13 @@ def _text(term: str) -> str:
 
 
 class Placement:
-    def __init__(self, journal: Journal | None) -> None:
+    def __init__(self, journal: Journal | None, loaded: str | None = None) -> None:
+        """`loaded` is when the data was imported, unless that is now."""
         # The stamp comes first: a decision made meanwhile then causes one more build, and is never missed.
         self._found = Additions(journal.reviews.stamp() if journal else "")
         reviews = journal.reviews.standing() if journal else []
         self._facts = [Fact.from_json(review.fact) for review in reversed(reviews) if review.accepted]
+        self._recent = {review.fact["id"] for review in reviews if loaded and review.given >= loaded}
         things = [term for fact in self._facts for term in (fact.subject, fact.predicate, fact.object)]
         self._wanted, self._labels = {f"<{t.value}>" for t in things}, {t.label.casefold() for t in things}
         self._seen, self._names = set[str](), defaultdict[str, set[str]](set)
@@ -86,12 +89,20 @@ class Placement:
     def _relocated(self, fact: Fact) -> Fact:
         if not fact.predicate.value.startswith(MINTED) and f"<{fact.predicate.value}>" not in self._seen:
             raise _Misfit(f'the data no longer has the property "{fact.predicate.label}"')
-        value = fact.object if fact.datatype else self._thing(fact.object)
-        return replace(fact, subject=self._thing(fact.subject), object=value)
+        value = fact.object if fact.datatype else self._thing(fact.object, fact)
+        return replace(fact, subject=self._thing(fact.subject, fact), object=value)
 
-    def _thing(self, term: Term) -> Term:
+    def _thing(self, term: Term, fact: Fact) -> Term:
         iri, bearers = f"<{term.value}>", self._bearers[term.label.casefold()]
-        if iri in self._seen and (not self._names[iri] or self._names[iri].issuperset(words(term.label))):
+        is_same = not self._names[iri] or self._names[iri].issuperset(words(term.label))
+        if (row := row_of(term.value)) and fact.id not in self._recent:
+            own = {bearer for bearer in bearers if bearer.startswith(f"<{row.table}/")}
+            bearers = own or bearers
+            if not row.key:  # a position tells nothing
+                is_same = False
+            elif row.may_move and self._names[iri]:
+                is_same = iri in bearers
+        if iri in self._seen and is_same:
             return term
         if len(bearers) == 1:
             return Term(term.label, next(iter(bearers))[1:-1])

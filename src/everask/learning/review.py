@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.answerer import Answerer
+from everask.answering.memory.anchoring import Lost
+from everask.answering.memory.anchoring.things import Things, row_of
 from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError, NotFound
 from everask.journal import Journal
@@ -18,10 +21,12 @@ from everask.learning.teacher import Teacher, named
 from everask.learning.word_sources import WordSources
 from everask.progress import Progress, silent
 from everask.query.algebra import Entity, Step
+from everask.query.anchors import Thing
+from everask.query.terms import Term
 from everask.reading.facts import Decision, Fact
 from everask.reading.pairs import Relation
 from everask.reading.reader import Reader
-from everask.snapshots import READING
+from everask.snapshots import READING, loaded_at
 
 _CALLED_FOR, _QUESTIONS = 0.5, 200
 Chosen = Iterable[Fact | str]
@@ -59,13 +64,50 @@ class Reviewer:
         entailment: str | None = None,
         progress: Progress = silent,
     ) -> list[Fact]:
-        facts = self.reader.read(paths, relations, self.decisions(), cluster, progress, entailment)
+        self.reader.read(paths, relations, self._decisions_here(), cluster, progress, entailment)
         self.word_sources.renew()
-        return facts
+        return self.waiting()
+
+    def _moved(self, fact: Fact, things: Things) -> Fact | None:
+        """A fact of earlier data, about the same things in this; None if one is gone or cannot be told."""
+
+        def moved(term: Term) -> Term:
+            if not (row := row_of(term.value)):
+                return term
+            is_named = bool(things.name(term.value) or things.named(term.label, row.table))
+            return Term(term.label, things.found(term.value, Thing(term.label * is_named, False, {})))
+
+        try:
+            return replace(fact, subject=moved(fact.subject), object=moved(fact.object))
+        except Lost:
+            return None
+
+    def _decisions_here(self) -> list[Decision]:
+        things, loaded = Things(self._answerer.graph.index), self._teacher.loaded
+        decided = ((Fact.from_json(review.fact), review) for review in self._journal.reviews.standing())
+        moved = ((self._moved(fact, things) if r.given <= loaded else fact, r) for fact, r in decided)
+        return [Decision(fact, review.accepted) for fact, review in moved if fact]
+
+    def _proposed(self) -> dict[str, Fact]:
+        """The last reading's facts as they stand in today's data, by the ids that they had then."""
+        facts = [f for f in self.reader.proposals() if not self._journal.withheld.hides_fact(f.as_json())]
+        if self.word_sources.renewed_at() > loaded_at(self._workspace).timestamp():
+            return {fact.id: fact for fact in facts}
+        things = Things(self._answerer.graph.index)
+        return {fact.id: moved for fact in facts if (moved := self._moved(fact, things))}
+
+    def waiting(self) -> list[Fact]:
+        """The proposals that nobody has decided on, most confident first."""
+        decided = {decision.fact.triple for decision in self._decisions_here()}
+        return [fact for fact in self._proposed().values() if fact.triple not in decided]
+
+    def count_withheld(self) -> int:
+        hidden = {f.id for f in self.reader.proposals() if self._journal.withheld.hides_fact(f.as_json())}
+        return len(hidden | {review.fact["id"] for review in self._journal.reviews.withheld()})
 
     def proposals(self) -> list[Proposal]:
         """Those that would answer the most askings of open questions come first, then the most confident."""
-        facts = self.reader.proposals(self.decisions())
+        facts = self.waiting()
         by_name, wanted = defaultdict[str, list[Fact]](list), defaultdict[Fact, dict[str, int]](dict)
         for fact in facts:
             for term in (fact.subject, fact.object):
@@ -101,10 +143,13 @@ class Reviewer:
         return any(vector_of(w.text) @ label >= _CALLED_FOR for w in analysis.question.words if w.weight == 1)
 
     def decide(self, accept: Chosen, reject: Chosen, withdraw: Chosen, user: str | None) -> Counts:
-        known = {fact.id: fact for fact in (*self.reader.proposals(), *(d.fact for d in self.decisions()))}
+        proposed = self._proposed()
+        known = proposed | {f.id: f for f in (*proposed.values(), *(d.fact for d in self.decisions()))}
         try:
             accepted, rejected, withdrawn = (
-                dict.fromkeys(known[fact] if isinstance(fact, str) else fact for fact in facts)
+                dict.fromkeys(
+                    known[fact] if isinstance(fact, str) else known.get(fact.id, fact) for fact in facts
+                )
                 for facts in (accept, reject, withdraw)
             )
         except KeyError as error:

@@ -9,6 +9,7 @@ import numpy as np
 from everask.answering.analysis import WIDE, Analysis, Reading
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
+from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.terms import Definition, Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
@@ -38,9 +39,14 @@ def rewards(scores: Floats) -> Floats:
     return earned
 
 
+def phrase_of(term: Lesson, answerer: Answerer) -> str:
+    return " ".join(answerer.analyse(term.question).question.lemmas)
+
+
 class Supervisor:
     def __init__(self, answerer: Answerer, sparql: SparqlRunner) -> None:
         self._answerer, self._graph, self._sparql = answerer, answerer.graph, sparql
+        self._anchoring = answerer.anchoring
 
     def explain(self, lesson: Lesson) -> tuple[Digest, Case | None]:
         key = question_key(lesson.question)
@@ -49,6 +55,9 @@ class Supervisor:
                 return Digest(lesson.id, key, (), definition=self._definition(lesson)), None
             with self._graph.asking():
                 fits, case, gaps = self._explain(lesson)
+        except Lost:
+            # Its answer is no guide either, so it is kept as it is until its thing returns.
+            return Digest(lesson.id, key, (Fit(lesson.queries[0], (), "", 1),), 1), None
         except Incomplete as error:
             return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=error.args[0]), None
         except Unavailable:
@@ -57,8 +66,7 @@ class Supervisor:
             return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=str(error)), None
         f1, likeliest = float(np.nanmax(case.scores, initial=0)), codec.loads(fits[0].query)
         if (verbatim := self._verbatim(lesson)) and (
-            case.scores[case.fits[0]] < 0.99
-            or _constants(likeliest) != _constants(codec.loads(lesson.queries[0]))
+            case.scores[case.fits[0]] < 0.99 or _constants(likeliest) != _constants(self._queries(lesson)[0])
         ):
             return verbatim, None
         return Digest(lesson.id, key, tuple(fits), f1, None, tuple(gaps)), case
@@ -68,21 +76,17 @@ class Supervisor:
 
         Another query that happens to give its answer would teach the wrong thing.
         """
-        if lesson.kind not in ("picked", "edited") or not self._graph.supports(
-            codec.loads(lesson.queries[0])
-        ):
+        if lesson.kind not in ("picked", "edited") or not self._anchoring.usable(lesson.queries[0]):
             return None
         return Digest(lesson.id, question_key(lesson.question), (Fit(lesson.queries[0], (), "", 1),), 1)
 
     def _definition(self, lesson: Lesson) -> Definition:
         """From the query that its meaning was read as when it was stated."""
         query, phrase = (
-            codec.loads(lesson.queries[0]),
-            " ".join(self._answerer.analyse(lesson.question).question.lemmas),
+            self._anchoring.usable(lesson.queries[0]),
+            phrase_of(lesson, self._answerer),
         )
-        if not isinstance(query, q.Selection) or not self._graph.supports(query):
-            raise EveraskError("the data no longer has a property or class that it uses")
-        if isinstance(query, q.Entity | q.Value):
+        if not isinstance(query, q.Selection) or isinstance(query, q.Entity | q.Value):
             return Definition(phrase, lesson.queries[0], "", False)
         members, schema = self._graph.walk().members(query), self._graph.schema
         outermost = (part for part in q.subqueries(query) if isinstance(part, q.Follow | q.Class))
@@ -154,9 +158,22 @@ class Supervisor:
             gaps,
         )
 
+    def _queries(self, lesson: Lesson) -> list[q.Query]:
+        """Those that hold in today's data. Where the schema is another, the lesson's answers may still serve."""
+        found = []
+        for stored in lesson.queries:
+            try:
+                query = self._anchoring.followed(stored)
+            except Lost as lost:
+                if lesson.kind == "rejected" or (lost.cause == "unfit" and lesson.answers is not None):
+                    continue
+                raise
+            if lesson.kind != "rejected" or self._anchoring.is_still_wrong(stored, query):
+                found.append(query)
+        return found
+
     def _results(self, lesson: Lesson) -> list[Result]:
-        queries = map(codec.loads, lesson.queries)
-        return [self._graph.walk().run(query) for query in queries if self._graph.supports(query)]
+        return [self._graph.walk().run(query) for query in self._queries(lesson)]
 
     def _target(self, lesson: Lesson) -> Target:
         """What the query gives on today's data comes before the answers that were written down."""
@@ -203,9 +220,10 @@ class Supervisor:
     ) -> dict[int, float]:
         """The words and the other lessons decide among the queries that fit; a smaller one is likelier."""
         earned, odds = rewards(case.scores), dict[tuple[object, ...], tuple[float, int]]()
+        own = self._queries(lesson)
         for index in np.flatnonzero(earned > 0.2).tolist():
             proposal = readings[index].proposal
-            named = proposal.query in map(codec.loads, lesson.queries) or (
+            named = proposal.query in own or (
                 bool(lesson.sparql)
                 and all(
                     rdf.local_name(self._graph.iri_of(p.trait)) in (lesson.sparql or "")
@@ -239,15 +257,24 @@ class Supervisor:
         index: int,
         share: float,
     ) -> Fit:
+        said = (
+            said.text
+            for anchors in map(codec.anchors_of, lesson.queries)
+            if anchors
+            for said in anchors.dates
+        )
+        texts = [*said, lesson.question, *self._answerer.memory.terms.dated_texts()]
         fit = Fit(
-            codec.dumps(reading.proposal.query),
+            self._anchoring.stored(reading.proposal.query, texts),
             case.sketches[index].form,
             case.sketches[index].pattern,
             share,
         )
         # Many queries count five things. One that the words do not call for must not give them meanings.
-        is_bare = not (lesson.queries or lesson.sparql) and isinstance(
-            reading.proposal.query, q.Count | q.Ask
+        is_bare = (
+            lesson.kind in ("typed", "example")
+            and not lesson.sparql
+            and isinstance(reading.proposal.query, q.Count | q.Ask)
         )
         if (
             is_bare

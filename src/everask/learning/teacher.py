@@ -4,23 +4,28 @@ import getpass
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from uuid import uuid4
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
 from everask.answering.conditions import Conditions, Edit
+from everask.answering.followups import dangling
 from everask.answering.memory import question_key
+from everask.answering.memory.anchoring import Lost
 from everask.answering.reply import Reply
 from everask.errors import EveraskError, NotFound, Unavailable
 from everask.examples import Example
 from everask.graph.user_sparql import SparqlRunner
+from everask.graph.walk import Result
 from everask.journal import Asked, Journal, Lesson
 from everask.language.detection import language_of
 from everask.learning.activity import Activity, activity
 from everask.learning.history import Historian, History, Outcome
 from everask.learning.learner import Learner, in_force
 from everask.learning.open_questions import OpenQuestions
+from everask.learning.unanchored import Unanchored
 from everask.progress import Progress, silent
 from everask.query import algebra as q
 from everask.query import codec
@@ -57,8 +62,11 @@ class Receipt:
 
 
 class Teacher:
-    def __init__(self, answerer: Answerer, journal: Journal) -> None:
-        self._answerer, self._journal = answerer, journal
+    def __init__(self, answerer: Answerer, journal: Journal, loaded: str) -> None:
+        """`loaded` is when the answerer's data was, as the journal writes a time."""
+        self._answerer, self._journal, self._anchoring = answerer, journal, answerer.anchoring
+        self.loaded = loaded
+        journal.add_anchors(lambda lessons: Unanchored(answerer, lessons, loaded))
         self.learner = Learner(answerer, journal)
         self.open_questions = OpenQuestions(answerer, journal, self.learner)
         self.learns_from_itself = False
@@ -77,8 +85,8 @@ class Teacher:
                     Asked(uuid4().hex, question, []), False, named(user), repeated=True
                 )
                 raise
-        question = reply.question
-        queries = [codec.dumps(candidate.query) for candidate in reply.candidates]
+            question = reply.question
+            queries = [self._stored(c.query, question, result=c.result) for c in reply.candidates]
         self._journal.questions.record(
             Asked(reply.id, question, queries), reply.confident, named(user), repeated
         )
@@ -88,26 +96,36 @@ class Teacher:
             )
         return reply
 
+    def _stored(self, query: q.Query, *texts: str, result: Result = None) -> str:
+        return self._anchoring.stored(query, [*texts, *self._answerer.memory.terms.dated_texts()], result)
+
     def _follow_up(self, question: str, earlier: Asked) -> Reply:
         """It goes on from the reading that the user settled on, if that was not the first."""
         memory = self._answerer.memory
-        fits = [
-            pair
-            for digest in memory.by_question.get(question_key(earlier.text), [])
-            for pair in memory.fits(digest)
-        ]
-        queries = [
-            fit.query for fit, share in sorted(fits, key=lambda pair: -pair[1]) if share > 0
-        ] + earlier.queries
-        return self._answerer.follow_up(question, earlier.text, codec.loads(queries[0]) if queries else None)
+        settled = filter(None, map(memory.best_query, memory.by_question.get(question_key(earlier.text), [])))
+        meant = next(settled, None) or next(iter(earlier.queries), None)
+        # The reply's own record of that reading also says which thing it gave.
+        meant = next(
+            (own for own in earlier.queries if meant and codec.loads(own) == codec.loads(meant)), meant
+        )
+        try:
+            query = self._anchoring.meant_by_follow_up(meant) if meant else None
+        except Lost as lost:
+            reply, language = self._answerer.follow_up(question, earlier.text, None), language_of(question)
+            if not dangling(self._answerer.analyse(question)) and reply.question == question:
+                return reply
+            cause = Lost("withheld") if self._journal.withheld.is_used_by(meant) else lost
+            reason = language.doubts["reply_lost"].format(x=cause.in_words(language))
+            return replace(reply, reason=reason, wants_feedback=True)
+        return self._answerer.follow_up(question, earlier.text, query)
 
     def define(self, term: str, meaning: str, user: str | None) -> Outcome:
         with self.learner.lock:
             self.learner.catch_up()
             if not 0 < len(self._answerer.analyse(term).question.words) <= _LONGEST_TERM:
                 raise EveraskError(f'The term "{term[:40]}" must have from 1 to {_LONGEST_TERM} words.')
-            query = self._meaning(meaning)
-        lesson = Lesson("defined", term, [meaning], queries=[codec.dumps(query)], user=named(user))
+            stored = self._stored(self._meaning(meaning), meaning)
+        lesson = Lesson("defined", term, [meaning], queries=[stored], user=named(user))
         return self.outcomes(self._journal.lessons.add([lesson]))[0]
 
     def _meaning(self, text: str) -> q.Query:
@@ -138,9 +156,18 @@ class Teacher:
             raise EveraskError(
                 f'The reply to "{asked.text}" has {len(asked.queries)} candidates. Pick one of them.'
             )
-        if not self._answerer.graph.supports(query := codec.loads(asked.queries[choice])):
-            raise EveraskError(f'The data has changed since "{asked.text}" was asked. Ask it again.')
-        return query
+        try:
+            return self._anchoring.followed(asked.queries[choice])
+        except Lost as lost:
+            raise EveraskError(
+                f'The data has changed since "{asked.text}" was asked. Ask it again.'
+            ) from lost
+
+    def _rejected(self, asked: Asked) -> list[str]:
+        """If the data was loaded again meanwhile, today's answers are not those that the user saw."""
+        snapshots = {anchors.snapshot for anchors in map(codec.anchors_of, asked.queries) if anchors}
+        is_stale = asked.asked <= self.loaded and snapshots != {self._answerer.graph.folder.name}
+        return asked.queries if is_stale else list(map(self._anchoring.as_rejected, asked.queries))
 
     def lesson_from(
         self,
@@ -158,18 +185,13 @@ class Teacher:
         if answers is not None:
             return Lesson("typed", asked.text, _texts(answers), user=user, reply=asked.id)
         if choice is None:
-            return Lesson("rejected", asked.text, queries=asked.queries, user=user, reply=asked.id)
-        query = self.query_of(asked, choice)
+            return Lesson("rejected", asked.text, queries=self._rejected(asked), user=user, reply=asked.id)
+        query, stored = self.query_of(asked, choice), asked.queries[choice]
         if edit:
             with self.learner.lock:
                 query = Conditions(query, self._answerer, language_of(asked.text)).edited(edit)
-        return Lesson(
-            "edited" if edit else "picked",
-            asked.text,
-            queries=[codec.dumps(query)],
-            user=user,
-            reply=asked.id,
-        )
+                stored = self._stored(query, edit.to or "", asked.text)
+        return Lesson("edited" if edit else "picked", asked.text, queries=[stored], user=user, reply=asked.id)
 
     def try_sparql(self, examples: Iterable[Example]) -> None:
         """Refuse the first query that fails, before anything is stored."""
@@ -181,28 +203,37 @@ class Teacher:
                     raise EveraskError(f'"{example.question[:80]}" was not taught: {error}.') from error
 
     def teach(self, examples: Iterable[Example], user: str | None, progress: Progress) -> list[Outcome]:
-        lessons = self._journal.lessons.add(
-            [_lesson(example, named(example.user or user)) for example in examples]
-        )
-        return self.outcomes(lessons, progress)
+        lessons = [_lesson(example, named(example.user or user)) for example in examples]
+        unanchored = Unanchored(self._answerer, lessons, None)
+        anchored = [replace(lesson, queries=unanchored.queries(lesson)) for lesson in lessons]
+        return self.outcomes(self._journal.lessons.add(anchored), progress)
 
     def outcomes(self, lessons: Sequence[Lesson], progress: Progress = silent) -> list[Outcome]:
         with self.learner.lock:
             self.learner.catch_up(progress)
             return list(map(Historian(self._answerer).outcome, lessons))
 
-    def topic_lessons(self) -> list[Lesson]:
-        """Those in force, oldest first."""
+    def _on_topics(self) -> list[Lesson]:
         return _by_age(in_force(self._journal.lessons.since(topics=True)).values())
 
-    def _standing(self, progress: Progress) -> list[Lesson]:
+    def topic_lessons(self) -> list[Lesson]:
+        """Those in force, oldest first."""
+        return [lesson for lesson in self._on_topics() if not self.learner.is_withheld(lesson)]
+
+    def _in_force(self, progress: Progress) -> list[Lesson]:
         self.learner.catch_up(progress)
-        return _by_age([*self.learner.lessons.values(), self.topic_lessons()])
+        return _by_age([*self.learner.lessons.values(), self._on_topics()])
+
+    def _standing(self, progress: Progress) -> list[Lesson]:
+        return [lesson for lesson in self._in_force(progress) if not self.learner.is_withheld(lesson)]
+
+    def count_withheld(self) -> int:
+        with self.learner.lock:
+            return sum(map(self.learner.is_withheld, self._in_force(silent)))
 
     def history(self, progress: Progress) -> History:
         with self.learner.lock:
-            lessons = self._standing(progress)
-            return Historian(self._answerer).history(lessons)
+            return Historian(self._answerer).history(self._standing(progress), self.count_withheld())
 
     def latest(self, size: int, before: int | None = None) -> list[Outcome]:
         """A page of the lessons in force, newest first."""
@@ -228,31 +259,30 @@ class Teacher:
 
     def export(self, progress: Progress) -> Iterator[Example]:
         with self.learner.lock:
-            lessons = self._standing(progress)
+            lessons, memory = self._standing(progress), self._answerer.memory
         for lesson in lessons:
             if lesson.kind == "topic":
                 yield Example(lesson.question, user=lesson.user, belongs_to=lesson.answers or ())
                 continue
-            rejects = lesson.kind == "rejected"
-            answers, sparql = lesson.answers, lesson.sparql
-            queries = [
-                query for query in map(codec.loads, lesson.queries) if self._answerer.graph.supports(query)
-            ]
-            if queries and lesson.kind in ("picked", "edited", "own"):
-                picked = self._answerer.candidate(queries[0])
-                answers, sparql = (
-                    [answer.label for answer in picked.answers[:_MOST_EXPORTED_ANSWERS]],
-                    picked.sparql,
-                )
+            answers, sparql, queries = lesson.answers, lesson.sparql, lesson.queries
+            is_inferred = lesson.kind in ("typed", "example")
+            # A query that only partly fits is not the lesson's, and would be trusted where it was taught.
+            if is_inferred and (digest := memory.digests[lesson.id]).f1 > 0.99:
+                queries = list(filter(None, [memory.best_query(digest)]))
+            elif lesson.kind in ("picked", "edited", "own") and (query := self._anchoring.usable(queries[0])):
+                picked = self._answerer.candidate(query)
+                answers = [answer.label for answer in picked.answers[:_MOST_EXPORTED_ANSWERS]]
+                sparql = picked.sparql
             yield Example(
                 lesson.question,
                 answers,
                 sparql,
                 lesson.user,
-                tuple(lesson.queries),
-                rejects,
-                lesson.kind == "defined",
+                tuple(queries),
+                rejects=lesson.kind == "rejected",
+                defines=lesson.kind == "defined",
                 edited=lesson.kind == "edited",
+                inferred=is_inferred and bool(queries),
             )
 
 
@@ -282,7 +312,7 @@ def _lesson(example: Example, user: str | None) -> Lesson:
         else "rejected"
         if example.rejects
         else ("edited" if example.edited else "picked")
-        if example.queries
+        if example.queries and not example.inferred
         else "example"
     )
     return Lesson(kind, question, answers, example.sparql, list(example.queries), user)  # type: ignore[arg-type]

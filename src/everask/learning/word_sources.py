@@ -29,6 +29,10 @@ class WordSources:
         phrases = self._folder / PHRASES
         return phrases.exists() and phrases.stat().st_mtime, self._concepts.exists()
 
+    def renewed_at(self) -> float:
+        """When documents were last read or scored, in seconds since 1970."""
+        return self._stamp()[0]
+
     def is_current(self) -> bool:
         return self._stamp() == self._loaded
 

@@ -1,10 +1,13 @@
 """Queries as JSON, for storage. Released journals hold this form, so it may only grow."""
 
 import json
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from everask.query import algebra as q
+from everask.query.anchors import Anchors
 
+_ANCHORS = "anchors"
 _TYPES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
@@ -44,6 +47,15 @@ def decode_query(value: Any) -> q.Query:
     raise ValueError("not a query")
 
 
+def checked(value: Any) -> str:
+    """The same, for a query with its anchors; it gives the stored form."""
+    from pydantic import TypeAdapter
+
+    fields = dict(value)
+    anchors: Anchors | None = TypeAdapter(Anchors | None).validate_python(fields.pop(_ANCHORS, None))
+    return dumps(decode_query(fields), anchors)
+
+
 def _conforms(value: Any, declared: Any) -> bool:
     origin, arguments = get_origin(declared), get_args(declared)
     if origin is Literal:
@@ -61,10 +73,41 @@ def _conforms(value: Any, declared: Any) -> bool:
     )
 
 
-def dumps(query: q.Query) -> str:
-    return json.dumps(encode(query), separators=(",", ":"), ensure_ascii=False)
+def dumps(query: q.Query, anchors: Anchors | None = None) -> str:
+    stored = encode(query) | ({_ANCHORS: anchors.as_json()} if anchors else {})
+    return json.dumps(stored, separators=(",", ":"), ensure_ascii=False)
 
 
 def loads(text: str) -> q.Query:
-    query: q.Query = decode(json.loads(text))
+    """As it was stored. `Anchoring.followed` gives what it means in today's data."""
+    query: q.Query = decode({name: fields for name, fields in json.loads(text).items() if name != _ANCHORS})
     return query
+
+
+def anchors_of(text: str) -> Anchors | None:
+    stored = json.loads(text).get(_ANCHORS)
+    return None if stored is None else Anchors.from_json(stored)
+
+
+def _inner(value: Any) -> list[Any]:
+    if type(value) is tuple:
+        return list(value)
+    return [getattr(value, name) for name in value.__slots__] if type(value).__name__ in _TYPES else []
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """Everything in a query, down to its steps and constants."""
+    yield value
+    for inner in _inner(value):
+        yield from parts(inner)
+
+
+def rewritten(query: q.Query, change: Callable[[Any], Any]) -> q.Query:
+    """With each of its `parts` changed, innermost first."""
+
+    def visit(value: Any) -> Any:
+        inner = list(map(visit, _inner(value)))
+        return change(tuple(inner) if type(value) is tuple else type(value)(*inner) if inner else value)
+
+    changed: q.Query = visit(query)
+    return changed

@@ -14,7 +14,6 @@ from everask.journal.lessons import Kind
 from everask.journal.tokens import Holder, Role
 from everask.language.detection import language_of
 from everask.learning.open_questions import OpenQuestion
-from everask.query import codec
 from everask.server.access import Asker, Current, Teacher, Working
 from everask.server.asking import ID, Question
 from everask.server.replies import LessonView, Model, ReplyView, lesson_view, reply_view
@@ -96,8 +95,8 @@ class QuestionGroup(Model):
 
 def _suggestion(workspace: Workspace, number: str, lesson: Lesson) -> Suggestion:
     reading, answer = None, None if lesson.answers is None else ", ".join(lesson.answers)
-    if lesson.kind in ("picked", "edited") and workspace.answerer.graph.supports(
-        query := codec.loads(lesson.queries[0])
+    if lesson.kind in ("picked", "edited") and (
+        query := workspace.answerer.anchoring.usable(lesson.queries[0])
     ):
         candidate = workspace.answerer.candidate(query, language_of(lesson.question))
         reading, answer = candidate.reading, candidate.brief(8)
@@ -173,6 +172,12 @@ def lessons(
 ) -> list[LessonView]:
     """The lessons in force, newest first."""
     return list(map(lesson_view, workspace.teacher.latest(size, before)))
+
+
+@router.get("/withheld")
+def withheld(caller: Teacher, workspace: Current) -> dict[str, int]:
+    """How many lessons, suggestions, facts and questions are not listed, as they show data that is left out."""
+    return workspace.withheld()._asdict()
 
 
 @router.post("/lessons")

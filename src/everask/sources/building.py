@@ -1,6 +1,6 @@
 """Building a snapshot from the user's files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -17,16 +17,21 @@ from everask.progress import Progress, silent
 from everask.query.data_model import DataModel
 from everask.sources.files import is_table, read_triples
 from everask.sources.tables.corrections import Corrections
+from everask.sources.tables.left_out import LeftOut
 from everask.sources.tables.load import load_tables
 from everask.sources.tables.triples import table_triples
 
 
 def read_sources(
-    folder: Path, files: Sequence[Path], corrections: Corrections, progress: Progress = silent
+    folder: Path,
+    files: Sequence[Path],
+    corrections: Corrections,
+    progress: Progress = silent,
+    withhold: Callable[[LeftOut], None] | None = None,
 ) -> tuple[Iterator[Statement], str | None]:
     """The triples, and the mapping if there are tables."""
     table_files = [path for path in files if is_table(path)]
-    tables = load_tables(table_files, folder, corrections, progress) if table_files else None
+    tables = load_tables(table_files, folder, corrections, progress, withhold) if table_files else None
     mapping, description = (tables.mapping, tables.description) if tables else (None, [])
     (folder / TABLE_NOTES).write_text("\n".join(description), encoding="utf-8")
     triples = chain(

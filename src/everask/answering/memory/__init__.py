@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from everask.answering.linking import Mention, Spelling
+from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
 from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.lexicon import Lexicon
 from everask.answering.memory.model import Model, Sketch
 from everask.answering.memory.similarity import Form, FormIndex
-from everask.answering.memory.templates import Template, TemplateBank, pattern_of
+from everask.answering.memory.templates import Template, TemplateBank
 from everask.answering.memory.terms import Terms
 from everask.answering.ranker import Floats
 from everask.graph.graph import Graph
@@ -31,7 +32,9 @@ def question_key(text: str) -> str:
 
 
 class Memory:
-    def __init__(self, vector: Callable[[str], Vectors], model: Model, digests: Iterable[Digest]) -> None:
+    def __init__(
+        self, vector: Callable[[str], Vectors], model: Model, digests: Iterable[Digest], anchoring: Anchoring
+    ) -> None:
         empty = english().empty | chinese().empty
 
         def keywords(form: Form) -> list[str]:
@@ -39,7 +42,7 @@ class Memory:
 
         self.model = model
         self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
-        self.terms = Terms()
+        self.terms = Terms(anchoring)
         self.meanings, self.conditions = self.lexicon.meanings, self.terms.conditions
         self.chancy: set[str] = set()
         """The patterns of lessons that may have fitted by chance."""
@@ -49,8 +52,7 @@ class Memory:
             self.add(digest)
 
     def nicknames(self, question: Question, graph: Graph) -> Iterator[Mention]:
-        for span, definition in self.terms.defined(question):
-            name = pattern_of(definition.query)
+        for span, _, name in self.terms.defined(question):
             if isinstance(name, q.Entity | q.Value) and (nodes := tuple(graph.store.find(name).tolist())):
                 role = Role.NAME if isinstance(name, q.Entity) else Role.VALUE
                 yield Mention(
@@ -59,6 +61,11 @@ class Memory:
 
     def fits(self, digest: Digest) -> list[tuple[Fit, float]]:
         return list(digest.weighted(self.model.shares.get(digest.lesson)))
+
+    def best_query(self, digest: Digest) -> str | None:
+        """The stored query that the lesson most likely means."""
+        confirmed = [pair for pair in self.fits(digest) if pair[1] > 0]
+        return max(confirmed, key=lambda pair: pair[1])[0].query if confirmed else None
 
     def templates_of(self, digest: Digest) -> list[tuple[Template, float]]:
         return [(fit.template, share) for fit, share in self.fits(digest) if fit.template and share > 0.2]

@@ -35,6 +35,10 @@ class Digest(NamedTuple):
     """Why no query was found."""
     gaps: tuple[Gap, ...] = ()
     definition: Definition | None = None
+    # The learner adds these, which are never stored.
+    rejected: tuple[str, ...] = ()
+    """The queries whose answers were marked wrong, the best first."""
+    is_withheld: bool = False
 
     def weighted(self, shares: Sequence[float] | None) -> Iterator[tuple[Fit, float]]:
         return zip(
@@ -43,8 +47,13 @@ class Digest(NamedTuple):
             strict=True,
         )
 
+    @property
+    def queries(self) -> list[str]:
+        """Those that may have been meant."""
+        return [fit.query for fit in self.fits if fit.share > 0.2]
+
     def to_json(self) -> str:
-        return json.dumps(self, separators=(",", ":"))
+        return json.dumps(self[:7], separators=(",", ":"))
 
     @staticmethod
     def from_json(text: str) -> "Digest":

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from everask.answering.memory.templates import pattern_of
+from everask.answering.memory.anchoring import Anchoring, Lost
 from everask.answering.search.states import Defined
 from everask.graph.graph import Graph
 from everask.language.question import Question
 from everask.query import algebra as q
+from everask.query import codec
 
 
 class Definition(NamedTuple):
     phrase: str
     """Base forms, joined by spaces."""
     query: str
+    """Empty if it is withheld."""
     iri: str
     """The class of its members, or a property that they all have; empty for a nickname."""
     inverse: bool
@@ -37,7 +39,8 @@ def _round_between(low: float, high: float) -> float:
 
 
 class Terms:
-    def __init__(self) -> None:
+    def __init__(self, anchoring: Anchoring) -> None:
+        self._anchoring = anchoring
         self.definitions: dict[str, Definition] = {}
         self._gaps: defaultdict[str, defaultdict[tuple[str, bool], list[Gap]]] = defaultdict(
             lambda: defaultdict(list)
@@ -62,7 +65,7 @@ class Terms:
                     ),
                 )
 
-    def defined(self, question: Question) -> Iterator[tuple[range, Definition]]:
+    def _used(self, question: Question) -> Iterator[tuple[range, Definition]]:
         for phrase, definition in self.definitions.items():
             words = phrase.split()
             starts = (
@@ -70,10 +73,26 @@ class Terms:
             )
             yield from ((range(at, at + len(words)), definition) for at in starts)
 
+    def meaning(self, definition: Definition) -> q.Query:
+        if not definition.query:
+            raise Lost("withheld")
+        return self._anchoring.followed(definition.query)
+
+    def defined(self, question: Question) -> Iterator[tuple[range, Definition, q.Query | Lost]]:
+        for span, definition in self._used(question):
+            try:
+                yield span, definition, self.meaning(definition)
+            except Lost as lost:
+                yield span, definition, lost
+
+    def dated_texts(self) -> list[str]:
+        """The words in which the definitions' dates were said."""
+        anchors = (codec.anchors_of(d.query) for d in self.definitions.values() if d.query)
+        return [said.text for found in anchors if found for said in found.dates]
+
     def conditions(self, question: Question, graph: Graph) -> Iterator[Defined]:
-        for span, definition in self.defined(question):
-            query, traits = pattern_of(definition.query), graph.traits_of(definition.iri)
-            if traits and isinstance(query, q.Selection) and graph.supports(query):
+        for span, definition, query in self.defined(question):
+            if isinstance(query, q.Selection) and (traits := graph.traits_of(definition.iri)):
                 yield Defined(span, query, traits[definition.inverse])
         for at, lemma in enumerate(question.lemmas):
             for _, query in self.thresholds(lemma):

@@ -114,11 +114,12 @@ export async function teachView(page, query) {
   }
 
   async function refresh() {
-    let suggestions, taught;
-    [suggestions, groups, topics, taught] = await Promise.all([get("suggestions"), get("open-questions"), get("topics"), latestLessons()]);
+    let suggestions, taught, withheld;
+    [suggestions, groups, topics, taught, withheld] = await Promise.all([get("suggestions"), get("open-questions"), get("topics"), latestLessons(), get("withheld")]);
+    const counts = [withheld.lessons, withheld.suggestions, withheld.facts, withheld.questions];
     fill(waiting, suggestions.length > 0 && section(t("waiting"), h("ul", { class: "items card" }, suggestions.map(suggestion))));
     showOpen();
-    fill(lessons, section(t("lessons"), listed("lessons", taught, lesson, "noLessons")));
+    fill(lessons, section(t("lessons"), listed("lessons", taught, lesson, "noLessons")), counts.some(Boolean) && quiet(t("withheld", ...counts)));
   }
 
   await refresh();

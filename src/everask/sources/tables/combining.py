@@ -33,7 +33,7 @@ def gather(files: Sequence[Path], corrections: Corrections, db: Staging, progres
         if source.is_aside:
             entry.chosen.setdefault("leave_out", True)
         if entry.chosen.get("leave_out") and not corrections.parts_of(name):
-            unread.append(Table(name, entry, db))
+            unread.append(Table(name, entry, db, unread=source))
             files = [path for path in files if path != source.path]
             continue
         inherited = {} if corrections.table(name) is entry else entry.remembered

@@ -10,7 +10,7 @@ from everask.language.tokens import is_han
 from everask.query.data_model import Aggregation, Doubt, Role, Thing, Type, Use
 from everask.sources.tables import words
 from everask.sources.tables.corrections import Entry, toml
-from everask.sources.tables.grids import Block
+from everask.sources.tables.grids import Block, Source
 from everask.sources.tables.header_rows import distinct_names
 from everask.sources.tables.headers import Header, shortens, squeezed
 from everask.sources.tables.staging import Staging
@@ -86,6 +86,8 @@ class Table:
     db: Staging
     blocks: list[Block] = field(default_factory=list)
     """Where its rows come from. The table of a repeated key's things has none."""
+    unread: Source | None = None
+    """Its sheet, if it was left out before that was read."""
     part_entries: list[Entry] = field(default_factory=list)
     former_names: list[str] = field(default_factory=list)
     """Its own, and those of its parts, under any of which the mapping may speak of its columns."""

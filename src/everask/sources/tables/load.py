@@ -1,6 +1,6 @@
 """From files to tables, one decision after another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from everask.sources.tables.duplicates import weigh_repeats
 from everask.sources.tables.joins import set_composite_joins, set_joins
 from everask.sources.tables.keys import set_key_and_names, set_noun, settle
 from everask.sources.tables.labels import set_labels
+from everask.sources.tables.left_out import LeftOut
 from everask.sources.tables.links import report_loose_ends
 from everask.sources.tables.mapping import mapping_text
 from everask.sources.tables.measures import set_measures
@@ -34,7 +35,11 @@ class Loaded:
 
 
 def load_tables(
-    files: Sequence[Path], folder: Path, corrections: Corrections, progress: Progress = silent
+    files: Sequence[Path],
+    folder: Path,
+    corrections: Corrections,
+    progress: Progress = silent,
+    withhold: Callable[[LeftOut], None] | None = None,
 ) -> Loaded:
     """Into the snapshot `folder`; together, since joins and the spelling of dates and numbers reach across files."""
     with staging(folder, files) as db:
@@ -54,6 +59,8 @@ def load_tables(
         things = _infer_meaning(tables)
         progress("Storing the tables", None)
         model = store([*found, *things], db, folder)
+        if withhold and (left_out := LeftOut(found, db)):
+            withhold(left_out)
     return Loaded(
         model, mapping_text(found, corrections), [line for table in found for line in description(table)]
     )

@@ -1,0 +1,180 @@
+"""Storing a query with what it means, and following it into today's data.
+
+`stored` is the only way into the journal for a query, and `followed` the only way out. Both see a query only as a
+tree with things, values, steps, classes and dates at its leaves.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from everask.answering.memory.anchoring.dates import Dates
+from everask.answering.memory.anchoring.lost import Lost
+from everask.answering.memory.anchoring.things import Things, row_of
+from everask.answering.reply import result_terms
+from everask.errors import TooLarge, Unavailable
+from everask.graph.graph import ENDPOINT, Graph
+from everask.graph.store import Kind
+from everask.graph.walk import Result, Rows
+from everask.language.language import english
+from everask.language.question import Speller
+from everask.query import algebra as q
+from everask.query import codec
+from everask.query.anchors import Anchors
+from everask.query.uses import is_look_up
+
+__all__ = ["Anchoring", "Lost"]
+
+_FORMS = {Kind.IRI: "thing", Kind.BLANK: "thing", Kind.YEAR: "number"}
+_FEW_ANSWERS, _MANY_ANSWERS = 20, 10_000
+
+
+def iris_of(query: q.Query) -> list[str]:
+    """Of its things."""
+    return list(dict.fromkeys(part.iri for part in codec.parts(query) if isinstance(part, q.Entity)))
+
+
+class Anchoring:
+    def __init__(self, graph: Graph, speller: Speller) -> None:
+        self._graph, self.dates = graph, Dates(speller)
+        self._is_local = not (graph.folder / ENDPOINT).exists()
+        """A server's IRIs are lasting names, and asking it about them would slow each reply."""
+
+    def stored(self, query: q.Query, texts: Sequence[str], result: Result = None) -> str:
+        """`texts` are where its dates may have been said. Give `result` if a follow-up may refer to it."""
+        return codec.dumps(query, self.anchors(query, texts, result))
+
+    def anchors(self, query: q.Query, texts: Sequence[str], result: Result = None) -> Anchors:
+        graph, dates = self._graph, list(self.dates.said(query, texts))
+        if not self._is_local:
+            return Anchors(graph.folder.name, dates=dates)
+        lone = result.tolist() if isinstance(result, np.ndarray) and len(result) == 1 else []
+        answer = [graph.store.text(node) for node in lone if graph.store.kinds[node] == Kind.IRI]
+        things = Things(graph)
+        described = {iri: things.described(iri) for iri in (*iris_of(query), *answer)}
+        return Anchors(graph.folder.name, described, self._forms(query), dates, "".join(answer))
+
+    def _forms(self, query: q.Query) -> dict[str, str]:
+        graph, forms = self._graph, {}
+        for part in codec.parts(query):
+            if isinstance(part, q.Step) and part in graph.store.step_ids:
+                kind = graph.schema.properties[graph.store.step_ids[part] // 2].kind
+                forms[part.property] = _FORMS.get(kind, kind.name.lower())
+            elif isinstance(part, q.Class) and part.iri in graph.schema.class_traits:
+                forms[part.iri] = graph.schema.class_info(graph.schema.class_traits[part.iri]).label
+        return forms
+
+    def followed(self, stored: str) -> q.Query:
+        """The query that asks the same of today's data. Raises `Lost` where none is sure to."""
+        query, anchors = codec.loads(stored), codec.anchors_of(stored) or Anchors()
+        dates = {said.bounds: self.dates.today(said) for said in anchors.dates}
+        query = codec.rewritten(
+            query,
+            lambda p: (
+                q.Compare(dates.get(p.bounds, p.bounds), True) if isinstance(p, q.Compare) and p.dates else p
+            ),
+        )
+        if self._is_local and anchors.snapshot != self._graph.folder.name:
+            return self._moved(query, anchors)
+        self._check_schema(query)
+        return query
+
+    def usable(self, stored: str) -> q.Query | None:
+        try:
+            return self.followed(stored)
+        except Lost:
+            return None
+
+    def meant_by_follow_up(self, stored: str) -> q.Query:
+        """The thing that the reply gave, though its query may give another by now."""
+        anchors = codec.anchors_of(stored)
+        if not (anchors and anchors.answer):
+            return self.followed(stored)
+        return self.followed(codec.dumps(q.Entity(anchors.answer), anchors))
+
+    def _check_schema(self, query: q.Query) -> None:
+        if not self._graph.supports(query):
+            raise Lost("unfit")
+
+    def _moved(self, query: q.Query, anchors: Anchors) -> q.Query:
+        things = Things(self._graph)
+        found = {
+            iri: things.found(iri, anchors.things.get(iri) or things.described(iri)) for iri in iris_of(query)
+        }
+        # Where files were combined, a row's own cells go with it. A total over its old table has no successor.
+        rows = ((row_of(old), row_of(new)) for old, new in found.items() if is_look_up(query))
+        tables = {old.table: new.table for old, new in rows if old and new}
+
+        def move(part: Any) -> Any:
+            if isinstance(part, q.Step):
+                table, column, name = part.property.rpartition("/column/")
+                return part._replace(property=tables.get(table, table) + column + name)
+            return q.Entity(found[part.iri]) if isinstance(part, q.Entity) else part
+
+        query, mended = codec.rewritten(query, move), set[str]()
+        self._check_schema(query)
+
+        def mend(part: Any) -> Any:
+            if not (isinstance(part, q.Follow) and (values := _values(part.source))):
+                return part
+            mended.add(part.step.property)
+            now = (v if things.leads_on(part.step, v) else things.respelled(part.step, v) for v in values)
+            return q.Follow(part.step, q.either(list(dict.fromkeys(now))))
+
+        query = codec.rewritten(query, mend)
+        if absent := [value for value in _values(query) if not len(self._graph.store.find(value))]:
+            raise Lost("gone", absent[0].text)
+        changed = [
+            iri
+            for iri, form in self._forms(query).items()
+            if iri not in mended and self._differs(iri, anchors.forms.get(iri, form), form)
+        ]
+        if changed and not (is_look_up(query) and self.answer(query)):
+            raise Lost("reshaped")
+        return query
+
+    def _differs(self, iri: str, before: str, now: str) -> bool:
+        """A class may get a new name, unless its old one has gone to another, as "order" does from order lines."""
+        schema = self._graph.schema
+        is_taken = iri not in schema.class_traits or any(info.label == before for info in schema.classes)
+        return before != now and is_taken
+
+    def answer(self, query: q.Query) -> list[str]:
+        """In a form that is the same in any snapshot. A long one is a checksum, and a huge one its size."""
+        graph, result = self._graph, self._graph.walk().run(query)
+        if isinstance(result, np.ndarray) and len(result) > _MANY_ANSWERS:
+            return [f"{len(result)} answers"]
+        if isinstance(result, Rows):
+            cells = (
+                (graph.labels.term(c).label if isinstance(c, int) else c for c in row) for row in result.rows
+            )
+            texts = sorted(" | ".join(map(str, row)) for row in cells)
+        else:
+            texts = sorted(term.label for term in result_terms(result, graph, english()))
+        return texts if len(texts) <= _FEW_ANSWERS else [hashlib.sha256(repr(texts).encode()).hexdigest()]
+
+    def as_rejected(self, stored: str) -> str:
+        """With the answer that is wrong, since the query may give a right one once the data is corrected."""
+        query, anchors = self.usable(stored), codec.anchors_of(stored) or Anchors()
+        if query is None or anchors.rejected is not None:
+            return stored
+        try:
+            return codec.dumps(codec.loads(stored), replace(anchors, rejected=self.answer(query)))
+        except (TooLarge, Unavailable):
+            return stored  # it then bans nothing, and keeps the reply unsure
+
+    def is_still_wrong(self, stored: str, query: q.Query) -> bool:
+        """Whether a rejected query, once followed, gives the answer that was rejected."""
+        anchors = codec.anchors_of(stored) or Anchors()
+        is_unchanged = self._is_local and anchors.snapshot == self._graph.folder.name and not anchors.dates
+        return anchors.rejected is not None and (is_unchanged or anchors.rejected == self.answer(query))
+
+
+def _values(query: q.Query | q.Test) -> list[q.Value]:
+    """If it is nothing else."""
+    parts = query.parts if isinstance(query, q.Or) else (query,)
+    values = [part for part in parts if isinstance(part, q.Value)]
+    return values if len(values) == len(parts) else []
