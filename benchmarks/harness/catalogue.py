@@ -33,6 +33,9 @@ def _scored(kind: str, name: str, options: str) -> Run:
 
 
 def _answering() -> Iterator[Run]:
+    for name in ("sheets", "sheets_blind", "databench"):
+        yield _scored("cold", name, "cold")
+    yield _scored("unanswerable", "sheets", "cold --questions unanswerable.jsonl")
     for mode in ("cold", "clicks", "taught"):
         for name in TRAINED_ON + SPIDER * (mode == "cold"):
             size = 600 if (mode, name) == ("clicks", "metaqa") else _SAMPLES.get(name)

@@ -79,7 +79,7 @@ def _written_unit(remark: str, is_amount: bool) -> tuple[str, int]:
 def _set_unit(table: Table, column: Column) -> None:
     header, chosen = column.header, column.entry.chosen
     is_amount = header.has(words.AMOUNT | words.BALANCE)
-    text = unicodedata.normalize("NFKC", header.text)
+    text = re.sub(r"\d ?%", "", unicodedata.normalize("NFKC", header.text))  # "VAT 20%" is money
     remarks = [
         *re.findall(r"[(\[【]([^)\]】]*)", text),
         header.unit,
@@ -159,9 +159,10 @@ def _aggregation(table: Table, column: Column) -> Aggregation:
     is_level = header.has(words.LEVEL) and not header.ends_in(_SUMS)
     is_counted = any(c.header.has(words.QUANTITY) and c.is_number for c in table.kept if c is not column)
     is_price = "unit" in header.words[:-1] or (header.ends_in(words.PRICE) and is_counted)
+    is_balance = header.has(words.BALANCE) or header.ends_in(frozenset({"arr"}))
     if column.unit in ("%", FRACTION) or is_rate or is_level or (is_price and not header.has(_SUMS)):
         return "mean"
-    return "balance" if header.has(words.BALANCE) and _is_series(table) else "sum"
+    return "balance" if is_balance and _is_series(table) else "sum"
 
 
 def _is_series(table: Table) -> bool:

@@ -110,7 +110,8 @@ class _Typing:
         if all(cell.lower() in ("true", "false") for cell in sample):
             return "boolean"
         counts, monthly = counts_for(header), is_monthly(header)
-        if not header.is_id:
+        counts *= not header.is_id
+        if not header.is_id or header.has(words.DATE):
             if fits(
                 lambda c: dates.date_format(bare[c], "day-first", monthly) or any(n.fits(c) for n in counts)
             ):

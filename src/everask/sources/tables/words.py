@@ -114,7 +114,7 @@ AMOUNT = _set(
 )
 QUANTITY = _set("quantity units count pieces volume weight stock hours 数量 件数 销量 重量")
 RATE = _set(
-    "rate ratio percent percentage % share margin discount growth probability proportion ctr roi roas cpc cpm aov "
+    "rate ratio percent percentage share margin discount growth probability proportion ctr roi roas cpc cpm aov "
     "率 占比 比例 比 折扣 百分比"
 )
 LEVEL = _set(
@@ -124,7 +124,7 @@ LEVEL = _set(
 )
 PRICE = _set("price 价 价格")
 BALANCE = _set(
-    "balance stock inventory hand headcount outstanding backlog subscribers followers population mrr arr cumulative "
+    "balance stock inventory hand headcount outstanding backlog subscribers followers population mrr cumulative "
     "ytd assets 总资产 余额 库存 库存量 结余 存量 在职人数 人口"
 )
 CURRENCY = _set("currency cur curr ccy 币种 货币 币别")
