@@ -87,10 +87,7 @@ const WORDS = {
   alike: ["and {0} like it", "还有 {0} 个类似问题"],
   lessons: ["Lessons", "学到的内容"],
   noLessons: ["No lessons yet. Confirm or correct an answer to give the first.", "还没有。确认或纠正一个答案即可。"],
-  withheld: [
-    "Withheld, as they show data that is left out: lessons {0}, corrections {1}, facts {2}, questions {3}.",
-    "因涉及已排除的数据而不显示：学到的内容 {0} 条，纠正 {1} 条，事实 {2} 条，问题 {3} 个。",
-  ],
+  withheld: ["Withheld, as they show data that is left out: lessons {0}, corrections {1}, facts {2}, questions {3}.", "因涉及已排除的数据而不显示：学到的内容 {0} 条，纠正 {1} 条，事实 {2} 条，问题 {3} 个。"],
   allWrong: ["none of the answers was right", "给出的答案都不对"],
   more: ["Show more", "显示更多"],
   teachersOnly: ["Your token may ask but not teach. Your corrections wait here for a teacher.", "你的令牌只能提问。你的纠正会在这里等待教学者审核。"],
