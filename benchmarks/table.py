@@ -1,38 +1,124 @@
-"""Time a million-row CSV, joined to a small one, from the files to a workspace."""
+"""The CPU and memory that a large CSV takes to load and to ask, against DuckDB's own `read_csv`.
 
-import datetime
+    python -m benchmarks.table [ROWS]
+
+With no argument: a million plain rows, and a million untidy ones that are joined to a small table.
+"""
+
 import json
-import random
+import multiprocessing
 import resource
+import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import duckdb
 
 from everask import Workspace
+from everask.query.sql_text import text
 
-SIZE = 1_000_000
-CUSTOMERS = 5_000
 
-with tempfile.TemporaryDirectory() as folder:
-    orders, customers, draw = Path(folder, "orders.csv"), Path(folder, "customers.csv"), random.Random(0)
-    customers.write_text("id,name\n" + "".join(f"{i},Customer {i}\n" for i in range(CUSTOMERS)))
-    with orders.open("w") as file:
-        file.write("order_no,placed,customer_id,status,items,amount,weight (kg),tags,town,note\n")
-        for i in range(SIZE):
-            placed = datetime.datetime(2020, 1, 1) + datetime.timedelta(minutes=2 * i)
-            file.write(
-                f"A-{i},{placed:%d/%m/%Y %H:%M},{draw.randrange(CUSTOMERS)},{draw.choice(['Open', 'Closed'])},"
-                f'{draw.randrange(50)},"${draw.random() * 9000:,.2f}",{draw.random() * 90:.1f},'
-                f"{';'.join(draw.sample(['gift', 'bulk', 'rush', 'cold'], 2))},Town {i % 900},Leave at door {i}\n"
-            )
-    start = time.perf_counter()
-    with Workspace.create(Path(folder, "workspace"), [orders, customers]) as workspace:
-        figures = {
-            "seconds": round(time.perf_counter() - start),
-            "triples": workspace.answerer.graph.store.triples,
-        }
-    print(
-        json.dumps(
-            figures | {"peak_gb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)}
-        )
-    )
+class Case(NamedTuple):
+    tables: dict[str, str]
+    """The query that makes each, the large one first."""
+    questions: list[str]
+
+
+PLAIN = Case(
+    {
+        "orders": """SELECT 'SO-' || (1000000 + i) AS "Order ID",
+            DATE '2020-01-01' + (hash(i, 1) % 1500)::INT AS "Order Date",
+            'Customer ' || hash(i, 2) % 5000 AS Customer,
+            ['North', 'South', 'East', 'West'][(hash(i, 3) % 4 + 1)::INT] AS Region,
+            'Product ' || hash(i, 4) % 300 AS Product, hash(i, 5) % 20 + 1 AS Quantity,
+            (hash(i, 6) % 900000 / 100)::DECIMAL(9, 2) AS Amount,
+            ['Open', 'Paid', 'Refunded'][(hash(i, 7) % 3 + 1)::INT] AS Status FROM range($rows) AS t(i)"""
+    },
+    [
+        "total amount by region",
+        "total amount for Customer 4711 in March 2021",
+        "status of SO-1999990",
+        "how many orders are refunded in the North in 2022?",
+        "which order has the highest amount?",
+        "total amount per month",
+        "top 5 customers by total amount",
+    ],
+)
+MESSY = Case(
+    {
+        "orders": """SELECT 'A-' || i AS order_no,
+            strftime(TIMESTAMP '2020-01-01' + to_minutes(2 * i), '%d/%m/%Y %H:%M') AS placed,
+            hash(i, 1) % 5000 AS customer_id, ['Open', 'Closed'][(hash(i, 2) % 2 + 1)::INT] AS status,
+            hash(i, 3) % 50 AS items, format('${:,.2f}', hash(i, 4) % 900000 / 100) AS amount,
+            format('{:.1f}', hash(i, 5) % 900 / 10) AS "weight (kg)",
+            tag[(hash(i, 6) % 4 + 1)::INT] || ';' || tag[((hash(i, 6) % 4 + hash(i, 7) % 3 + 1) % 4 + 1)::INT] AS tags,
+            'Town ' || i % 900 AS town, 'Leave at door ' || i AS note
+            FROM range($rows) AS t(i), (SELECT ['gift', 'bulk', 'rush', 'cold'] AS tag)""",
+        "customers": "SELECT i AS id, 'Customer ' || i AS name FROM range(5000) AS t(i)",
+    },
+    [
+        "total amount by status",
+        "total amount for Customer 4711 in March 2021",
+        "status of A-999990",
+        "how many rush orders are open in Town 17?",
+        "which order has the highest weight?",
+        "total amount per month",
+        "top 5 customers by total amount",
+    ],
+)
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def write(case: Case, rows: int, folder: Path) -> None:
+    for name, query in case.tables.items():
+        duckdb.execute(f"COPY ({query.replace('$rows', str(rows))}) TO {text(str(folder / f'{name}.csv'))}")
+
+
+def read_csv_seconds(path: Path) -> float:
+    with closing(duckdb.connect()) as database:
+        return cpu_seconds(partial(database.execute, "CREATE TABLE t AS FROM read_csv(?)", [str(path)]))
+
+
+def load_and_ask(files: list[Path], questions: list[str]) -> dict[str, float]:
+    start = time.process_time()
+    with Workspace.create(files[0].with_name("workspace"), files) as workspace:
+        seconds = time.process_time() - start
+        asks = [cpu_seconds(partial(workspace.ask, question)) for question in questions]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return {"create_s": round(seconds, 2), "peak_gb": round(peak, 1), "ask_ms": round(1000 * median(asks))}
+
+
+def apart(work: Callable[..., Any], *arguments: object) -> Any:
+    """In a fresh process, so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def measure(case: Case, rows: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        apart(write, case, rows, Path(folder))
+        files = [Path(folder, f"{name}.csv") for name in case.tables]
+        floor, figures = apart(read_csv_seconds, files[0]), apart(load_and_ask, files, case.questions)
+    return figures | {"read_csv_s": round(floor, 2), "ratio": round(figures["create_s"] / floor, 1)}
+
+
+def main() -> None:
+    rows = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    cases = {"plain": PLAIN} | ({} if sys.argv[1:] else {"messy": MESSY})
+    print(json.dumps({name: measure(case, rows) for name, case in cases.items()}))
+
+
+if __name__ == "__main__":
+    main()

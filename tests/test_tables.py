@@ -19,7 +19,7 @@ from everask.graph.store import Store, write_store
 from everask.sources.tables import grids
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.load import load_tables
-from everask.sources.tables.triples import table_triples
+from everask.sources.tables.triples import TableTriples
 
 STAFF = "id,name,title,salary,manager_id,team\n1,Ana,Chief,900,,Ops\n2,Bo,Clerk,500,1,Ops\n3,Cy,Cook,400,1,Galley\n"
 TEAMS = "team,floor\nOps,1\nGalley,2\n"
@@ -31,7 +31,7 @@ class Loaded:
     def __init__(self, files, corrections=None):
         with tempfile.TemporaryDirectory() as folder:
             tables = load_tables(files, Path(folder), Corrections(corrections))
-            self.triples = list(table_triples(Path(folder)))
+            self.triples = list(TableTriples(Path(folder)))
         self.mapping, self.text, self.model = tables.mapping, "\n".join(tables.description), tables.model
         self.labels = {s: rdf.decode_literal(o).text for s, p, o in self.triples if p == f"<{rdf.LABEL}>"}
         self.facts = defaultdict(lambda: defaultdict(list))

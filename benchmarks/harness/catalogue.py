@@ -53,6 +53,7 @@ def _speed() -> Iterator[Run]:
         yield Run(f"latency/{name}", f"-m benchmarks.latency {{data}}/qa/{name}", name, timed=True)
     for name in ("process", "lessons", "hub", "table"):
         yield Run(f"speed/{name}", f"-m benchmarks.{name}", timed=True)
+    yield Run("speed/table10", "-m benchmarks.table 10000000", timed=True)
     yield Run("serving", "-m benchmarks.serving", timed=True, every_core=True)
     for size in (1, 10):
         command = f"-m benchmarks.scale {size * 10**6} {{scratch}}/scale{size}"

@@ -22,7 +22,7 @@ class Unavailable(EveraskError):
 
 
 class Incomplete(Unavailable):
-    """A SPARQL server gave part of a result, or none."""
+    """A SPARQL server or a large table gave part of a result, or none."""
 
     def __str__(self) -> str:
         return f"The result is incomplete: {self.args[0]}. Try again, or ask for less."

@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from everask.answering.categories import write_categories
 from everask.answering.referee import referee_files
 from everask.answering.vocabulary import write_vocabulary
-from everask.graph.graph import TABLE_NOTES, Graph
+from everask.graph.graph import SAMPLE, TABLE_NOTES, Graph
+from everask.graph.rdf import Statement
 from everask.journal.withheld import WITHHELD
 from everask.language.language import english
 from everask.learning.placement import Placement
@@ -21,6 +24,7 @@ from everask.snapshots import MAPPING, PAGES, next_snapshot, read_manifest, read
 from everask.sources.building import read_sources, write_graph
 from everask.sources.files import find_files
 from everask.sources.tables.corrections import Corrections
+from everask.sources.tables.triples import TableTriples, apart_from_rows
 
 _PATIENCE_SECONDS = 600
 
@@ -44,17 +48,18 @@ def load(
     with next_snapshot(
         workspace, [str(Path(source).expanduser().absolute()) for source in sources]
     ) as folder:
-        triples, inferred = read_sources(
+        placement = cache(partial(accepted, folder))  # it needs to know what is withheld
+        triples, tables, inferred = read_sources(
             folder,
             files,
             corrections,
             progress,
             lambda left_out: mark_withheld(workspace, folder, left_out.shown_in),
+            lambda: placement().things,
         )
         if inferred:
             (folder / MAPPING).write_text(inferred, encoding="utf-8")
-        write_graph(folder, accepted(folder).after(triples, folder), english(), progress)
-        _write_words(folder, progress)
+        _write_index(folder, placement().after(triples, folder), tables, progress)
 
 
 def _load_endpoint(
@@ -81,9 +86,21 @@ def add_accepted(workspace: Path, accepted: Callable[[], Placement], progress: P
         for name in (TABLE_NOTES, DATABASE, DATA_MODEL, WITHHELD):
             if (old.folder / name).exists():
                 shutil.copy(old.folder / name, folder)
-        imported = old.additions.taken_from(old.store.statements())
-        write_graph(folder, accepted().after(imported, folder), english(), progress)
-        _write_words(folder, progress)
+        imported, placement = old.additions.taken_from(old.store.statements()), accepted()
+        tables = None
+        if (old.folder / SAMPLE).exists():  # it may lack the rows that the facts are about
+            tables = TableTriples(folder, placement.things)
+            imported = chain(apart_from_rows(imported, old), tables)
+        _write_index(folder, placement.after(imported, folder), tables, progress)
+
+
+def _write_index(
+    folder: Path, triples: Iterable[Statement], tables: TableTriples | None, progress: Progress
+) -> None:
+    write_graph(folder, triples, english(), progress, tables.census if tables else None)
+    if tables:
+        tables.record_sample()
+    _write_words(folder, progress)
 
 
 def _write_words(folder: Path, progress: Progress) -> None:

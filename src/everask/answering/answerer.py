@@ -27,7 +27,7 @@ from everask.answering.table_doubts import TableDoubts
 from everask.answering.verdicts import Verdict, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
 from everask.errors import Incomplete
-from everask.graph.graph import ENDPOINT, Graph
+from everask.graph.graph import ENDPOINT, SAMPLE, Graph
 from everask.graph.names import Role
 from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
@@ -42,6 +42,10 @@ _WORTH_A_REQUEST = 0.05
 
 
 def _open_graph(snapshot: Path) -> Graph:
+    if (snapshot / SAMPLE).exists():
+        from everask.engines.large_tables.graph import LargeTableGraph  # DuckDB is slow to import
+
+        return LargeTableGraph(snapshot)
     if not (snapshot / ENDPOINT).exists():
         return Graph(snapshot)
     from everask.graph.endpoint.remote import RemoteGraph  # its HTTP client is slow to import

@@ -152,7 +152,7 @@ class Conditions:
     def _named(self, text: str, step: q.Step) -> q.Selection:
         graph, problems = self._graph, self._language.problems
         nodes = Target([text], graph, self._language).nodes
-        fitting = arrays.intersect(nodes, graph.store.sources(graph.store.step_ids[step])).tolist()
+        fitting = graph.leaving(nodes, step).tolist()
         if not fitting:
             label = self._answerer.namer(self._language).label(step.property).text
             raise EveraskError(problems["no_peer"].format(x=text[:60], p=label))

@@ -1,9 +1,12 @@
 """Laying an answer out for people."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from everask.answering.answerer import Answerer
 from everask.answering.reply import Candidate
+from everask.errors import TooLarge
 from everask.graph.store import Kind
 from everask.language.language import Language
 from everask.query import algebra as q
@@ -16,12 +19,14 @@ def for_display(candidate: Candidate, answerer: Answerer, language: Language) ->
     if not isinstance(query, q.Follow) or isinstance(query.source, q.Test) or candidate.size < 2:
         return candidate
     step = graph.store.step_ids[query.step]
-    owners = graph.walk().members(query.source)
-    is_figure = step % 2 == 0 and graph.schema.properties[step // 2].kind > Kind.TEXT
-    if not is_figure or len(owners) < 2 or graph.schema.mediators[owners].any():
+    if step % 2 or graph.schema.properties[step // 2].kind <= Kind.TEXT:
         return candidate
     having = q.both(query.source, q.Follow(query.step.reversed(), q.Anything()))
-    return answerer.candidate(q.Tabulate(having, (None, q.Measure((query.step,), "value"))), language)
+    with suppress(TooLarge):
+        owners = graph.walk().members(query.source)
+        if len(owners) > 1 and not graph.schema.mediators[owners].any():
+            return answerer.candidate(q.Tabulate(having, (None, q.Measure((query.step,), "value"))), language)
+    return candidate
 
 
 def headings(candidate: Candidate, table: Table, answerer: Answerer, language: Language) -> list[str]:

@@ -11,7 +11,7 @@ from everask.answering.marks import Mark
 from everask.answering.notebook import as_html
 from everask.graph.graph import Graph
 from everask.graph.sparql import to_sparql
-from everask.graph.walk import Cell, Result, Rows
+from everask.graph.walk import Cell, Result, Rows, nodes_in
 from everask.language.language import Language
 from everask.query import algebra as q
 from everask.query.terms import Fact, Quote, Table, Term, number_text
@@ -34,10 +34,12 @@ def result_terms(result: Result, graph: Graph, language: Language) -> list[Term]
     if isinstance(result, float):
         return [Term(number_text(result), number_text(result))]
     if isinstance(result, Rows):
+        graph.labels.prepare(nodes_in(result))
         cells = (_cell_term(cell, graph, language) for row in result.rows for cell in row)
         return list(dict.fromkeys(filter(None, cells)))
     if result is None:
         return []
+    graph.labels.prepare(result)
     magnitudes = np.nan_to_num(graph.store.magnitudes[result]).tolist()
     found = zip(magnitudes, (graph.labels.term(node, language.code) for node in result.tolist()), strict=True)
     ordered = sorted(found, key=lambda pair: (pair[0], pair[1].label.casefold(), pair[1].value))
@@ -116,6 +118,7 @@ class Candidate:
         if self._ranked or not isinstance(result, Rows):
             terms = result_terms(result, self._graph, self._language)
             return Table(self._wording.columns(self.query), [(term,) for term in terms])
+        self._graph.labels.prepare(nodes_in(result))
         rows = [tuple(_cell_term(cell, self._graph, self._language) for cell in row) for row in result.rows]
         if not (isinstance(self.query, q.Tabulate) and self.query.order):
             rows.sort(key=lambda row: row[0].label.casefold() if row[0] else "")

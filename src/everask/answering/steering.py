@@ -24,6 +24,7 @@ class Target:
         """Each answer is a label, an alias, an IRI or a literal's text."""
         self._graph, self._language = graph, language
         self._keys = {answer_key(answer): answer for answer in answers}
+        graph.look_up_whole(answers)
         found = {key: self._find(answer) for key, answer in self._keys.items()}
         self._key_of = {node: key for key, nodes in found.items() for node in nodes.tolist()}
         self.nodes: Nodes = np.array(sorted(self._key_of), np.int32)

@@ -13,7 +13,7 @@ from everask.answering.scoring import shipped_odds
 from everask.graph.arrays import intersect
 from everask.graph.walk import answer_identity
 
-_CONTENDERS = 6
+_CONTENDERS, _WORTH_CHECKING = 6, 0.03
 
 
 @dataclass
@@ -53,6 +53,17 @@ def pooled(identities: Sequence[Hashable], probabilities: Sequence[float]) -> li
     return sorted(pools.values(), key=lambda pool: -pool[1])
 
 
+def _identities(analysis: Analysis, readings: list[Reading], probabilities: list[float]) -> list[Hashable]:
+    """Equal for equal answers. A rival that agrees with the best only on a sample must not add to its share."""
+    identities = [answer_identity(reading.proposal.result) for reading in readings]
+    best = pooled(identities, probabilities)[0][0]
+    for at, reading in enumerate(readings):
+        is_rival = at != best and identities[at] == identities[best] and probabilities[at] > _WORTH_CHECKING
+        if is_rival and analysis.graph.differ(readings[best].proposal.query, reading.proposal.query):
+            identities[at] = reading.proposal.query
+    return identities
+
+
 def _safest_first(pools: list[tuple[int, float]], readings: list[Reading]) -> list[tuple[int, float]]:
     """Among answers that overlap, the one with the greatest expected F1 need not be the likeliest."""
     results = [readings[index].proposal.result for index, _ in pools[:_CONTENDERS]]
@@ -86,7 +97,7 @@ def judge(
         probabilities = model.probabilities(features, sketches)
     else:
         probabilities = chances(shipped_odds(analysis, readings))
-    pools = pooled([answer_identity(reading.proposal.result) for reading in readings], probabilities.tolist())
+    pools = pooled(_identities(analysis, readings, probabilities.tolist()), probabilities.tolist())
     pools = _safest_first(pools, readings)
     verdicts = [Verdict(readings[index], share) for index, share in pools]
     best, first = verdicts[0], pools[0][0]

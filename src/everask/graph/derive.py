@@ -45,7 +45,7 @@ class Census:
                 ancestors.add(ancestor := queue.pop())
                 queue += set(parents.get(ancestor, ())) - ancestors
             sizes.update(dict.fromkeys(ancestors, count))
-        return [replace(info, count=sizes[info.iri]) for info in classes]
+        return [replace(info, count=sizes.get(info.iri, info.count)) for info in classes]
 
     def weights(self, store: Store) -> NDArray[np.float64]:
         """What is known of the others in part counts only where nothing else does."""

@@ -8,9 +8,10 @@ from typing import TypeVar
 import numpy as np
 
 from everask.errors import TooLarge
-from everask.graph import rdf
+from everask.graph import arrays, rdf
 from everask.graph import rough as rough_walks
 from everask.graph.additions import Additions
+from everask.graph.arrays import Nodes
 from everask.graph.labels import Labels
 from everask.graph.names import Names
 from everask.graph.schema import Schema
@@ -31,7 +32,7 @@ from everask.query.algebra import (
 )
 from everask.query.data_model import DataModel
 
-TABLE_NOTES, ENDPOINT = "tables.txt", "endpoint.json"
+TABLE_NOTES, ENDPOINT, SAMPLE = "tables.txt", "endpoint.json", "sample.json"
 Outcome = TypeVar("Outcome")
 
 
@@ -45,7 +46,7 @@ class Graph:
         self.index: Graph = self
         """The part of the data that is on this computer."""
 
-    # A graph on a server overrides these, down to `walk`.
+    # A graph on a server, or with large tables, overrides these, down to `walk`.
 
     @property
     def is_searched_roughly(self) -> bool:
@@ -63,9 +64,16 @@ class Graph:
     def look_up(self, question: str) -> None:
         """Make sure that `names` holds the names that the question may use."""
 
+    def look_up_whole(self, names: Sequence[str]) -> None:
+        """The same for names that stand alone, as answers do."""
+
     def gathered(self, work: Callable[[], Outcome]) -> Outcome:
         """Run a search, again and again if the facts that it reads must be fetched."""
         return work()
+
+    def differ(self, first: Query, second: Query) -> bool:
+        """Whether two queries that agreed in the search turn out not to on all the data."""
+        return False
 
     def confirmed(self, queries: Sequence[Query], wanted: int) -> list[tuple[Result] | None]:
         """The exact result of each query. Those after the first `wanted` may be given up."""
@@ -81,6 +89,10 @@ class Graph:
                     raise
                 found.append(None)
         return found
+
+    def leaving(self, nodes: Nodes, step: Step) -> Nodes:
+        """Those of the nodes that the step leaves."""
+        return arrays.intersect(nodes, self.store.sources(self.store.step_ids[step]))
 
     def support(self, query: Query, size: int, most: int) -> list[Triple]:
         return Support(self.walk()).first(query, size, most)

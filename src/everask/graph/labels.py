@@ -126,6 +126,9 @@ class Labels:
         labelled: NDArray[np.bool_] = self._parts.max(axis=1) >= 0
         return labelled
 
+    def prepare(self, nodes: NDArray[np.int32]) -> None:
+        """Says that these are about to be named, in case their names are better read together."""
+
     def given(self, node: int) -> str | None:
         """The name that the data gives, if any."""
         return " ".join(self._store.text(part) for part in self._parts[node].tolist() if part >= 0) or None

@@ -41,7 +41,7 @@ class Bearer(NamedTuple):
     """The node whose text or IRI spells the name."""
 
 
-def _segments(name: str) -> list[str]:
+def halves(name: str) -> list[str]:
     """People say one half of "AB12 - Gear box", and leave the bracket off "Norden (Sweden)"."""
     found = _SEGMENTED.fullmatch(name) if " - " in name or name.endswith(")") else None
     return [part for part in found.groups() if part] if found else []
@@ -60,7 +60,7 @@ def _entries(
             for node, value in zip(subjects[wanted].tolist(), values[wanted].tolist(), strict=True):
                 text = store.text(value)
                 yield text, node, Role.ALIAS if naming == Naming.ALIAS else Role.NAME, value
-                yield from ((part, node, Role.ALIAS, value) for part in _segments(text))
+                yield from ((part, node, Role.ALIAS, value) for part in halves(text))
         elif info.askable:
             values = store.sources(2 * index + 1)
             kinds = store.kinds[values]

@@ -30,13 +30,13 @@ class Support:
     def of(self, query: q.Query, size: int) -> Iterator[Triple]:
         """The facts behind at most `size` members of each part of the query, outermost first."""
         if isinstance(query, q.Periods):
-            yield from self._along(self._walk.members(query.source)[:size], (query.date,), size)
+            yield from self._along(self._some(query.source, size), (query.date,), size)
             query = query.figure
         if isinstance(query, q.Figures | q.Arithmetic):
             yield from (triple for part in query.parts for triple in self.of(part, size))
             return
         source = query.source if isinstance(query, q.Count | q.Ask | q.Aggregate | q.Tabulate) else query
-        members = self._walk.members(source)[:size]
+        members = self._some(source, size)
         if isinstance(query, q.Aggregate):
             yield from self._along(members, (query.step,), size)
         for measure in q.measures_of(query) if isinstance(query, q.Tabulate) else ():
@@ -48,39 +48,53 @@ class Support:
             for condition in conditions:
                 if isinstance(condition, q.Follow | q.Class):
                     back = condition.step.reversed() if isinstance(condition, q.Follow) else q.Step(rdf.TYPE)
-                    yield from self._along(self._walk.members(subject)[:size], (back,), size)
+                    yield from self._along(self._some(subject, size), (back,), size)
+
+    # The three ways in which facts are read.
+
+    def _some(self, selection: q.Selection, size: int) -> Nodes:
+        return self._walk.members(selection)[:size]
+
+    def _reached(self, nodes: Nodes, path: q.Path, within: q.Selection, size: int) -> Nodes:
+        for step in path:
+            nodes = self._store.follow(nodes, self._store.step_ids[step])
+        return arrays.intersect(nodes, self._walk.members(within))[:size]
+
+    def _facts(
+        self, nodes: NDArray[np.int32], step: int, size: int, within: q.Selection | q.Test | None = None
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The starts and ends of some facts along the step, which end `within` a set."""
+        positions, ends = self._store.edges(nodes, step)
+        if within:
+            used = arrays.among(ends, self._walk.starts(step ^ 1, within))
+            positions, ends = positions[used], ends[used]
+        return nodes[positions[:size]], ends[:size]
 
     def _measured(self, members: Nodes, measure: q.Measure, size: int) -> Iterator[Triple]:
         if measure.within is None:
             return self._along(members, measure.path, size)
         before, after = measure.path[: measure.depth + 1], measure.path[measure.depth + 1 :]
-        for step in before:
-            members = self._store.follow(members, self._store.step_ids[step])
-        counted = arrays.intersect(members, self._walk.members(measure.within))[:size]
+        counted = self._reached(members, before, measure.within, size)
         back = tuple(step.reversed() for step in reversed(before))
         return chain(self._along(counted, back, size), self._along(counted, after, size))
 
     def _along(self, nodes: NDArray[np.int32], path: q.Path, size: int) -> Iterator[Triple]:
         for step in (self._store.step_ids[step] for step in path if step in self._store.step_ids):
-            positions, ends = (column[:size] for column in self._store.edges(nodes, step))
-            yield from (
-                Triple(a, step, b) for a, b in zip(nodes[positions].tolist(), ends.tolist(), strict=True)
-            )
-            nodes = ends.astype(np.int32)
+            starts, nodes = self._facts(nodes, step, size)
+            yield from (Triple(a, step, b) for a, b in zip(starts.tolist(), nodes.tolist(), strict=True))
 
     def _support(self, selection: q.Selection, members: Nodes, size: int) -> Iterator[Triple]:
         match selection:
             case q.Follow(step, source):
                 forward = self._store.step_ids[step]
-                positions, starts = self._store.edges(members, forward ^ 1)
-                used = arrays.among(starts, self._walk.starts(forward, source)).nonzero()[0][:size]
-                for start, end in zip(starts[used].tolist(), members[positions[used]].tolist(), strict=True):
+                ends, starts = self._facts(members, forward ^ 1, size, source)
+                for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
                     yield Triple(start, forward, end)
                 if not isinstance(source, q.Test):
-                    yield from self._support(source, arrays.distinct(starts[used]), size)
+                    yield from self._support(source, arrays.distinct(starts), size)
             case q.And(parts) | q.Or(parts):
                 for part in parts:
-                    yield from self._support(part, arrays.intersect(members, self._walk.members(part)), size)
+                    yield from self._support(part, self._reached(members, (), part, size), size)
             case q.Without(source):
                 yield from self._support(source, members, size)
             case q.Top(source) | q.Having(source):

@@ -12,7 +12,7 @@ import pyoxigraph
 
 from everask.errors import EveraskError
 from everask.graph import rdf
-from everask.graph.graph import ENDPOINT
+from everask.graph.graph import ENDPOINT, SAMPLE
 from everask.graph.store import Store
 
 SECONDS, MOST_ANSWERS, LONGEST_QUERY = 10, 10_000, 100_000
@@ -44,6 +44,10 @@ class SparqlRunner:
         if _is_sample(self._snapshot):
             raise EveraskError(
                 "its SPARQL is not sent to the server, whose data is too large to copy; give answers"
+            )
+        if (self._snapshot / SAMPLE).exists():
+            raise EveraskError(
+                "its SPARQL cannot be run, since the tables are too large to copy; give answers"
             )
         if self._process is None:
             command = [sys.executable, "-P", "-m", __name__, str(self._snapshot)]

@@ -57,6 +57,12 @@ def answer_identity(result: Result) -> Hashable:
     return b"" if result is None else result if isinstance(result, Rows) else repr(result)
 
 
+def nodes_in(result: Result) -> Nodes:
+    if isinstance(result, Rows):
+        return np.array([cell for row in result.rows for cell in row if isinstance(cell, int)], np.int32)
+    return result if isinstance(result, np.ndarray) else NO_NODES
+
+
 def _passes(values: NDArray[np.float64], test: q.Compare) -> NDArray[np.bool_]:
     passed: NDArray[np.bool_] = np.logical_and.reduce(
         [_HOLDS[sign](values, bound) for sign, bound in test.bounds]
@@ -77,10 +83,10 @@ def extreme_periods(query: q.Periods, figures: dict[str, float]) -> Rows:
     return Rows(tuple((period,) for period in sorted(figures) if figures[period] == best))
 
 
-def _check_rows(count: int) -> None:
-    if count > MOST_ROWS:
+def check_rows(count: int, most: int) -> None:
+    if count > most:
         raise TooLarge(
-            f"The answer needs {count:,} rows, and the limit is {MOST_ROWS:,}. "
+            f"The answer needs {count:,} rows, and the limit is {most:,}. "
             "Add a condition, or ask for fewer columns or for a total."
         )
 
@@ -262,7 +268,7 @@ class Walk:
             ways = self.store.edge_count(ends, self.store.step_ids[step])
             self._pay(max(len(ends), ways))
             if measure.function == "value":
-                _check_rows(ways)
+                check_rows(ways, MOST_ROWS)
             positions, ends = self.store.edges(ends, self.store.step_ids[step])
             owners = owners[positions]
             if measure.within and index == measure.depth:
@@ -310,7 +316,7 @@ class Walk:
         columns = [self._cells(members, measure) for measure in table.columns]
         # A member has a row for each combination of its values. `attempt` has paid for its first.
         count = sum(prod(len(values) or 1 for values in cells) for cells in zip(*columns, strict=True))
-        _check_rows(count)
+        check_rows(count, MOST_ROWS)
         self._pay((count - len(members)) * _ROW_COST)
         order = (
             range(len(members))

@@ -40,6 +40,8 @@ class Placement:
         self._facts = [Fact.from_json(review.fact) for review in reversed(reviews) if review.accepted]
         self._recent = {review.fact["id"] for review in reviews if loaded and review.given >= loaded}
         things = [term for fact in self._facts for term in (fact.subject, fact.predicate, fact.object)]
+        self.things = things
+        """What the facts speak of."""
         self._wanted, self._labels = {f"<{t.value}>" for t in things}, {t.label.casefold() for t in things}
         self._seen, self._names = set[str](), defaultdict[str, set[str]](set)
         self._bearers = defaultdict[str, set[str]](set)

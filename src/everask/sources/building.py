@@ -15,11 +15,12 @@ from everask.graph.store import Store, write_store
 from everask.language.language import Language
 from everask.progress import Progress, silent
 from everask.query.data_model import DataModel
+from everask.query.terms import Term
 from everask.sources.files import is_table, read_triples
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.left_out import LeftOut
 from everask.sources.tables.load import load_tables
-from everask.sources.tables.triples import table_triples
+from everask.sources.tables.triples import TableTriples
 
 
 def read_sources(
@@ -28,21 +29,20 @@ def read_sources(
     corrections: Corrections,
     progress: Progress = silent,
     withhold: Callable[[LeftOut], None] | None = None,
-) -> tuple[Iterator[Statement], str | None]:
-    """The triples, and the mapping if there are tables."""
+    wanted: Callable[[], Sequence[Term]] = tuple,
+) -> tuple[Iterator[Statement], TableTriples | None, str | None]:
+    """All the triples; and if there are tables, theirs and the mapping. A sample includes the `wanted` things."""
     table_files = [path for path in files if is_table(path)]
     tables = load_tables(table_files, folder, corrections, progress, withhold) if table_files else None
     mapping, description = (tables.mapping, tables.description) if tables else (None, [])
     (folder / TABLE_NOTES).write_text("\n".join(description), encoding="utf-8")
-    triples = chain(
-        read_triples([path for path in files if not is_table(path)], progress),
-        table_triples(folder) if tables else (),
-    )
+    of_tables = TableTriples(folder, wanted()) if tables else None
+    triples = chain(read_triples([path for path in files if not is_table(path)], progress), of_tables or ())
     first = next(triples, None)
     if first is None:
         named = str(files[0]) if len(files) == 1 else f"The {len(files)} files from {files[0]} on"
         raise EveraskError(f"{named}: there are no facts to load. Check that this is the right data.")
-    return chain([first], triples), mapping
+    return chain([first], triples), of_tables, mapping
 
 
 def write_graph(

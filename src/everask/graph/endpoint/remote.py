@@ -12,11 +12,12 @@ import numpy as np
 from everask.graph.endpoint.client import Client
 from everask.graph.endpoint.indexing import Description
 from everask.graph.endpoint.name_search import SearchedNames
-from everask.graph.endpoint.stores import ROOM, Batches, FetchingStore, RoughStore, Terms
+from everask.graph.endpoint.stores import Batches, FetchingStore, RoughStore
 from everask.graph.endpoint.strangers import FetchingLabels, FetchingSchema
 from everask.graph.endpoint.walking import FetchingWalk, LiveWalk
 from everask.graph.graph import Graph
 from everask.graph.labels import may_name
+from everask.graph.numbering import Terms
 from everask.graph.support import Support, Triple
 from everask.graph.walk import Result, Walk
 from everask.query.algebra import Query
@@ -48,7 +49,7 @@ class RemoteGraph(Graph):
 
     @property
     def is_worn(self) -> bool:
-        return len(self._terms.added) > ROOM // 2
+        return self._terms.is_worn
 
     @property
     def is_searched_roughly(self) -> bool:

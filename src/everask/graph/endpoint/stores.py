@@ -13,51 +13,17 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.errors import Unavailable
 from everask.graph import arrays
 from everask.graph.arrays import NO_NODES, Nodes
 from everask.graph.endpoint.client import FLEETING, Row
 from everask.graph.endpoint.fetching import Part, Select, fetch, spelling
+from everask.graph.numbering import Terms
 from everask.graph.rough import PartialStore
-from everask.graph.store import Kind, Store, classify
+from everask.graph.store import Kind
 
 Result = TypeVar("Result")
 Edges = tuple[NDArray[np.int64], NDArray[np.int32]]
-ROOM = 4_000_000
-"""For terms that the index lacks. Pages of memory that are never written cost nothing."""
 _ERRANDS_A_REQUEST = 40
-
-
-def with_room(known: NDArray[np.generic]) -> NDArray[np.generic]:
-    grown = np.zeros(len(known) + ROOM, known.dtype)
-    grown[: len(known)] = known
-    return grown
-
-
-class Terms:
-    """The index's numbering of terms, carried on for those that the server sends."""
-
-    def __init__(self, index: Store) -> None:
-        self.index, self.added = index, list[str]()
-        self.kinds, self.magnitudes = with_room(index.kinds), with_room(index.magnitudes)
-        self._numbers: dict[str, int] = {}
-        self.reached_by: dict[int, int] = {}
-
-    def known(self, term: str) -> int | None:
-        node = self._numbers.get(term)
-        return self.index.number(term) if node is None else node
-
-    def node(self, term: str) -> int:
-        if (node := self.known(term)) is None:
-            if len(self.added) == ROOM:
-                raise Unavailable("Too much has been read from the server to keep. Open the workspace again.")
-            node = self._numbers[term] = self.index.size + len(self.added)
-            self.kinds[node], self.magnitudes[node] = classify(term)
-            self.added.append(term)
-        return node
-
-    def term(self, node: int) -> str:
-        return self.index.term(node) if node < self.index.size else self.added[node - self.index.size]
 
 
 class Errand(Protocol):

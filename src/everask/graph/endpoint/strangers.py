@@ -10,8 +10,9 @@ from everask.graph import arrays, rdf
 from everask.graph.arrays import Nodes
 from everask.graph.endpoint.client import Row
 from everask.graph.endpoint.fetching import Part, Select, fetch, number, spelling
-from everask.graph.endpoint.stores import Batches, RoughStore, Terms, with_room
+from everask.graph.endpoint.stores import Batches, RoughStore
 from everask.graph.labels import Labels, Naming, language_rank
+from everask.graph.numbering import Terms
 from everask.graph.schema import Schema
 from everask.graph.store import Kind
 from everask.query.algebra import Step
@@ -26,7 +27,7 @@ class FetchingSchema(Schema):
     def __init__(self, folder: Path, terms: Terms, batches: Batches, is_whole: bool) -> None:
         super().__init__(folder)
         self._terms, self._batches, self._is_whole = terms, batches, is_whole
-        self.mediators = with_room(self.mediators)  # type: ignore[assignment]
+        self.mediators = terms.with_room(self.mediators)  # type: ignore[assignment]
         self._first_new = len(self._shape_starts) - 1
         self._new_shapes: dict[tuple[int, ...], int] = {}
         self._new_traits: list[NDArray[np.int32]] = []

@@ -12,12 +12,13 @@ from everask.graph import arrays, rdf
 from everask.graph.arrays import Nodes
 from everask.graph.endpoint.client import FLEETING, Row
 from everask.graph.endpoint.fetching import Part, Select, counted, fetch, paged, spelling
-from everask.graph.endpoint.stores import FetchingStore, Terms
+from everask.graph.endpoint.stores import FetchingStore
+from everask.graph.numbering import Terms
 from everask.graph.rough import RoughWalk
 from everask.graph.schema import Schema
 from everask.graph.sparql import to_subquery
 from everask.graph.store import Kind
-from everask.graph.walk import Cell, Result, Rows, Walk, calculated, extreme_periods
+from everask.graph.walk import Cell, Result, Rows, Walk, calculated, extreme_periods, nodes_in
 from everask.query import algebra as q
 from everask.query.patterns import swapped
 
@@ -80,13 +81,13 @@ class LiveWalk(Walk):
         if found[0] is None:
             raise Incomplete("it holds blank nodes, which this server cannot be asked about")
         self._check_presence(queries[0], found[0][0])
-        cells = (_nodes_in(result[0]) for result in found if result)
+        cells = (nodes_in(result[0]) for result in found if result)
         self._name(arrays.distinct(np.concatenate([arrays.NO_NODES, *cells])))
         return found
 
     def _check_presence(self, query: q.Query, result: Result) -> None:
         """None, zero and no are answers only while the server still has the data."""
-        if len(_nodes_in(result)) or (isinstance(result, float | bool) and result):
+        if len(nodes_in(result)) or (isinstance(result, float | bool) and result):
             return
         links = {step.property for part in q.subqueries(query) for step in q.steps_of(part)} or {rdf.TYPE}
         parts = [Part(f"?s {link} ?o", 0) for iri in sorted(links) if (link := spelling(f"<{iri}>"))]
@@ -94,7 +95,7 @@ class LiveWalk(Walk):
             raise Incomplete("the server no longer has the data that was indexed; run everask init")
 
     def _is_opaque(self, result: Result) -> bool:
-        nodes = _nodes_in(result)
+        nodes = nodes_in(result)
         blanks = nodes[self._terms.kinds[nodes] == Kind.BLANK].tolist()
         return any(self._terms.term(node).startswith(FLEETING) for node in blanks)
 
@@ -139,9 +140,3 @@ class LiveWalk(Walk):
 
 def _figure(term: str) -> float:
     return float(rdf.decode_literal(term).text)
-
-
-def _nodes_in(result: Result) -> Nodes:
-    if isinstance(result, Rows):
-        return np.array([cell for row in result.rows for cell in row if isinstance(cell, int)], np.int32)
-    return result if isinstance(result, np.ndarray) else arrays.NO_NODES

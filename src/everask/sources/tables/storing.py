@@ -65,7 +65,7 @@ def _select(table: Table) -> str:
         if join.columns[0].separator:
             cell = join.columns[0].cell
             items = f"SELECT rowid AS row, unnest({cell}) AS k0, generate_subscripts({cell}, 1) AS place"
-            items = f"({items} FROM {table.relation}) JOIN {join.links} USING (k0)"
+            items = f"({items} FROM {table.relation}) LEFT JOIN {join.links} USING (k0)"
             links = f"(SELECT row, list(target ORDER BY place) AS target FROM {items} GROUP BY row)"
             joins += f" LEFT JOIN {links} AS j{at} ON j{at}.row = own.rowid"
         else:

@@ -1,115 +1,98 @@
-"""The RDF of the tables in a snapshot."""
+"""The RDF of the tables in a snapshot: of all their rows, or of a sample where they are large."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-import duckdb
-
+from everask.engines.large_tables.sample import Sample, first_positions
+from everask.engines.sql.database import Database
+from everask.engines.sql.edges import ALIAS, edges_of
+from everask.engines.sql.rows import facts, identities
+from everask.engines.sql.sorts import TEXT
 from everask.graph import rdf
+from everask.graph.derive import Census
+from everask.graph.graph import Graph
 from everask.graph.rdf import Statement
-from everask.language.tokens import is_han
-from everask.query.algebra import Value
-from everask.query.data_model import DATABASE, ROW, Column, DataModel, Table
-from everask.query.sql_text import name as quoted
-from everask.sources.tables.iris import row_iri
-
-_TYPE, _LABEL, _ALIAS = f"<{rdf.TYPE}>", f"<{rdf.LABEL}>", f"<{rdf.SKOS}altLabel>"
-_NEEDS_ESCAPES = re.compile(r'["\\\x00-\x1f\x7f\ufffe\uffff]')
-_DATATYPES = {"datetime": "dateTime", "duration": "decimal"}
+from everask.graph.store import Store
+from everask.query.data_model import DataModel, Table
+from everask.query.terms import Term
+from everask.sources.tables.sampling import Sampler
 
 
-def lexical_sql(column: Column, cell: str) -> str:
-    """SQL for a value's canonical text, so that 12.0 and 12 are one literal."""
-    if column.type in ("decimal", "duration"):
-        return rf"regexp_replace({cell}::VARCHAR, '(\.\d*[1-9])0+$|\.0+$', '\1')"
-    if column.type in ("date", "datetime"):
-        form = "%Y-%m" if column.is_monthly else "%Y-%m-%d" if column.type == "date" else "%Y-%m-%dT%H:%M:%S"
-        return f"strftime({cell}, '{form}')"
-    return f"{cell}::VARCHAR"
+def _declaration(iri: str, kind: str, label: str, aliases: tuple[str, ...] = ()) -> Iterator[Statement]:
+    yield f"<{iri}>", f"<{rdf.TYPE}>", f"<{kind}>"
+    yield f"<{iri}>", f"<{rdf.LABEL}>", TEXT.term(label)
+    yield from ((f"<{iri}>", f"<{ALIAS}>", TEXT.term(alias)) for alias in aliases)
 
 
-def _literal(text: str) -> str:
-    return rdf.encode(Value(text)) if _NEEDS_ESCAPES.search(text) else f'"{text}"'
-
-
-def _typed(column: Column, text: str) -> str:
-    if column.type == "text":
-        return _literal(text)
-    datatype = "gYearMonth" if column.is_monthly else _DATATYPES.get(column.type, column.type)
-    return f'"{text}"^^<{rdf.XSD}{"double" if datatype == "decimal" and "e" in text else datatype}>'
-
-
-def _declaration(iri: str, kind: str, label: str, aliases: tuple[str, ...]) -> Iterator[Statement]:
-    yield f"<{iri}>", _TYPE, f"<{kind}>"
-    yield f"<{iri}>", _LABEL, _literal(label)
-    yield from ((f"<{iri}>", _ALIAS, _literal(alias)) for alias in aliases)
-
-
-def table_triples(folder: Path) -> Iterator[Statement]:
-    model = DataModel.read(folder)
-    with closing(duckdb.connect(folder / DATABASE, read_only=True)) as database:
-        rows = {table.name: _row_iris(database, table) for table in model.tables}
-        for table in model.tables:
-            if table.rows:
-                yield from _triples(database, table, rows)
-
-
-def _row_iris(database: duckdb.DuckDBPyConnection, table: Table) -> list[str]:
-    key = ", ".join(lexical_sql(table.column(name), quoted(name)) for name in table.key)
-    keys = f"CASE WHEN {quoted(table.unkeyed)} THEN [] ELSE [{key}] END" if table.unkeyed else f"[{key}]"
-    found = database.execute(f"SELECT {quoted(ROW)}, {keys} FROM {quoted(table.name)} ORDER BY 1").fetchall()
-    return [f"<{row_iri(table, row, parts)}>" for row, parts in found]
-
-
-def _triples(
-    database: duckdb.DuckDBPyConnection, table: Table, rows: dict[str, list[str]]
-) -> Iterator[Statement]:
-    def cells(column: Column, link: str | None = None) -> list[tuple[int, str | None, int | None]]:
-        """Each row's value, and the row that it refers to; a list gives several."""
-        value, target = (
-            f"unnest({c})" if column.is_list else c for c in (quoted(column.name), link and quoted(link))
-        )
-        items = f"SELECT {quoted(ROW)} AS row, {value} AS v, {target if link else 'NULL'} AS target"
-        items += f" FROM {quoted(table.name)}"
-        sql = f"SELECT row, {lexical_sql(column, 'v')}, target FROM ({items}) WHERE v IS NOT NULL OR target IS NOT NULL"
-        return database.execute(sql).fetchall()
-
-    def pairs(name: str) -> list[tuple[int, Any]]:
-        sql = f"SELECT {quoted(ROW)}, {quoted(name)} AS v FROM {quoted(table.name)} WHERE v IS NOT NULL"
-        return database.execute(sql).fetchall()
-
-    subjects, joins = rows[table.name], {join.iri: join for join in table.joins}
+def _declarations(table: Table) -> Iterator[Statement]:
     yield from _declaration(table.iri, rdf.RDFS + "Class", table.noun, table.aliases)
-    yield from ((subject, _TYPE, f"<{table.iri}>") for subject in subjects)
-    names: dict[int, list[str]] = {}
-    for row, text, _ in (cell for name in table.names for cell in cells(table.column(name))):
-        names.setdefault(row, []).extend(filter(None, [text]))
-    yield from ((subjects[row], _LABEL, _literal(_joined(parts))) for row, parts in names.items() if parts)
-    for name in table.other_names:
-        yield from (
-            (subjects[row], _ALIAS, _literal(text)) for row, text, _ in cells(table.column(name)) if text
-        )
-    for column in table.columns:
-        if not column.iri:
-            continue
-        join, predicate = joins.pop(column.iri, None), f"<{column.iri}>"
-        yield from _declaration(column.iri, rdf.RDF + "Property", column.label, column.aliases)
-        for row, text, target in cells(column, join.link if join else None):
-            if join and target is not None:
-                yield subjects[row], predicate, rows[join.table][target]
-            elif text is not None:
-                yield subjects[row], predicate, _literal(text) if join else _typed(column, text)
-        for row, stray in pairs(column.strays) if column.strays else ():
-            yield subjects[row], predicate, _literal(str(stray))
-    for join in joins.values():
-        yield from _declaration(join.iri, rdf.RDF + "Property", join.label, ())
-        yield from (
-            (subjects[row], f"<{join.iri}>", rows[join.table][target]) for row, target in pairs(join.link)
-        )
+    named = {join.iri: (join.label, tuple[str, ...]()) for join in table.joins}
+    named |= {column.iri: (column.label, column.aliases) for column in table.columns if column.iri}
+    for iri, (label, aliases) in named.items():
+        yield from _declaration(iri, rdf.RDF + "Property", label, aliases)
 
 
-def _joined(parts: list[str]) -> str:
-    return ("" if all(map(is_han, parts)) else " ").join(parts)
+def apart_from_rows(statements: Iterable[Statement], graph: Graph) -> Iterator[Statement]:
+    """Without what the tables say of the rows in a sampled graph."""
+    rows = set(map(graph.store.term, Sample.indexed_rows(graph.folder)[1].tolist()))
+    said = {f"<{edge.property}>" for table in graph.model.tables for edge in edges_of(table)}
+    return (statement for statement in statements if statement[0] not in rows or statement[1] not in said)
+
+
+class TableTriples:
+    """Iterate over it, write the store, and then call `record_sample`."""
+
+    def __init__(self, folder: Path, wanted: Sequence[Term] = ()) -> None:
+        """A sample includes the `wanted` things."""
+        self._folder, self._model = folder, DataModel.read(folder)
+        with closing(Database(folder, is_timed=False)) as database:
+            self._sampler = Sampler(database, self._model, wanted)
+        self._iris: dict[str, dict[int, str]] = {}
+        self._sampled_facts = 0
+
+    @property
+    def census(self) -> Census | None:
+        return self._sampler.census if self._sampler.rows else None
+
+    def __iter__(self) -> Iterator[Statement]:
+        with closing(Database(self._folder, is_timed=False)) as database:
+            for table in self._model.tables:
+                self._iris[table.name] = {}
+                self._name(database, table, self._sampler.rows.get(table.name))
+            for table in (table for table in self._model.tables if table.rows):
+                yield from _declarations(table)
+                yield from self._triples(database, table)
+
+    def _name(self, database: Database, table: Table, rows: set[int] | None) -> None:
+        found = identities(database, table, rows)
+        self._iris[table.name].update({row: f"<{identity.iri}>" for row, identity in found.items()})
+
+    def _triples(self, database: Database, table: Table) -> Iterator[Statement]:
+        rows, subjects = self._sampler.rows.get(table.name), self._iris[table.name]
+        found = list(facts(database, table, rows))
+        self._sampled_facts += 0 if rows is None else len(found)
+        for target in {join.table for join in table.joins} & self._sampler.rows.keys():
+            # A long chain of references ends in rows of which the index has only the IRI.
+            ends = {int(end) for _, edge, end in found if edge.end.sort.table == target}
+            self._name(database, self._model.table(target), ends - self._iris[target].keys())
+        for row, edge, end in found:
+            sort = edge.end.sort
+            yield (
+                subjects[row],
+                f"<{edge.property}>",
+                self._iris[sort.table][int(end)] if sort.table else sort.term(end),
+            )
+
+    def record_sample(self) -> None:
+        if not self._sampler.rows:
+            return
+        store, firsts = Store(self._folder), first_positions(self._model)
+        nodes = {
+            firsts[table] + row: node
+            for table, iris in self._iris.items()
+            for row, iri in iris.items()
+            if (node := store.number(iri)) is not None
+        }
+        rows = sum(len(self._iris[table]) for table in self._sampler.rows)
+        self._sampler.sample(rows, self._sampled_facts).write(self._folder, list(nodes), list(nodes.values()))

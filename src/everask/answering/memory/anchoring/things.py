@@ -17,7 +17,8 @@ from everask.graph.store import Kind
 from everask.language.tokens import fold, words
 from everask.query import algebra as q
 from everask.query.anchors import Thing
-from everask.sources.tables.iris import BASE, row_iri
+from everask.query.row_iris import row_iri
+from everask.sources.tables.iris import BASE
 
 _ROW = re.compile(f"({re.escape(BASE)}[^/]+)/(?:row/(.+)|number/.+)")
 _MOST_NAMESAKES, _LONGEST_NAME = 200, 8
@@ -53,7 +54,7 @@ class Things:
         return self._walk.members(q.Follow(step, start)).tolist() if is_known else []
 
     def leads_on(self, step: q.Step, start: q.Selection) -> bool:
-        return bool(self._ends(step, start))
+        return step in self._graph.store.step_ids and bool(self._walk.run(q.Ask(q.Follow(step, start))))
 
     def exists(self, iri: str) -> bool:
         if row_of(iri):
@@ -151,6 +152,7 @@ class Things:
     def respelled(self, step: q.Step, value: q.Value) -> q.Selection:
         """The value as the property has it now: of another type or letter case, or as the thing that it names."""
         graph, text = self._graph, value.text
+        graph.look_up_whole([text])
         spelled = [b.node for n in graph.names.spelled(words(text)) for b in graph.names.bearers(n, 20)]
         nodes = np.union1d(graph.store.literals(text), np.array(spelled, np.int32)).tolist()
         options = [graph.selection(n) for n in nodes if fold(graph.labels.term(n).label) == fold(text)]

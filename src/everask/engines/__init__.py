@@ -1,0 +1,1 @@
+"""Running queries where the integer arrays do not hold the facts."""

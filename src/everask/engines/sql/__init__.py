@@ -1,0 +1,1 @@
+"""The algebra over the tables of a snapshot, as SQL for DuckDB."""

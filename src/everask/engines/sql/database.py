@@ -1,0 +1,72 @@
+"""A snapshot's tables, open for reading and for nothing else."""
+
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from everask.errors import Incomplete
+from everask.query.data_model import DATABASE, Table
+from everask.query.sql_text import name as quoted
+from everask.query.sql_text import text
+
+SECONDS, _MEMORY = 30.0, "2GB"
+Fetched = TypeVar("Fetched")
+
+
+def relation_of(table: Table) -> str:
+    return f"snapshot.main.{quoted(table.name)}"
+
+
+class Database:
+    """It keeps its file open, so it outlives the snapshot's folder. Any thread may use it."""
+
+    def __init__(self, folder: Path, is_timed: bool = True) -> None:
+        self._path, self._is_timed = (folder / DATABASE).absolute(), is_timed
+        self._connections = {os.getpid(): self._connect()}
+        """By process. A forked one must not close its parent's, which would wait for threads that it lacks."""
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        settings: dict[str, Any] = {"autoload_known_extensions": False, "autoinstall_known_extensions": False}
+        connection = duckdb.connect(config=settings | {"memory_limit": _MEMORY, "temp_directory": ""})
+        try:
+            connection.execute(f"ATTACH {text(str(self._path))} AS snapshot (READ_ONLY)")
+        except duckdb.Error as error:
+            raise OSError(str(error)) from error
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        return connection
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        if (process := os.getpid()) not in self._connections:
+            inherited = next(iter(self._connections.values()))
+            self._connections[process] = self._connect() if self._path.exists() else inherited
+        return self._connections[process].cursor()
+
+    def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched]) -> Fetched:
+        with self._cursor() as cursor:
+            alarm = threading.Timer(SECONDS, cursor.interrupt)
+            if self._is_timed:
+                alarm.start()
+            try:
+                return fetch(cursor.execute(sql))
+            except duckdb.InterruptException as error:
+                raise Incomplete(f"the query did not finish within {SECONDS:g} seconds") from error
+            except duckdb.OutOfMemoryException as error:
+                raise Incomplete(f"the query needs more than {_MEMORY} of memory") from error
+            finally:
+                alarm.cancel()
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._run(sql, lambda cursor: cursor.fetchall())
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        """One for each column, none of which may hold NULL."""
+        return list(map(np.asarray, self._run(sql, lambda cursor: cursor.fetchnumpy()).values()))
+
+    def close(self) -> None:
+        self._connections[os.getpid()].close()
