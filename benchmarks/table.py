@@ -24,6 +24,8 @@ import duckdb
 from everask import Workspace
 from everask.query.sql_text import text
 
+QUIET = "SET enable_progress_bar = false"
+
 
 class Case(NamedTuple):
     tables: dict[str, str]
@@ -82,12 +84,14 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def write(case: Case, rows: int, folder: Path) -> None:
+    duckdb.execute(QUIET)
     for name, query in case.tables.items():
         duckdb.execute(f"COPY ({query.replace('$rows', str(rows))}) TO {text(str(folder / f'{name}.csv'))}")
 
 
 def read_csv_seconds(path: Path) -> float:
     with closing(duckdb.connect()) as database:
+        database.execute(QUIET)
         return cpu_seconds(partial(database.execute, "CREATE TABLE t AS FROM read_csv(?)", [str(path)]))
 
 

@@ -93,7 +93,7 @@ def messy_files(folder, rng):
         PREFIXES
         + "".join(
             f':t{i} a :Town ; rdfs:label "{town}" ; :motto "{town} first"@en ; :size {i}, {i}.50 ; '
-            f":mayor <{TABLE}staff/row/{17 * i + 3}> .\n"
+            f":mayor <{TABLE}staff/row/{17 * i + 3}> ; :order <{TABLE}orders/row/A-{150 + i}> .\n"
             for i, town in enumerate(towns)
         )
     )
@@ -197,7 +197,7 @@ def spelled(result, graph):
     return sorted(map(cell, result.tolist())) if isinstance(result, np.ndarray) else cell(result)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", (0, 5, 11))
 def test_duckdb_agrees_with_the_whole_graph(tmp_path, seed):
     rng = random.Random(seed)
     messy_files(tmp_path / "data", rng)

@@ -91,9 +91,11 @@ class Answerer:
     def follow_up(self, question: str, earlier: str, query: q.Query | None) -> Reply:
         """`query` is what the earlier question was taken to ask."""
         usable = isinstance(query, q.Selection) and self.graph.supports(query)
-        answers = self.candidate(query, language_of(question)).answers[:2] if query and usable else []
+        rows = self.candidate(query, language_of(question)).head(2).rows if query and usable else []
         texts = followups.rewritings(
-            self.analyse(question), self.analyse(earlier), [answer.label for answer in answers]
+            self.analyse(question),
+            self.analyse(earlier),
+            [cell.label for row in rows for cell in row if cell],
         )
         replies = [self.ask(text) for text in texts or [question]]
         if sure := [reply for reply in replies if reply.confident and reply.candidates[0].size]:

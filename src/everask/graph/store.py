@@ -124,6 +124,9 @@ class Store:
         """The literals with this lexical form, whatever their type or language."""
         return np.array(sorted(node for _, node in self._terms.iteritems(rdf.encode(Value(text)))), np.int32)
 
+    def iris_under(self, prefix: str) -> list[str]:
+        return [term[1:-1] for term in self._terms.iterkeys(f"<{prefix}")]
+
     def sources(self, step: int) -> Nodes:
         """Every node that the step leaves."""
         return self._sources[self._step_starts[step] : self._step_starts[step + 1]]

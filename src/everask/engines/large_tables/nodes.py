@@ -28,8 +28,8 @@ class TableTerms(Terms):
         self._positions = np.full(self.index.size, -1, np.int32)
         self._positions[self._indexed_nodes] = self._indexed_positions
         self._is_whole = self._positions < 0
-        for trait in graph.schema.class_traits.values():
-            self._is_whole[graph.schema.members(trait)] = True
+        for table in (table for table in graph.model.tables if table.rows):
+            self._is_whole[graph.schema.members(graph.schema.class_traits[table.iri])] = True
         self._identities: dict[int, Identity] = {}
         self.steps_from = defaultdict[int, set[int]](set)
         """For a value, steps that were seen to leave it in the database."""

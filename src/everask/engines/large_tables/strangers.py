@@ -43,7 +43,7 @@ class TableSchema(Schema):
 
     def traits(self, nodes: Nodes) -> NDArray[np.int32]:
         unread, terms = self._terms.are_unread(nodes), self._terms
-        traits = set(super().traits(nodes[~unread & (nodes < terms.index.size)]).tolist())
+        traits = set(super().traits(nodes[nodes < terms.index.size]).tolist())
         for table, _ in terms.by_table(nodes) if self._referred_to else ():
             traits |= self._referred_to[table.name]
         if unread.any():

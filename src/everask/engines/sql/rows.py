@@ -11,7 +11,7 @@ from everask.query.row_iris import position_or_key, row_iri
 from everask.query.sql_text import name as quoted
 from everask.query.sql_text import text
 
-_EDGES_A_QUERY = 100
+_EDGES_A_QUERY, _LOOKED_UP_APART, _BLOCK = 100, 200, 200_000
 
 
 class Identity(NamedTuple):
@@ -45,6 +45,20 @@ def row_with_iri(database: Database, table: Table, iri: str) -> int | None:
         tests = " AND ".join(_is_key(table, *pair) for pair in zip(table.key, said, strict=True))
         found = _identities(database, table, f"{relation_of(table)} WHERE {tests}")
     return next((row for row, identity in found.items() if identity.iri == iri), None)
+
+
+def rows_with_iris(database: Database, table: Table, iris: set[str]) -> dict[int, str]:
+    if len(iris) <= _LOOKED_UP_APART:
+        return {row: iri for iri in iris if (row := row_with_iri(database, table, iri)) is not None}
+    blocks = (
+        _identities(
+            database,
+            table,
+            f"{relation_of(table)} WHERE {ROW_NUMBER} BETWEEN {first} AND {first + _BLOCK - 1}",
+        )
+        for first in range(0, table.rows, _BLOCK)
+    )
+    return {row: iri for block in blocks for row, (iri, _) in block.items() if iri in iris}
 
 
 def _is_key(table: Table, name: str, part: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from everask.engines.large_tables.sample import Sample
 from everask.engines.sql.database import Database
 from everask.engines.sql.edges import ALIAS, ROW_NUMBER, Edge, edges_of
-from everask.engines.sql.rows import row_with_iri
+from everask.engines.sql.rows import rows_with_iris
 from everask.engines.sql.sorts import NO_FIGURE, TEXT, rows_of
 from everask.graph import rdf
 from everask.graph.derive import Census
@@ -122,13 +122,15 @@ class Sampler:
         self.census.properties |= {i: (facts[i], subjects[i], values[i]) for i in facts if i not in _NAMING}
 
     def _named(self, table: Table, wanted: Sequence[Term]) -> set[int]:
-        rows = {row_with_iri(self._database, table, iri) for iri in {term.value for term in wanted}}
+        rows = set(
+            rows_with_iris(self._database, table, {t.value for t in wanted if t.value.startswith(table.iri)})
+        )
         labels = sorted({term.label.lower() for term in wanted})
         for edge in (edge for edge in edges_of(table) if labels and edge.property in (rdf.LABEL, ALIAS)):
             name = f"lower({edge.end.cell})"
             some = f"min({ROW_NUMBER}, {_NAMESAKES}) AS some_rows FROM {edge.relation} WHERE {TEXT.among(name, labels)}"
             rows.update(self._numbers(f"SELECT unnest(some_rows) FROM (SELECT {some} GROUP BY {name})"))
-        return {row for row in rows if row is not None}
+        return rows
 
     def _add_joined(self, model: DataModel, fresh: dict[str, set[int] | None]) -> dict[str, set[int] | None]:
         """Takes in the rows that the fresh ones refer to, and returns those that are new."""

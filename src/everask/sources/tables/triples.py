@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from everask.engines.large_tables.sample import Sample, first_positions
+from everask.engines.large_tables.sample import first_positions
 from everask.engines.sql.database import Database
 from everask.engines.sql.edges import ALIAS, edges_of
-from everask.engines.sql.rows import facts, identities
+from everask.engines.sql.rows import facts, identities, rows_with_iris
 from everask.engines.sql.sorts import TEXT
 from everask.graph import rdf
 from everask.graph.derive import Census
@@ -35,9 +35,12 @@ def _declarations(table: Table) -> Iterator[Statement]:
 
 def apart_from_rows(statements: Iterable[Statement], graph: Graph) -> Iterator[Statement]:
     """Without what the tables say of the rows in a sampled graph."""
-    rows = set(map(graph.store.term, Sample.indexed_rows(graph.folder)[1].tolist()))
-    said = {f"<{edge.property}>" for table in graph.model.tables for edge in edges_of(table)}
-    return (statement for statement in statements if statement[0] not in rows or statement[1] not in said)
+    said = {f"<{t.iri}": {f"<{edge.property}>" for edge in edges_of(t)} for t in graph.model.tables}
+    for subject, predicate, value in statements:
+        table, way, _ = ("", "", *subject.rsplit("/", 2))[-3:]
+        is_own = predicate in said.get(table, ()) and (predicate != f"<{rdf.TYPE}>" or value == f"{table}>")
+        if not (is_own and way in ("row", "number")):
+            yield subject, predicate, value
 
 
 class TableTriples:
@@ -84,10 +87,20 @@ class TableTriples:
                 self._iris[sort.table][int(end)] if sort.table else sort.term(end),
             )
 
+    def _name_mentioned(self, store: Store) -> None:
+        """An RDF file may speak of rows that are not in the sample."""
+        with closing(Database(self._folder, is_timed=False)) as database:
+            for table in map(self._model.table, self._sampler.rows):
+                known = set(self._iris[table.name].values())
+                said = (iri for way in ("row", "number") for iri in store.iris_under(f"{table.iri}/{way}/"))
+                found = rows_with_iris(database, table, {iri for iri in said if f"<{iri}>" not in known})
+                self._iris[table.name].update({row: f"<{iri}>" for row, iri in found.items()})
+
     def record_sample(self) -> None:
         if not self._sampler.rows:
             return
         store, firsts = Store(self._folder), first_positions(self._model)
+        self._name_mentioned(store)
         nodes = {
             firsts[table] + row: node
             for table, iris in self._iris.items()
