@@ -29,6 +29,8 @@ def column_of(header, cells):
         ("Price", ["Rs. 1,20,000", "Rs. 50"], [120000, 50]),
         ("Area", ["12 m2", "7.5 m²"], [12, 7.5]),
         ("Mass", ["1.5e-3", "2E2"], [0.0015, 200]),
+        ("Account", ["4000.10", "4000.1"], ["4000.10", "4000.1"]),
+        ("Code", ['=""007""', "012"], ["007", "012"]),
         ("Flat", ["4B", "12B"], ["4B", "12B"]),
         ("Sales to Date", ["45000", "12000"], [45000, 12000]),
         ("Created at", ["1704153600", "1711929661"], ["2024-01-02 00:00:00", "2024-04-01 00:01:01"]),
@@ -48,8 +50,8 @@ def column_of(header, cells):
             ["2024-03-01 09:30:00", "2024-03-01 10:00:00"],
         ),
         ("Seen", ["2024-03-01T23:30:00.5-08:00"], ["2024-03-01 23:30:00"]),
-        ("Duration", ["9:45:00", "26:10:30"], [585, 1570.5]),
-        ("Hours worked", ["7:30", "8:15"], [450, 495]),
+        ("Duration", ["9:45:00", "26:10:30"], [9.75, 26.175]),
+        ("Hours worked", ["7:30", "8:15"], [7.5, 8.25]),
         ("Lap", ["1:30", "2:15"], [1.5, 2.25]),
         ("Start", ["9:05", "2:30 PM"], ["09:05:00", "14:30:00"]),
         ("Region", ["NA", "EMEA", "n/a"], ["NA", "EMEA", None]),
@@ -72,6 +74,9 @@ def test_cells(stored, header, cells, values):
     [
         ("Amount", ["1", "2", "5", "about 4"], "strays"),
         ("Amount", ["1", "2", "#REF!"], "strays"),
+        ("Amount", ["1", "TBD", "5"], "strays"),
+        ("Age", ["34", "-99", "41"], "sentinel"),
+        ("Contract end", ["15-Mar-55", "15-Mar-30"], "two_ways"),
         ("Price", ["1.859 €", "1.799 €"], "two_ways"),
         ("Tickets created", ["45000", "44000"], "two_ways"),
         ("Born", ["14/03/25", "21/07/38", "02/01/62"], "two_ways"),
@@ -108,7 +113,7 @@ def test_a_workbook_s_formats(stored):
         ["b", (0.08, "0%"), (12, "000"), (900, "[$¥-411]0"), (day / 26, "[h]:mm"), 2.345],
     ]
     found = stored({"parts.xlsx": {"Sheet1": rows}})
-    assert list(found.rows["parts"][0].values())[1:] == ["a", 22.5, "007", 1.5, 1560, 1.234, "USD"]
+    assert list(found.rows["parts"][0].values())[1:] == ["a", 22.5, "007", 1.5, 26, 1.234, "USD"]
     assert (found.table.column("Margin").unit, found.table.column("Cost").unit_column) == (
         "%",
         "Cost currency",
@@ -122,6 +127,11 @@ def test_a_workbook_s_formats(stored):
         ("Cost £000", [5, 7], ("sum", "GBP", 1e3)),
         ("Budget (in thousands)", [5, 7], ("sum", "", 1e3)),
         ("投资额（万元）", [5, 7], ("sum", "CNY", 1e4)),
+        ("Umsatz in TEUR", [5, 7], ("sum", "EUR", 1e3)),
+        ("amount_cents", [5, 7], ("sum", "", 0.01)),
+        ("Revenue ($m)", ["1.2M", "3M"], ("sum", "USD", 1)),
+        ("Cost (£/kg)", [5, 7], ("mean", "GBP", 1)),
+        ("VAT 20%", [5, 7], ("sum", "", 1)),
         ("Length (m)", [5, 7], ("sum", "m", 1)),
         ("weight_kg", [5, 7], ("sum", "kg", 1)),
         ("Growth %", [5, 7], ("mean", "%", 1)),
@@ -151,6 +161,36 @@ def test_ratios_balances_and_currencies(stored):
     assert stored(rows).table.column("Balance").aggregation == "balance"
     table = stored("Ref,Qty,Amount,Currency\nA1,1,5,USD\nA2,3,7,JPY\n").table
     assert (table.column("Amount").unit_column, table.column("Qty").unit_column) == ("Currency", None)
+
+
+@pytest.mark.parametrize("other", ["Scenario | Budget | Actual", "UoM | kg | g", "Soll/Haben | S | H"])
+def test_figures_of_different_kinds_have_the_column_that_tells_them_apart(stored, other):
+    header, first, second = other.split(" | ")
+    table = stored(f"Team,{header},Value\nOps,{first},5\nOps,{second},7\n").table
+    assert table.column("Value").unit_column == header
+
+
+def test_sheets_at_different_scales_are_in_doubt(stored):
+    rows = [[], ["Customer", "Amount"]]
+    sheets = {"2023": [["In $ thousands"], *rows, ["Ash", 10]], "2024": [["In $"], *rows, ["Ash", 12000]]}
+    assert stored({"sales.xlsx": sheets}).causes == ["scales"]
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_in_doubt(stored):
+    rows = [["Date", "Amount"], [datetime.date(2024, 1, 3), 10], ["15/03/2024", 20]]
+    assert stored({"sales.xlsx": {"Sheet1": rows}}).causes == ["swapped"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden", "cause"),
+    [
+        ("Who,Amount,Currency\nAnn,5,USD\nBob,900,JPY\n", "Currency", "units"),
+        ("Date,Part,Stock\n2024-01-31,a,9\n2024-01-31,b,5\n2024-02-29,a,8\n", "Date", "balance"),
+        ("OrderNo,Item,Shipping\nZ1,a,5\nZ1,b,5\nZ2,a,4\n", "OrderNo", "once_per"),
+    ],
+)
+def test_leaving_a_column_out_does_not_make_a_total_sound(stored, text, hidden, cause):
+    assert stored(text, f"[tables.sales.columns.{hidden}]\nleave_out = true").causes == [cause]
 
 
 def test_roles_the_default_date_and_what_a_row_is_called(stored):
@@ -280,6 +320,7 @@ def test_a_left_out_column_stays_out_after_another_mapping_until_that_brings_it_
     [
         ("staff (1).csv", STAFF),
         ("old/staff.csv", STAFF),
+        ("staff 2.csv", STAFF.replace("Salary", "Salary (£)")),
         ("payroll.csv", "Who,salary\nAnn,30123\nBob,40456\n"),
     ],
 )
@@ -289,6 +330,23 @@ def test_a_left_out_column_stays_out_of_a_copy(stored, name, text):
         found = stored({"staff.csv": STAFF, name: text}, mapping)
         assert "30123" not in str(found.rows) + found.mapping + found.text
         mapping = found.mapping
+
+
+@pytest.mark.parametrize("mapping", [HIDE, "[tables.staff]\nleave_out = true"])
+def test_no_view_shows_what_is_left_out(tmp_path, mapping):
+    script = """
+        CREATE TABLE staff (Name TEXT, Salary INT); INSERT INTO staff VALUES ('Ann', 30123);
+        CREATE TABLE teams (Name TEXT); INSERT INTO teams VALUES ('Ops');
+        CREATE VIEW payroll AS SELECT Name, Salary AS pay FROM staff;
+    """
+    with (
+        closing(sqlite3.connect(tmp_path / "a.db")) as first,
+        closing(duckdb.connect(tmp_path / "b.duckdb")) as second,
+    ):
+        first.executescript(script)
+        second.execute(script)
+    for name in ("a.db", "b.duckdb"):
+        assert "30123" not in str(Stored([tmp_path / name], mapping).rows)
 
 
 def test_a_left_out_file_stays_out_in_a_copy(stored):

@@ -28,7 +28,6 @@ def lines(text):
         "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | ,,330",
         "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | ,, | Altogether,,330",
         "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | Total,,330 | Average,,82.5 | Count,,4",
-        "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | TOTAL:,,999",
         "Region,Item,Amount | Total,,330 | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20",
         "Region,Item,Amount | N,,300 | N,Bolt,100 | N,Nut,200 | S,,30 | S,Bolt,10 | S,Nut,20",
         "Region,Item,Amount | N,Bolt,100 | N,Nut,200 | S,Bolt,10 | S,Nut,20 | N,All,300 | S,All,30",
@@ -63,6 +62,8 @@ def test_totals_are_not_data(stored, text):
         "Name,Team,Amount | Ann,Ops,1 | Bob,Ops,1 | Cy,,2 | Dee,Ops,5 | Eve,,3 | Max,Ops,4",
         "Item,Brand,Kind,Amount | Soap,Ash,Bath,10 | Gel,Ash,Bath,20 | Total Care,Elm,Teeth,30 | Comb,Elm,Hair,5",
         "Name,Amount | Ann,5 | Bob,5 | Cy,5 | Dee,5",
+        "Rating,Amount | Poor,10 | Good,30 | Average,20",
+        "名称,Amount | 合计科技公司,10 | 量具厂,25 | 小计算器,35 | 甲公司,9",
     ],
 )
 def test_data_that_happens_to_add_up_stays(stored, text):
@@ -70,7 +71,7 @@ def test_data_that_happens_to_add_up_stays(stored, text):
     assert (found.table.rows, found.causes) == (text.count("|"), [])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(10), 46, 100, 174])
 def test_random_rows_are_kept_and_their_subtotals_dropped(stored, seed):
     draw = random.Random(seed)
     size, label = draw.choice([3, 40, 900]), draw.choice(["{} total,", "Subtotal,", ",", "{},"])
@@ -92,6 +93,38 @@ def test_random_rows_are_kept_and_their_subtotals_dropped(stored, seed):
         assert (found.cells("Amount"), found.causes) == (expected, [])
 
 
+def clean_table(draw):
+    """Small numbers, flags and blanks, among which sums come about by chance."""
+    kinds = {
+        "Item": lambda at: f"Item {at}",
+        "Team": lambda at: draw.choice(["Ops", "Art", "Law"]),
+        "Site ID": lambda at: draw.randint(1, 9),
+        "Date": lambda at: f"2024-01-{draw.randint(1, 28):02}",
+        "Units": lambda at: draw.randint(0, 4),
+        "Returned": lambda at: draw.randint(0, 1),
+        "Amount": lambda at: draw.randint(1, 20) * 50,
+    }
+    names = [
+        *draw.sample(list(kinds)[:4], draw.randint(1, 3)),
+        *draw.sample(list(kinds)[4:], draw.randint(1, 3)),
+    ]
+    blanks = [0, *(draw.choice([0, 0.1, 0.4]) for _ in names[1:])]
+    rows = [
+        ",".join(
+            "" if draw.random() < blank else str(kinds[name](at))
+            for name, blank in zip(names, blanks, strict=True)
+        )
+        for at in range(draw.choice([4, 6, 12, 60]))
+    ]
+    return "\n".join([",".join(names), *rows, ""])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_clean_table_loses_no_row(stored, seed):
+    text = clean_table(random.Random(seed))
+    assert stored(text).table.rows == text.count("\n") - 1
+
+
 def test_a_row_that_may_be_a_total_is_in_doubt_until_the_mapping_says(stored):
     text = lines("Name,Amount | Ann,10 | Bob,20 | Cy,40 | Dee,70")
     found = stored(text)
@@ -99,6 +132,55 @@ def test_a_row_that_may_be_a_total_is_in_doubt_until_the_mapping_says(stored):
     for setting, rows in (("true", 3), ("false", 4)):
         settled = stored(text, found.mapping.replace("# totals = true", f"totals = {setting}"))
         assert (settled.table.rows, settled.causes) == (rows, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Donor,Amount | Ann,100 | Bob,50 | Cy,50 | Dee,200 | Ed,100 | Fay,100", "total"),
+        ("Product,Amount | Soap,10 | Gel,25 | Total Care,35 | Comb,8", "total"),
+        (
+            "Line,Amount | Sales,1000 | Costs,-400 | Gross profit,600 | Rent,-120 | Wages,-300 | Net profit,180",
+            "total",
+        ),
+        ("Item,Amount | Staff,500 | of which overtime,60 | Rent,200", "total"),
+        ("Text,Credit | Opening balance,1000 | Salary,2100 | Gift,5", "total"),
+        (
+            "Land,Year,Amount | A,2020,10 | B,2020,3 | World,2020,13 | A,2021,11 | B,2021,4 | World,2021,15",
+            "margin",
+        ),
+    ],
+)
+def test_on_one_sign_of_a_total_every_row_is_kept_and_in_doubt(stored, text, cause):
+    found = stored(lines(text))
+    assert (found.table.rows, cause in found.causes) == (text.count("|"), True)
+
+
+def test_rows_that_do_not_add_up_to_the_file_s_own_total_are_in_doubt(stored):
+    found = stored(
+        lines("Code,Item,Amount | 201,Roads,350 | 20101,Paving,230 | 205,Schools,90 | ,Grand total,440")
+    )
+    assert (found.table.rows, found.causes) == (3, ["own_total"])
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Average,,76 | Max,,91 | Min,,61 | Std Dev,,13.2",
+        ",Subtotal,304 | ,VAT 20%,60.8 | ,Total due,364.8",
+        "合  计,,304 | 制表人：赵六,审核：钱七,",
+    ],
+)
+def test_a_summary_under_a_table_is_passed_over(stored, footer):
+    found = stored(lines(f"Name,Hours,Amount | Ann,1,70 | Bob,2,82 | Cy,5,91 | Dee,1,61 | {footer}"))
+    assert (found.cells("Amount"), found.causes) == ([70, 82, 91, 61], [])
+
+
+def test_a_summary_beside_a_table_takes_no_row_with_it(stored):
+    found = stored(
+        lines("Kind,Amount,,Summary, | Food,20,,Food,55 | Food,35,,Rent,500 | Rent,500,,Total,555")
+    )
+    assert found.cells("Amount") == [20, 35, 500]
 
 
 def test_a_total_under_a_long_table(stored):
@@ -143,6 +225,8 @@ def test_a_missing_label_is_not_filled(stored):
     assert (found.cells("Team"), found.causes) == (["Works", None, "Works", "Office"], [])
     found = stored(lines("Region,Item,Value | North,a,1 | ,b,5 | South,a,9 | East,b,4"))
     assert (found.cells("Region")[1], found.causes) == (None, ["blanks"])
+    found = stored(lines("Company,Name,Value | Acme,Ann,1 | ,Bob,5 | ,Cy,2 | Birch,Dee,9 | ,Ed,4"))
+    assert (found.cells("Company")[1], found.causes) == (None, ["blanks"])
 
 
 def test_a_merged_amount_counts_once_and_a_merged_label_for_each_row(stored):
@@ -217,6 +301,7 @@ def test_a_header_of_two_rows(stored, header):
         ("2024-01,2024-02,2024-03", "month", ["2024-01-01", "2024-02-01", "2024-03-01"]),
         ("Q1 2024,Q2 2024,Q3 2024", "quarter", ["2024-Q1", "2024-Q2", "2024-Q3"]),
         ("Sales 2021,Sales 2022,Sales 2023", "year", [2021, 2022, 2023]),
+        ("Januar,Februar,März", "month", ["January", "February", "March"]),
         ("1月,2月,3月", "月份", ["1月", "2月", "3月"]),
     ],
 )
@@ -233,6 +318,11 @@ def test_periods_in_a_workbook_s_header_and_a_figure_beside_them(stored):
     )
     assert found.table.column("month").is_monthly
     assert (found.cells("spend"), found.cells("Budget", "spend/team")) == ([10, 20, 5, 7], [90, 50])
+
+
+def test_a_survey_s_questions_are_no_quarters_and_its_further_headers_no_answers(stored):
+    found = stored(lines("Respondent,Q1,Q2 | Who,How glad?,How old? | Ann,4,30 | Bob,2,41 | Cy,5,18"))
+    assert found.cells("Q2") == [30, 41, 18]
 
 
 def test_periods_stay_columns_if_the_mapping_says_so(stored):

@@ -163,6 +163,27 @@ CROSS = "Product,Jan,Feb,Mar | Bolt,10,20,30 | Nut,1,2,3 | Screw,100,5,5"
         ),
         ("expenses.csv", EXPENSES, "expenses with an amount over $150", "E3"),
         ("expenses.csv", EXPENSES, "total amount in USD", "300"),
+        ("suppliers.csv", "Supplier,Amount | Shell,100 | Total,80 | BP,45", "total amount", "225"),
+        ("releases.csv", "Name,Version,Bugs | Ash,1.1,3 | Elm,1.10,9", "total bugs for version 1.1", "3"),
+        (
+            "orders.csv",
+            "Name,Status,Item | #11,paid,Mug | #11,,Cap | #12,open,Cap | #13,paid,Mug",
+            "How many orders are paid?",
+            "2",
+        ),
+        (
+            "projects.csv",
+            "Project,Project Budget,Task | Ash,50,Plan | Ash,50,Build | Elm,80,Plan",
+            "total project budget",
+            "130",
+        ),
+        ("timesheet.csv", "Name,Hours | Ann,8:30 | Bob,4:00", "Who has hours over 5?", "Ann"),
+        (
+            "sales.csv",
+            "Customer,Amount | Customer 5,1 | Customer 6,9 | Customer 6,2",
+            "top 5 customers by total amount",
+            "Customer 5|Customer 6",
+        ),
         ("orders.csv", LINES, "Which order has the highest amount?", "1001"),
         ("orders.csv", LINES, "orders with an amount over 12", "1001"),
         (

@@ -111,7 +111,10 @@ class _Linker:
         is_cue = span in self._question.cues["negation"] and not self._is_marked(span)
         affixes = self._question.cues["starting"] + self._question.cues["ending"]
         is_affix = any(cue.start == span.start for cue in affixes) and not self._is_marked(span)
-        return is_affix or (is_cue and any(word.weight for word in following))
+        is_total = span in self._question.cues["sum"] and not self._is_marked(
+            span
+        )  # though a firm is so called
+        return is_affix or ((is_cue or is_total) and any(word.weight for word in following))
 
     def _is_year(self, span: range) -> bool:
         """The 2020 of "sales in 2020" is no id."""

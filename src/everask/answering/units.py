@@ -35,7 +35,8 @@ def as_stored(quantity: Quantity, question: Question, place: Place, greatest: fl
     is_in_full = (
         quantity.unit or (high >= 1000 and high not in typed) or high > max(10 * greatest, column.scale - 1)
     )
-    return replace(converted, number=(low / column.scale, high / column.scale)) if is_in_full else converted
+    scaled = round(low / column.scale, 9), round(high / column.scale, 9)
+    return replace(converted, number=scaled) if is_in_full else converted
 
 
 def in_said_unit(quantity: Quantity, question: Question, place: Place, graph: Graph) -> q.Selection | None:

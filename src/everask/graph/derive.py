@@ -15,6 +15,7 @@ from everask.graph.labels import Labels, Naming
 from everask.graph.schema import ClassInfo, PropertyInfo
 from everask.graph.store import Kind, Store
 from everask.query.algebra import Entity, Step
+from everask.query.data_model import DataModel
 
 _ONTOLOGY = (rdf.RDF, rdf.RDFS, rdf.OWL)
 _SAYS_NOTHING = (rdf.OWL + "Thing", rdf.OWL + "NamedIndividual", rdf.RDFS + "Resource")
@@ -67,6 +68,9 @@ def write_schema(
         for node, nodes in members.items()
     ]
     properties = [_property(store, labels, index, things) for index in range(len(store.properties))]
+    # Version 1.10 is not 1.1, though its text reads as a number.
+    texts = {iri for iri, place in DataModel.read(folder).columns.items() if place.column.type == "text"}
+    properties = [replace(p, kind=min(p.kind, Kind.TEXT)) if p.iri in texts else p for p in properties]
     if census:
         classes, properties = census.sized(classes), list(map(census.corrected, properties))
     mediators, weights = (

@@ -223,7 +223,7 @@ class Seeds:
         if (
             place
             and place.column.aggregation
-            and (quantity.unit or place.column.unit or place.column.scale > 1)
+            and (quantity.unit or place.column.unit or place.column.scale != 1)
         ):
             greatest = np.nanmax(
                 np.abs(self._graph.store.magnitudes[self._graph.store.sources(step)]), initial=0

@@ -79,7 +79,10 @@ def _stands_alone(grid: Grid, left: list[int], right: list[int], extents: dict[i
     top = list(grid.fetch(range(own.first, own.first + 3)).values())
     repeats_header = any(row[right[0]] and row[right[0]] in (row[at] for at in left) for row in top[:1])
     begins_with_names = not is_figure(top[-1][right[0]]) and own.cells >= own.last - own.first
-    return begins_with_names and (repeats_header or own.last != other.last or own.first > other.first + 3)
+    has_only_title = not any(top[0][at] for at in right[1:])
+    return begins_with_names and (
+        repeats_header or has_only_title or own.last != other.last or own.first > other.first + 3
+    )
 
 
 def _without_empty_columns(block: Block) -> Block:
@@ -197,7 +200,7 @@ def _is_header(row: Row, below: Row, sample: list[Row], figures: list[int], is_a
     clashes = [
         row[at]
         for at in figures
-        if row[at] and row[at] not in words.MISSING and row[at].lower() not in words.NO_FIGURE
+        if row[at] and row[at] not in words.MISSING and row[at].lower() not in words.NO_VALUE
     ]
     clashes = [cell for cell in clashes if not any(map(str.isdigit, cell)) and cell[0].isalpha()]
     if not is_apart:

@@ -1,85 +1,18 @@
-"""From files to tables. Sheets with the same columns are one table, with their origin as a column."""
+"""Files or sheets with the same columns are one table, with their origin as a column."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
-from everask.errors import EveraskError
-from everask.progress import Progress
 from everask.query.sql_text import text
 from everask.sources.tables import words
-from everask.sources.tables.blocks import blocks_of
-from everask.sources.tables.corrections import READING, Corrections, Entry, original_name
-from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.body import Body
+from everask.sources.tables.corrections import Corrections, original_name
+from everask.sources.tables.drafts import Table
 from everask.sources.tables.formats import SUFFIXES
-from everask.sources.tables.grids import Block, Source
+from everask.sources.tables.grids import Block
 from everask.sources.tables.headers import noun_of, singular, split_words, squeezed
 from everask.sources.tables.periods import read_period
-from everask.sources.tables.readers import sources_in
-from everask.sources.tables.rows import SECTION, Body
-from everask.sources.tables.sheets import MAX_CELLS, too_large
-from everask.sources.tables.staging import Staging
-
-
-def gather(files: Sequence[Path], corrections: Corrections, db: Staging, progress: Progress) -> list[Table]:
-    """Each table with its columns, and their entries in the mapping."""
-    sources = [source for path in files for source in sources_in(path, db)]
-    unread, blocks, entries = list[Table](), list[Block](), dict[str, Entry]()
-    for done, (source, name) in enumerate(zip(sources, _names(sources, db), strict=True)):
-        progress(f"Reading {source.path.name}", done / len(sources))
-        entry = entries[name] = corrections.part(name)
-        if source.is_aside:
-            entry.chosen.setdefault("leave_out", True)
-        if entry.chosen.get("leave_out") and not corrections.parts_of(name):
-            unread.append(Table(name, entry, db, unread=source))
-            files = [path for path in files if path != source.path]
-            continue
-        inherited = {} if corrections.table(name) is entry else entry.remembered
-        reading = Entry(entry.heading, inherited | entry.chosen)
-        blocks += blocks_of(grid := source.read(reading.chosen.get("encoding")), name, reading)
-        if sum(grid.height * grid.width for grid in {block.grid for block in blocks}) > MAX_CELLS:
-            raise too_large(f"With {grid.origin}, the data", f"{MAX_CELLS:,} cells")
-    if empty := [path for path in files if not any(block.grid.path == path for block in blocks)]:
-        raise EveraskError(f"{empty[0]} is empty. Export it again, or leave it out.")
-    tables, present = (
-        list[Table](),
-        [*entries, *(name.rsplit("/", 1)[-1] for name in (t.name for t in unread))],
-    )
-    groups = _groups(blocks, corrections)
-    taken = {
-        squeezed(name) for name in (*(t.name for t in unread), *(g[0].name for g in groups if not g[1:]))
-    }
-    for group in groups:
-        names = _table_names(group, corrections, taken)
-        present += names
-        table = Table(names[0], corrections.combined(names[0], names[1:]), db, group)
-        table.entry_for, table.former_names = partial(corrections.column, names), names
-        own = {name: entries[name] for name in names[1:] if name in entries}.values()
-        table.part_entries = [
-            Entry(e.heading, {s: e.chosen[s] for s in READING if s in e.chosen}) for e in own
-        ]
-        _set_columns(table)
-        tables.append(table)
-    corrections.check_tables(present, [table.name for table in (*tables, *unread)])
-    _keep_copies_out(tables)
-    return tables + unread
-
-
-def _names(sources: Sequence[Source], db: Staging) -> list[str]:
-    """Each sheet's name, after as much of its path as tells it from the others."""
-
-    def printable(name: str) -> str:
-        return " ".join(db.tidied([name.encode(errors="replace").decode()])[0].split()) or "table"
-
-    names = [printable(source.name) for source in sources]
-    paths = [list(source.path.absolute().parts) for source in sources]
-    while max((uses := Counter(map(squeezed, names))).values(), default=0) > 1:
-        for index, name in enumerate(names):
-            if uses[squeezed(name)] > 1:
-                names[index] = f"{printable(paths[index].pop()) if paths[index] else index}/{name}"
-    return names
+from everask.sources.tables.rows import SECTION, data_rows
 
 
 def _fixed_headers(block: Block) -> set[str]:
@@ -87,7 +20,7 @@ def _fixed_headers(block: Block) -> set[str]:
     return {squeezed(header.text) for header in block.headers if not read_period(header.text)}
 
 
-def _groups(blocks: list[Block], corrections: Corrections) -> list[list[Block]]:
+def groups_of(blocks: list[Block], corrections: Corrections) -> list[list[Block]]:
     def stays_apart(block: Block) -> bool:
         entries = map(corrections.table, corrections.known_names([block.name]))
         is_database = block.grid.headers is not None and block.grid.path.suffix.lower() != ".parquet"
@@ -134,7 +67,7 @@ def _share_ids(first: Block, second: Block) -> bool:
     return bool(first.grid.db.rows(f"{' INTERSECT '.join(ids)} LIMIT 1"))
 
 
-def _table_names(group: list[Block], corrections: Corrections, taken: set[str]) -> list[str]:
+def table_names(group: list[Block], corrections: Corrections, taken: set[str]) -> list[str]:
     """Its own, then the others that it has had in the mapping. It keeps its name when a part is added."""
     parts = [block.name for block in group]
     if len(group) == 1:
@@ -161,39 +94,11 @@ def _table_names(group: list[Block], corrections: Corrections, taken: set[str]) 
     return [name, *(other for other in dict.fromkeys([*known, *parts]) if squeezed(other) != squeezed(name))]
 
 
-def _set_columns(table: Table) -> None:
-    known: dict[str, Column] = {}
-    for block in table.blocks:
-        for position, header in zip(block.positions, block.headers, strict=True):
-            if (key := squeezed(header.text)) not in known:
-                known[key] = Column(header, f"c{len(known)}", table.entry_for(header.text))
-            if position in block.grid.hidden_columns and "leave_out" not in known[key].entry.chosen:
-                known[key].entry.chosen["leave_out"] = True
-                table.notes.append(f"{header.text} is hidden in the workbook, so it starts as left out")
-    table.columns = list(known.values())
-
-
-def _keep_copies_out(tables: list[Table]) -> None:
-    """A column that is left out of one table stays out of a table that is new, or much like that one."""
-    for table in tables:
-        hidden = {squeezed(column.header.text) for column in table.columns if column.left_out}
-        headers = {squeezed(column.header.text) for column in table.columns}
-        for other in tables if hidden and table.entry.remembered else ():
-            is_new = not other.entry.remembered
-            for column in other.columns:
-                if squeezed(column.header.text) not in hidden or "leave_out" in column.entry.chosen:
-                    continue
-                is_alike = 2 * len(headers & {squeezed(c.header.text) for c in other.columns}) > len(headers)
-                if is_new or (is_alike and not column.entry.remembered):
-                    column.entry.chosen["leave_out"] = True
-                    other.notes.append(f"{column.header.text} starts as left out, as it is in {table.name}")
-
-
 def find_rows(table: Table) -> None:
     """Set the relation that holds the rows of all its parts, as text."""
     known = {squeezed(column.header.text): column for column in table.columns}
     selects = [
-        Body(block, table, [known[squeezed(header.text)] for header in block.headers]).select()
+        data_rows(Body(block, table, [known[squeezed(header.text)] for header in block.headers]))
         for block in table.blocks
     ]
     parts = (f"(SELECT {index} AS block, * FROM ({select}))" for index, select in enumerate(selects))

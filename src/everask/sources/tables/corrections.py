@@ -87,6 +87,7 @@ _COLUMN_RULES = {
     "clock": _one_of("h:mm", "m:ss"),
     "decimal_mark": _one_of(".", ","),
     "list_separator": _TEXT,
+    "missing": _LIST,
     "fill_down": _FLAG,
     "join": _TEXT,
     "leave_out": _FLAG,

@@ -70,9 +70,13 @@ def sqlite_sources(path: Path, db: Staging) -> list[Source]:
     copies = {index for index in indexes if all(name != f"{index}_content" for name, _, _ in listed)}
     return [
         Source(
-            name, path, partial(grid, name), is_aside=not page and (name in copies or not is_readable(name))
+            name,
+            path,
+            partial(grid, name),
+            not page and (name in copies or not is_readable(name)),
+            kind == "view",
         )
-        for name, _, page in listed
+        for name, kind, page in listed
         if name not in shadows and not name.startswith("sqlite_")
     ]
 
@@ -152,7 +156,8 @@ def duckdb_sources(path: Path, db: Staging) -> list[Source]:
     with _reading(path, "a DuckDB database"):
         db.rows(f"ATTACH {text(path_text(path))} AS {alias} (TYPE duckdb, READ_ONLY)")
         listed = db.rows(
-            "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = ? ORDER BY ALL",
+            "SELECT table_schema, table_name, table_type FROM information_schema.tables "
+            "WHERE table_catalog = ? ORDER BY ALL",
             alias,
         )
     return [
@@ -161,6 +166,7 @@ def duckdb_sources(path: Path, db: Staging) -> list[Source]:
             path,
             partial(grid, schema, name),
             is_aside=not is_readable(schema, name),
+            is_view=kind == "VIEW",
         )
-        for schema, name in listed
+        for schema, name, kind in listed
     ]

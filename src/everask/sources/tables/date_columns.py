@@ -8,7 +8,7 @@ from collections.abc import Callable
 from everask.query.sql_text import text
 from everask.sources.tables import dates, words
 from everask.sources.tables.conventions import Choice
-from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.drafts import EVERY_USE, Column, Table
 from everask.sources.tables.headers import Header
 from everask.sources.tables.staging import tallied
 
@@ -28,7 +28,8 @@ def counts_for(header: Header) -> list[dates.Count]:
         return []
     if is_named:
         return list(dates.COUNTS)
-    if not header.ends_in(words.DATED) or header.has(words.FIGURE | words.DURATION):
+    is_amount = header.has(words.FIGURE | words.DURATION) and header.words[-1] not in ("at", "on")
+    if not header.ends_in(words.DATED) or is_amount:
         return []
     days = dates.COUNTS[1]._replace(least=_RECENT_DAYS[0], greatest=_RECENT_DAYS[1])
     return [dates.COUNTS[0], *[days] * (header.words[-1] != "time"), *dates.COUNTS[2:]]
@@ -96,6 +97,7 @@ class DateColumn:
         last_year = self._last_year(orders) if any("%y" in form for form in self._formats(*orders)) else None
         zone = self._zone(orders) if self._is_zoned else None
         column.stored_as = "TIMESTAMP"
+        self._doubt_swapping()
 
         def sql(cell: str) -> str:
             moment = self._parsed(cell, *orders)
@@ -111,6 +113,22 @@ class DateColumn:
             return f"coalesce({moment}, {dates.counted(cell, counts)})" if counts else moment
 
         return sql
+
+    def _doubt_swapping(self) -> None:
+        """A spreadsheet that expects the other order takes what it can for dates, and leaves the rest as text."""
+        grid, forms = self._table.blocks[0].grid, self._formats("day-first")
+        is_mixed = len({form.startswith("%Y") for form in forms}) > 1 and forms != self._formats(
+            "month-first"
+        )
+        if (
+            is_mixed
+            and not grid.delimiter
+            and grid.headers is None
+            and "type" not in self._column.entry.chosen
+        ):
+            days = f"SELECT max(day(TRY_CAST(cell AS DATE))) FROM {self._cells} WHERE cell LIKE '____-%'"
+            if (self._db.value(days) or 31) <= 12:
+                self._table.doubt("swapped", column=self._column, settings=(("type", "date"),))
 
     def _doubt_days(self) -> None:
         if days := [cell for _, cell, _ in self._examples if re.fullmatch(r"\d{5}", cell)]:
@@ -134,7 +152,17 @@ class DateColumn:
         )
         # Where the years run up to both ends of the century, those at the top may belong at the bottom.
         wraps = years and years[0] + 100 - years[-1] <= 20 and years[-1] > now - (10 if is_past else -5)
-        if wraps and "last_year" not in column.entry.chosen:
+        if (
+            not is_past
+            and years
+            and years[-1] > now
+            and years[0] < 1970
+            and "last_year" not in column.entry.chosen
+        ):
+            early, settings = years[0], (("last_year", last), ("last_year", now + 60))
+            details = {"value": str(early)[2:], "reading": str(early), "other": str(early + 100)}
+            self._table.doubt("two_ways", EVERY_USE, column, settings, **details)
+        elif wraps and "last_year" not in column.entry.chosen:
             settings = ("last_year", last), ("last_year", now - 10 if is_past else now)
             late = years[-1]
             self._table.doubt(
@@ -208,5 +236,11 @@ def duration_conversion(table: Table, column: Column, sample: list[str]) -> Call
             settings = ("clock", "h:mm"), ("clock", "m:ss")
             uses = ("sum", "compare", "show", *["rank"] * (len(short) < len(sample)))
             table.doubt("clock", uses, column, settings, value=short[0])  # type: ignore[arg-type]
-    column.unit, column.stored_as = "minutes", "DOUBLE"
-    return lambda cell: dates.minutes_sql(cell, clock)
+    usual = table.db.value(
+        f"SELECT median({dates.duration_sql('c', clock, 60)}) FROM unnest(?) AS t(c)", sample
+    )
+    in_hours = header.has(frozenset({"hours", "hrs"})) or (
+        (usual or 0) >= 60 and not header.has(words.IN_MINUTES)
+    )
+    column.unit, column.stored_as = "hours" if in_hours else "minutes", "DOUBLE"
+    return lambda cell: dates.duration_sql(cell, clock, 3600 if in_hours else 60)

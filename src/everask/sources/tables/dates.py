@@ -122,8 +122,8 @@ def counted(cell: str, counts: Iterable[Count]) -> str:
     return f"CASE {' '.join(cases)} END"
 
 
-def minutes_sql(cell: str, clock: str) -> str:
-    """A duration in minutes. `clock` says whether 3:45 is "h:mm" or "m:ss"."""
+def duration_sql(cell: str, clock: str, unit: int) -> str:
+    """In a `unit` of so many seconds. `clock` says whether 3:45 is "h:mm" or "m:ss"."""
     cell = f"narrow(tidy({cell}))"
 
     def parts(pattern: str, *sizes: float) -> str:
@@ -132,7 +132,7 @@ def minutes_sql(cell: str, clock: str) -> str:
             for at, s in enumerate(sizes, 2)
         )
         sign = f"CASE WHEN {cell} LIKE '-%' THEN -1 ELSE 1 END"
-        return f"WHEN regexp_matches({cell}, '{pattern}') THEN {sign} * round(({' + '.join(fields)}) / 60, 6)"
+        return f"WHEN regexp_matches({cell}, '{pattern}') THEN {sign} * round(({' + '.join(fields)}) / {unit}, 9)"
 
     short = parts(r"^(-?)(\d+):([0-5]\d)$", *((3600, 60) if clock == "h:mm" else (60, 1)))
     long = parts(r"^(-?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$", 3600, 60, 1)

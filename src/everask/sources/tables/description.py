@@ -74,4 +74,4 @@ def _remarks(table: Table, column: Column) -> Iterator[str]:
         yield " / ".join(headers(column.ratio_of)) or column.aggregation
         yield f"once per {column.once_per.header.text}" if column.once_per else ""
         yield f"by {column.unit_column.header.text}" if column.unit_column else column.unit
-        yield f"in {column.scale:,.0f}s" * (column.scale != 1)
+        yield f"× {column.scale:,}" * (column.scale != 1)

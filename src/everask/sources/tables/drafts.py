@@ -41,6 +41,8 @@ class Column:
     role: Role = "dimension"
     unit: str = ""
     scale: float = 1
+    is_in_full: bool = False
+    """Whether its cells spell out their own scale, as 1.2M does, so that the header's does not apply."""
     unit_column: "Column | None" = None
     aggregation: Aggregation | None = None
     ratio_of: "tuple[Column, ...]" = ()

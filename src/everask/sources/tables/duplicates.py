@@ -11,7 +11,7 @@ from everask.sources.tables.types import take_stock
 def weigh_repeats(table: Table) -> None:
     """Equal rows without an id may well be two equal sales, so those are left alone."""
     chosen = table.entry.chosen.get("repeats")
-    columns = [column for column in table.kept if column is not table.origin_column]
+    columns = [column for column in table.columns if column is not table.origin_column]
     ids = [column for column in columns if _tells_rows_apart(column, table)]
     if chosen == "keep" or not columns or any(column.distinct == table.size for column in ids):
         return
@@ -28,7 +28,7 @@ def weigh_repeats(table: Table) -> None:
     # Where an id has several lines anyway, two of them may be alike.
     is_entered_twice = len(table.blocks) > 1 or (ids and count + ids[0].distinct >= ids[0].filled)
     if count and chosen:
-        _drop(table, str(repeated))
+        drop_rows(table, str(repeated))
     elif count and is_entered_twice:
         table.doubt(
             "repeats", ("count", "sum"), None, (("repeats", "keep"), ("repeats", "drop")), count=count
@@ -37,7 +37,9 @@ def weigh_repeats(table: Table) -> None:
 
 def _tells_rows_apart(column: Column, table: Table) -> bool:
     header = column.header
-    is_of_event = len(table.blocks) > 1 and header.is_id and bool(ends_in(header.stem, words.EVENT))
+    is_of_event = (
+        len(table.blocks) > 1 and header.is_id and bool(ends_in(header.stem, words.EVENT | words.PEOPLE))
+    )
     is_usable = column.filled and not column.separator and header.joined not in words.ROW_NUMBER
     return bool(is_usable) and (is_of_event or is_own_id(column, table))
 
@@ -49,7 +51,7 @@ def _drop_copies(table: Table, cells: str) -> None:
             continue
         rows = f"SELECT {cells} FROM {table.relation} WHERE block"
         if not table.db.rows(f"{rows} = {index} EXCEPT {rows} != {index} LIMIT 1"):
-            _drop(table, f"SELECT rowid FROM {table.relation} WHERE block = {index}")
+            drop_rows(table, f"SELECT rowid FROM {table.relation} WHERE block = {index}")
             table.notes.append(f"{block.grid.origin} is passed over, as it only repeats rows")
 
 
@@ -77,8 +79,9 @@ def _overlap(table: Table, cells: str, ids: list[Column]) -> str | None:
     )
 
 
-def _drop(table: Table, rowids: str) -> None:
-    table.relation = table.db.table(f"FROM {table.relation} WHERE rowid NOT IN ({rowids}) ORDER BY rowid")
+def drop_rows(table: Table, rowids: str, *arguments: object) -> None:
+    kept = f"FROM {table.relation} WHERE rowid NOT IN ({rowids}) ORDER BY rowid"
+    table.relation = table.db.table(kept, *arguments)
     table.size = table.db.value(f"SELECT count(*) FROM {table.relation}")
     for column in table.columns:
         take_stock(table, column)

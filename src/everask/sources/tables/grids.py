@@ -41,6 +41,13 @@ class Grid:
             raise too_large(self.origin, f"{MAX_CELLS:,} cells")
 
     @property
+    def text_bytes(self) -> int:
+        """The size of its file, without the last line end."""
+        with self.path.open("rb") as file:
+            start = file.seek(max(self.path.stat().st_size - 4, 0))
+            return start + len(file.read().rstrip(b"\r\n\0"))
+
+    @property
     def lines(self) -> str:
         return f"(SELECT rowid + 1 AS line, * FROM {self.table})"
 
@@ -67,6 +74,7 @@ class Source:
     """Given the encoding, if the user chose one."""
     is_aside: bool = False
     """Left out unless the mapping says otherwise."""
+    is_view: bool = False
 
 
 @dataclass(eq=False)
@@ -84,6 +92,7 @@ class Block:
     title: str = ""
     captions: list[str] = field(default_factory=list)
     """Every cell above the header."""
+    footnotes: list[str] = field(default_factory=list)
 
     @property
     def cells(self) -> list[str]:

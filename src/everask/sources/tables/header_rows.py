@@ -35,7 +35,9 @@ def first_wide_row(top: list[Row]) -> int:
             continue
         stands_apart = not below and 3 * width <= 2 * widest
         is_detail = figures_in(top[index], top[index + 1] if below else []) or cells[0].endswith((":", "："))
-        if len(cells) < widest and (stands_apart or is_detail):
+        if (len(cells) < widest and (stands_apart or is_detail)) or (
+            cells[0].endswith(":") and not cells[-1].endswith(":") and len(cells) == 2
+        ):
             continue
         if widest > 1 or below or is_last:
             return index
@@ -69,7 +71,7 @@ def _goes_on(header: Row, row: Row, body: list[Row]) -> bool:
     over_figures = [
         at
         for at, cell in enumerate(row)
-        if cell and cell not in words.MISSING and cell.lower() not in words.NO_FIGURE
+        if cell and cell not in words.MISSING and cell.lower() not in words.NO_VALUE
         if (under := [other[at] for other in body if other[at]]) and all(map(is_figure, under))
         if not (is_figure(cell) and all(map(_YEAR.fullmatch, under)))
     ]

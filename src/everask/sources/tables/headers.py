@@ -8,7 +8,7 @@ from functools import cached_property
 from everask.language.lexicon import shared_lexicon
 from everask.language.tokens import fold
 from everask.sources.tables import words
-from everask.sources.tables.periods import read_period
+from everask.sources.tables.periods import MONTHS, read_period
 
 _BRACKETS = re.compile(r"[\s_]*[(\[【][^()\[\]]*[)\]】]\s*$")
 _WORD_BREAK = re.compile(
@@ -57,10 +57,14 @@ def singular(word: str) -> str:
     return words.IRREGULAR.get(word, shorter)
 
 
+def _is_period(word: str) -> bool:
+    return word in MONTHS or (not word.isalpha() and bool(read_period(word)))
+
+
 def noun_of(name: str) -> str:
     """What one row is called: "Delivery_Vans export 2024" holds a "delivery van". Empty if it says nothing."""
     parts = split_words(_BRACKETS.sub("", name.rsplit("/", 1)[-1]))
-    parts = [re.sub(r"^(\d+[年月日]份?)+", "", part) for part in parts if not read_period(part)]
+    parts = [re.sub(r"^(\d+[年月日]份?)+", "", part) for part in parts if not _is_period(part)]
     parts = [
         part for part in parts if part.rstrip("0123456789") not in {"", "v", "week", "wk", *words.FILE_NOISE}
     ]
@@ -107,6 +111,12 @@ class Header:
         text = unicodedata.normalize("NFKC", self.text)
         parts = split_words(_BRACKETS.sub("", text)) or split_words(text) or [text]
         return [words.ABBREVIATIONS.get(word, word) for part in parts for word in _unglued(part)]
+
+    @property
+    def remark(self) -> str:
+        """What stands in brackets at its end."""
+        found = _BRACKETS.search(unicodedata.normalize("NFKC", self.text))
+        return found[0] if found else ""
 
     @property
     def joined(self) -> str:

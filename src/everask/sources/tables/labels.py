@@ -43,7 +43,7 @@ def _short_label(column: Column) -> str:
     if len(parts) > 1 and len(parts[-1]) > 1 and parts[-1] in _ONLY_UNITS:
         parts = parts[:-1]
     label = _SPELLED_OUT.get(column.header.joined, " ".join(parts))
-    return f"{label} (minutes)" if column.type == "duration" else label
+    return f"{label} ({column.unit})" if column.type == "duration" and column.unit not in label else label
 
 
 def _reference_label(header: Header, join: Join) -> str:

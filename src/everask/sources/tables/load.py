@@ -6,17 +6,19 @@ from pathlib import Path
 
 from everask.progress import Progress, silent
 from everask.query.data_model import DataModel
-from everask.sources.tables.combining import find_rows, gather
+from everask.sources.tables.combining import find_rows
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.description import description
 from everask.sources.tables.drafts import Table
 from everask.sources.tables.duplicates import weigh_repeats
+from everask.sources.tables.gathering import gather
 from everask.sources.tables.joins import set_composite_joins, set_joins
 from everask.sources.tables.keys import set_key_and_names, set_noun, settle
 from everask.sources.tables.labels import set_labels
 from everask.sources.tables.left_out import LeftOut
 from everask.sources.tables.links import report_loose_ends
 from everask.sources.tables.mapping import mapping_text
+from everask.sources.tables.margins import weigh_margins
 from everask.sources.tables.measures import set_measures
 from everask.sources.tables.roles import set_roles
 from everask.sources.tables.staging import staging
@@ -71,6 +73,7 @@ def _infer_meaning(tables: list[Table]) -> list[Table]:
     for table in tables:
         set_noun(table)
         weigh_repeats(table)
+        weigh_margins(table)
     for table in tables:
         set_key_and_names(table, tables)
     set_joins(tables)

@@ -69,7 +69,7 @@ def _memoranda(table: Table) -> dict[str, Any]:
     if len(table.blocks) > 1:
         return {"parts": [block.name for block in table.blocks]}
     grids = [block.grid for block in table.blocks if block.grid.delimiter]
-    return {"lines": grids[0].height, "line_end": not grids[0].ends_open} if grids else {}
+    return {"bytes": grids[0].text_bytes, "line_end": not grids[0].ends_open} if grids else {}
 
 
 def _column_settings(column: Column) -> dict[str, Any]:

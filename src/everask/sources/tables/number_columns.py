@@ -10,6 +10,8 @@ from everask.sources.tables.drafts import Column, Table
 from everask.sources.tables.numbers import NumberFormat, Spelling
 
 _CODE = re.compile(r"0\d[\d ]*|\+?\d{16,}|\+\d[\d ]{8,}")
+_OUTLINES = frozenset({"account", "section", "clause", "release", "wbs", "科目"})
+"""Under these, 4000.1 and 4000.10 are two things."""
 _WHOLE = re.compile(r"\d{1,15}(\.0+)?|[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -25,11 +27,16 @@ class NumberColumn:
         spellings = [s for s in self._spellings if s.least not in words.MISSING]
         if any(_CODE.fullmatch(spelling.least) for spelling in spellings):
             return False
+        if self._column.header.ends_in(_OUTLINES) and any(
+            "." in s.shape and not numbers.is_exact(s) for s in spellings
+        ):
+            return False
         if self._column.header.is_id:
-            return all(_WHOLE.fullmatch(s.greatest) or s.least.lower() in words.NO_FIGURE for s in spellings)
+            return all(_WHOLE.fullmatch(s.greatest) or s.least.lower() in words.NO_VALUE for s in spellings)
         formats = numbers.formats_of(spellings, ".")
         are_labels = all(
-            f.power and not (f.decimals or f.unit) and s.shape.isascii() for s, f in formats.items()
+            f.power and not (f.decimals or f.unit) and s.shape.isascii() and " " not in s.shape
+            for s, f in formats.items()
         )
         return not are_labels or self._column.header.has(words.FIGURE)
 
@@ -50,6 +57,7 @@ class NumberColumn:
         column = self._column
         mark, is_chosen = column.spelling.get("decimal_mark", "."), "decimal_mark" in column.entry.chosen
         formats = self._in_one_unit(numbers.formats_of(self._spellings, mark, strictly=is_chosen))
+        column.is_in_full = all(form.power > 0 for form in formats.values()) and bool(formats)
         column.stored_as = numbers.stored_type(formats.values())
         return numbers.number_sql(formats, is_whole=len(formats) == len(self._spellings))
 

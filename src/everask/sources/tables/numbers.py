@@ -98,7 +98,7 @@ def _suffix(text: str, has_currency: bool) -> tuple[int, str] | None:
         lowered in words.UNITS and not is_letter and not (has_currency and lowered in words.POWERS)
     ):
         return 0, lowered
-    for scale, power in words.POWERS.items():
+    for scale, power in (pair for pair in words.POWERS.items() if pair[1] > 0):
         rest = lowered.removeprefix(scale).strip()
         if rest != lowered and (not rest or rest in (words.CURRENCIES if scale.isascii() else words.UNITS)):
             return power, rest

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 _NAMES = "January February March April May June July August September October November December".split()
 MONTHS = {name[:size].lower(): number for number, name in enumerate(_NAMES, 1) for size in (3, 4, 9)}
+_WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
 _CHINESE = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()
 _YEAR = r"(?P<y>(?:19|20)\d\d)"
 _SHORT_YEAR = r"(?:[-/ ']{1,2}(?P<y>(?:19|20)?\d\d))?"
@@ -24,13 +26,30 @@ _FORMS = [
         _YEAR + "(?:年度?)?",
         _YEAR + r"[-/.年](?P<m>\d\d?)(?:月份?)?(?:[-/.]?(?P<d>\d\d?)日?(?:t00:00:00)?)?",
         r"(?P<m>\d\d?)[-/]" + _YEAR,
-        r"(?P<m>[a-z]{3,9})\.?" + _SHORT_YEAR,
+        r"(?P<m>[a-zäéû]{3,10})\.?" + _SHORT_YEAR,
         _YEAR + r"[- ](?P<m>[a-z]{3,9})",
         r"(?P<m>\d\d?|[一二三四五六七八九十]{1,2})月份?",
         r"(?:q|qtr ?|quarter )(?P<q>[1-4])" + _SHORT_YEAR,
         rf"(?:{_YEAR}[- 年]?)?(?:q|第?(?=.季度$))(?P<q>[1-4一二三四])(?:季度)?",
     )
 ]
+
+
+@cache
+def _months() -> dict[str, int]:
+    """In the languages whose sheets most often reach a team that asks in English."""
+    from babel.dates import get_month_names  # slow to import
+
+    names = (
+        get_month_names(width, locale=code)
+        for code in ("de", "fr", "es", "it", "nl", "pt")
+        for width in _WIDTHS
+    )
+    return (
+        {name.lower().rstrip("."): number for some in names for number, name in some.items()}
+        | {"mär": 3}
+        | MONTHS
+    )
 
 
 def read_period(cell: str) -> Period | None:
@@ -51,7 +70,7 @@ def read_period(cell: str) -> Period | None:
     if not 0 < (number := _number(month)) <= 12:
         return None
     if not year:
-        return Period("month", _NAMES[number - 1] if text.isascii() else f"{number}月")
+        return Period("month", _NAMES[number - 1] if "月" not in text else f"{number}月")
     return (
         Period("date", f"{year}-{number:02}-{int(day):02}") if day else Period("month", f"{year}-{number:02}")
     )
@@ -65,7 +84,11 @@ def _is_year_pair(text: str) -> bool:
 
 def _number(word: str) -> int:
     return (
-        int(word) if word.isdigit() else _CHINESE.index(word) + 1 if word in _CHINESE else MONTHS.get(word, 0)
+        int(word)
+        if word.isdigit()
+        else _CHINESE.index(word) + 1
+        if word in _CHINESE
+        else _months().get(word, 0)
     )
 
 

@@ -1,102 +1,111 @@
 """Cells that mean "as above": merged ones, ditto marks, and the blanks under a label written once for its group."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 
+from everask.query.data_model import Use
+from everask.query.sql_text import texts
 from everask.sources.tables import words
-from everask.sources.tables.drafts import Column, Table
-from everask.sources.tables.totals import Flags
+from everask.sources.tables.body import Body, Flags, Rows
+from everask.sources.tables.sheets import DITTO
 
+_DITTO_MARKS = frozenset({DITTO, '"', "〃", "″", "同上", "ditto"})
 _CLEARLY, _PERHAPS = 0.3, 0.1
 """Shares of blank cells under a label."""
+_LEADING, _NUMBERING = 4, words.ROW_NUMBER | {"no", "nr", "id"}
+_USES: tuple[Use, ...] = ("count", "sum", "compare", "rank")
+_SETTINGS = ("fill_down", True), ("fill_down", False)
 
 
-@dataclass
-class Repeats:
-    table: Table
-    columns: list[Column]
-    filled: Flags
-    dittos: Flags
-    amounts: list[int]
-    codes: Callable[[int], NDArray[np.int64]]
-    """For a column, a number for each row that is equal where the cells are."""
+def leaders(body: Body) -> dict[int, Rows]:
+    """For each column that has such cells, the row whose cell holds for each row of data."""
+    rows = body.rows
+    may_have_dittos = not body.block.grid.delimiter or any(
+        map(_DITTO_MARKS.intersection, body.sample.values())
+    )
+    dittos = (
+        body.test(f"{{}} IN {texts(_DITTO_MARKS)}")[rows]
+        if may_have_dittos
+        else np.zeros_like(body.filled[rows])
+    )
+    filled = body.filled[rows] & ~dittos
+    if filled.all():
+        return {}
+    # A merged amount is one amount, but a merged price is the price of each row.
+    once = [
+        at for at in body.amounts if not body.columns[at].header.has(words.RATE | words.LEVEL | words.PRICE)
+    ]
+    starts, found = _Groups(body, filled, dittos).starts(), {}
+    for at, column in enumerate(body.columns):
+        own, chosen = filled[:, at], column.entry.chosen.get("fill_down")
+        repeats = dittos[:, at] & (at not in once)
+        is_shared = (filled == own[:, None]).all(axis=0).sum() > 1
+        group = next((some for some in starts if not own[~some].any() and own[some].mean() > 0.8), None)
+        group = group if is_shared or (~own).sum() > 1 else None
+        if chosen or (chosen is None and group is not None and at not in once and not dittos[:, at].any()):
+            repeats = ~own if chosen or group is None else ~own & ~group
+            column.spelling["fill_down"] = True
+        if repeats.any() or dittos[:, at].any():
+            found[at] = rows[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(rows))))]
+    return found
 
-    def leaders(self) -> dict[int, NDArray[np.int64]]:
-        """By column, the row whose cell holds for each row."""
-        # A merged amount is one amount, but a merged price is the price of each row.
-        each = words.RATE | words.LEVEL | words.PRICE
-        once = [at for at in self.amounts if not self.columns[at].header.has(each)]
-        repeats = {at: self.dittos[:, at] & (at not in once) for at in range(len(self.columns))}
-        starts = self._group_starts()
-        for at, column in enumerate(self.columns):
-            own, chosen = self.filled[:, at], column.entry.chosen.get("fill_down")
-            group = next((some for some in starts if _is_written_once(own, some)), None)
-            if chosen or (
-                chosen is None and group is not None and at not in once and not self.dittos[:, at].any()
-            ):
-                repeats[at] = ~own if chosen or group is None else ~own & ~group
-                column.spelling["fill_down"] = True
-        rows = np.arange(len(self.filled))
-        return {
-            at: np.maximum.accumulate(np.where(repeated, 0, rows))
-            for at, repeated in repeats.items()
-            if repeated.any() or self.dittos[:, at].any()
-        }
 
-    def _group_starts(self) -> list[Flags]:
+class _Groups:
+    def __init__(self, body: Body, filled: Flags, dittos: Flags) -> None:
+        self._body, self._columns, self._filled, self._dittos = body, body.columns, filled, dittos
+
+    def _codes(self, at: int) -> Rows:
+        """For each filled cell, a number that is equal where the cells are."""
+        hashes = self._body.arrays([f"hash({self._body.cells[at]})"])[self._body.rows, 0]
+        return np.compress(self._filled[:, at], hashes).astype(np.int64)
+
+    def starts(self) -> list[Flags]:
         """The rows on which groups begin, going by each leading column; outer groups first."""
         found: list[Flags] = []
-        for at, column in enumerate(self.columns[:4]):
-            own = self.filled[:, at]
-            if at in self.amounts or column.header.has(words.PROSE) or not own[0] or self.dittos[:, at].any():
+        for at, column in enumerate(self._columns[:_LEADING]):
+            own, header = self._filled[:, at], column.header
+            if at in self._body.amounts or header.has(words.PROSE) or not own[0] or self._dittos[:, at].any():
                 break
-            changes = np.diff(codes := self.codes(at)[own], prepend=~codes[0]) != 0
+            changes = np.diff(codes := self._codes(at), prepend=~codes[0]) != 0
             if own.all():
-                if column.header.is_id and not changes.all():
-                    found.append(changes)
-                    break
+                if not changes.all() and (header.is_id or self._numbers_documents(at)):
+                    return [*found, changes]
                 if at or not changes.all():
-                    break
-                if column.header.is_figure and not self._heads_groups(at + 1):
                     break
                 continue  # a row number, or the row's own name
             is_nested = not found or bool(own[found[-1]].all())
             repeats_itself = not (changes | (found[-1][own] if found else False)).all()
-            if repeats_itself or not is_nested or not self._is_group_label(at, is_first=at == len(found)):
+            if repeats_itself or not is_nested or not self._is_group_label(at, is_leading=at == len(found)):
                 break
             found.append(own)
         return found
 
-    def _heads_groups(self, at: int) -> bool:
-        return at < len(self.columns) and self.columns[at].header.has(words.GROUP)
+    def _numbers_documents(self, at: int) -> bool:
+        return not at and all(row[at].startswith("#") for row in self._body.sample.values() if row[at])
 
-    def _is_group_label(self, at: int, is_first: bool) -> bool:
-        column, own = self.columns[at], self.filled[:, at]
-        later = [other for other in range(at + 1, len(self.columns)) if self.filled[~own, other].any()]
-        if not later or column.entry.chosen.get("fill_down") is False:
-            return False
-        blanks, is_shared = 1 - own.mean(), later[0] > at + 1 and (own == self.filled[:, at + 1]).all()
-        is_likely = (
-            blanks >= _CLEARLY and (~own).sum() > 1 and (not at or self._heads_groups(at) or is_shared)
-        )
-        if column.entry.chosen.get("fill_down") or (
-            is_first and (is_likely or (is_shared and (~own).sum() > 1))
+    def _is_group_label(self, at: int, is_leading: bool) -> bool:
+        """Many blanks are one sign. A header such as region, or other columns that bear the groups out, is another."""
+        column, own, table = self._columns[at], self._filled[:, at], self._body.table
+        later = [other for other in range(at + 1, len(self._columns)) if self._filled[~own, other].any()]
+        if not later or "fill_down" in column.entry.chosen:
+            return bool(column.entry.chosen.get("fill_down"))
+        blanks, names_groups = int((~own).sum()), column.header.has(words.GROUP) or column.header.is_id
+        is_shared = bool((own == self._filled[:, at + 1]).all()) and blanks > 1
+        is_often_blank = blanks >= _CLEARLY * len(own) and blanks > 1
+        if at and not is_leading and self._columns[0].header.joined not in _NUMBERING:
+            is_suspect = is_often_blank and names_groups
+        elif (is_often_blank and (names_groups or (not at and self._recurs(later[0])))) or (
+            is_shared and is_leading
         ):
             return True
-        is_numbered = at == 1 and not self.columns[0].header.is_figure
-        if is_likely and is_numbered:
+        elif is_often_blank and not at and not self._columns[later[0]].header.is_name:
+            table.doubt("filled", _USES, column, _SETTINGS, count=blanks)
             return True
-        if blanks >= _PERHAPS and (not at or (self._heads_groups(at) and blanks >= _CLEARLY)):
-            settings = ("fill_down", True), ("fill_down", False)
-            self.table.doubt(
-                "blanks", ("count", "sum", "compare", "rank"), column, settings, count=int((~own).sum())
-            )
+        else:
+            is_suspect = not at and blanks >= _PERHAPS * len(own)
+        if is_suspect:
+            table.doubt("blanks", _USES, column, _SETTINGS, count=blanks)
         return False
 
-
-def _is_written_once(filled: Flags, starts: Flags) -> bool:
-    """Whether a column is filled on the first row of nearly every group, and on no other."""
-    return not filled[~starts].any() and filled[starts].mean() > 0.8
+    def _recurs(self, at: int) -> bool:
+        """Whether the same items are listed under several labels."""
+        return at not in self._body.amounts and len(np.unique(codes := self._codes(at))) < 0.8 * len(codes)

@@ -21,12 +21,13 @@ _MEMORY = "1500MB"
 """Past this, DuckDB works on disk."""
 _INVISIBLE = rf"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\x{{ad}}\x{{200b}}\x{{feff}}{EXACT}{DITTO}]"
 _SPACES = r"[\t \x{a0}\x{2000}-\x{200a}\x{202f}\x{3000}]+"
-UNTIDY = r"^ | $|  |[^ -~\x{4e00}-\x{9fff}]"
+UNTIDY = r'^="|^ | $|  |[^ -~\x{4e00}-\x{9fff}]'
+_UNQUOTED = r"""regexp_replace(cell, '^="(.*)"$', '\1')"""  # as exports keep a code's zeros from Excel
 _MACROS = {
     "is_untidy(cell)": f"regexp_matches(cell, '{UNTIDY}')",
     # Single spaces and line breaks, composed accents, and nothing invisible; NULL if nothing is left.
     "tidy(cell)": rf"""CASE WHEN is_untidy(cell) THEN nullif(trim(regexp_replace(regexp_replace(
-        nfc_normalize(regexp_replace(cell, '{_INVISIBLE}', '', 'g')), '{_SPACES}', ' ', 'g'),
+        nfc_normalize(regexp_replace({_UNQUOTED}, '{_INVISIBLE}', '', 'g')), '{_SPACES}', ' ', 'g'),
         ' ?[\n-\r][\n-\r ]*', chr(10), 'g'), ' ' || chr(10)), '') ELSE nullif(cell, '') END""",
     "is_blank(cell)": """CASE WHEN cell < '!' OR cell = '\xa0' OR cell = '\u3000'
         THEN trim(cell, ' \t\r\n\xa0\u3000') = '' ELSE cell IS NULL END""",
@@ -36,7 +37,7 @@ _MACROS = {
     "narrow(cell)": "translate(cell, '０１２３４５６７８９．，：／－＋（）', '0123456789.,:/-+()')",
     # The same but for letter case, width, the style of quotes and dashes, and a closing full stop.
     "folded(cell)": """lower(CASE WHEN strlen(cell) = length(cell) THEN rtrim(cell, '.')
-        ELSE rtrim(translate(narrow(cell), '‘’“”–—', '''''""--'), '.') END)""",
+        ELSE rtrim(translate(narrow(cell), '‘’“”–—−', '''''""---'), '.') END)""",
 }
 
 
@@ -66,8 +67,8 @@ class Staging:
         """One for each column, none of which may hold NULL."""
         return [np.asarray(array) for array in self._connection.execute(sql).fetchnumpy().values()]
 
-    def table(self, select: str) -> str:
-        self.rows(f"CREATE TABLE {(name := self.fresh_name())} AS {select}")
+    def table(self, select: str, *arguments: object) -> str:
+        self.rows(f"CREATE TABLE {(name := self.fresh_name())} AS {select}", *arguments)
         return name
 
     def view(self, select: str) -> str:

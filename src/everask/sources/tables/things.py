@@ -1,5 +1,6 @@
 """The things behind repeated keys: order lines have orders, and customers."""
 
+import re
 from dataclasses import replace
 
 from everask.query.data_model import Thing
@@ -12,6 +13,7 @@ from everask.sources.tables.links import Target
 from everask.sources.tables.types import take_stock
 
 _FIRST_ROWS, _MANY_KINDS = 5_000, 20
+_FLOWS = frozenset({"paid", "payment", "received"})
 _OF_A_WHOLE = frozenset({"shipping", "freight", "delivery", "postage", "运费"})
 
 
@@ -25,13 +27,17 @@ def set_things(table: Table) -> list[Table]:
         [*(c for c in table.kept if _is_repeated_key(table, c)), *labels[:1], *owners.values()]
     )
     made, own_ids, rows_noun = (
-        [],
+        list[Table](),
         [key for key in keys if is_own_id(key, table) or _is_its_noun(table, key)],
         table.noun,
     )
     for key in sorted(keys, key=lambda key: key.distinct):
         stem = key.header.stem or key.header.words
-        noun = rows_noun if key in own_ids and not key.header.stem else singular(" ".join(stem))
+        noun = (
+            rows_noun
+            if key in own_ids and (not key.header.stem or _numbers_documents(table, key))
+            else singular(" ".join(stem))
+        )
         fixed = [column for column in table.kept if column is not key and _depends(table, column, key)]
         figures = [
             column
@@ -42,7 +48,8 @@ def set_things(table: Table) -> list[Table]:
         for column in figures:
             column.once_per = key
         # A flight's number may just be reused, unless something else goes with it.
-        is_counted = not key.join and (_has_lines(noun) or (key in own_ids and bool(fixed)))
+        is_counted = _has_lines(noun) or (key in own_ids and bool(fixed)) or key in labels[:1]
+        is_counted = is_counted and not key.join and key.distinct < key.filled
         is_notable = not key.join and (key.distinct > _MANY_KINDS or any(c.header.is_name for c in fixed))
         if is_counted or is_notable or figures:
             table.things.append(
@@ -50,12 +57,28 @@ def set_things(table: Table) -> list[Table]:
             )
         if is_counted and key in own_ids and "class" not in table.entry.chosen:
             table.noun = _row_noun(table, noun)
-        if (is_counted or figures) and not key.join and "join" not in key.entry.chosen:
+        is_new = all(other.noun != noun for other in made)
+        if (is_counted or figures) and is_new and not key.join and "join" not in key.entry.chosen:
             made.append(_table_of(table, key, noun, figures))
         else:  # with no table to hold them once, they must at least not be added up
             for column in figures:
                 column.aggregation = "mean"
+    _doubt_hidden_keys(table)
     return made
+
+
+def _doubt_hidden_keys(table: Table) -> None:
+    """A figure still repeats on each line of an order whose number is left out."""
+    for key in (c for c in table.columns if c.left_out and c.header.is_id and 1 < c.distinct < c.filled):
+        for column in table.kept:
+            if (
+                column.aggregation == "sum"
+                and "once_per" not in column.entry.chosen
+                and _depends(table, column, key)
+            ):
+                table.doubt(
+                    "once_per", ("sum",), column, (("once_per", ""),), thing=" ".join(key.header.stem)
+                )
 
 
 def _has_lines(noun: str) -> bool:
@@ -74,14 +97,29 @@ def _row_noun(table: Table, thing: str) -> str:
 
 def _is_its_noun(table: Table, column: Column) -> bool:
     """As the column Order is in a table of orders."""
-    is_noun = column.header.joined == table.noun.replace(" ", "") and column.header.joined in words.LINED
-    return is_noun and not table.names and column.role != "measure"
+    is_noun = column.header.joined == table.noun.replace(" ", "") and column.role != "measure"
+    return (is_noun or _numbers_documents(table, column)) and not table.names
+
+
+def _numbers_documents(table: Table, column: Column) -> bool:
+    """As #1001 does under any header, in the first column of an export of orders."""
+    is_first = column is table.columns[0] and _has_lines(table.noun)
+    return is_first and all(re.fullmatch(r"#\w*\d+", value) for value in column.sample)
+
+
+def _has_figures(table: Table, column: Column) -> bool:
+    """As Project has, beside Project Budget."""
+    name = column.header.joined
+    return column.type == "text" and any(
+        c.role == "measure" and c.header.joined.startswith(name) for c in table.kept
+    )
 
 
 def _is_repeated_key(table: Table, column: Column) -> bool:
     header = column.header
     is_id = column.role == "identifier" and header.is_id and not header.has(words.CODE)
     is_key = (is_id and bool(header.stem or is_own_id(column, table))) or _is_its_noun(table, column)
+    is_key = is_key or (_has_figures(table, column) and not column.is_added)
     return is_key and table.key != [column] and not column.separator and 1 < column.distinct < column.filled
 
 
@@ -114,9 +152,9 @@ def _is_figure_of(table: Table, column: Column, key: Column, noun: str) -> bool:
     repeated = f"SELECT 1 FROM {keyed} GROUP BY {key.cell} HAVING count({column.cell}) > 1"
     if not (groups := table.db.value(f"SELECT count(*) FROM ({repeated})")):
         return False
-    if _has_lines(noun) and (
-        noun in header.words[:-1] or header.joined.startswith(noun) or header.has(_OF_A_WHOLE)
-    ):
+    if header.joined in _FLOWS or header.ends_in(_FLOWS):
+        return False  # the same rent may well be paid each month
+    if header.joined.startswith(noun.replace(" ", "")) or (_has_lines(noun) and header.has(_OF_A_WHOLE)):
         return True
     if groups > 1 and not any(
         doubt.cause == "once_per" and doubt.column == header.text for doubt in table.doubts
@@ -139,5 +177,6 @@ def _table_of(table: Table, key: Column, noun: str, figures: list[Column]) -> Ta
     things.key = things.columns[:1]
     things.names = things.key * (not key.header.is_id)
     key.join = Target(things, things.key[0]).join(table, key)
+    key.role = "identifier"
     table.joins.append(key.join)
     return things

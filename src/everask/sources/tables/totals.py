@@ -1,221 +1,250 @@
-"""Telling totals and subtotals from data: by their words, their gaps and, above all, their sums."""
+"""Telling totals from data, by three signs: a row's label, its gaps, and its adding up.
+
+Where two signs agree, the row is passed over. On one alone it is kept, and the table is in doubt.
+"""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import Counter, defaultdict
 
 import numpy as np
-from numpy.typing import NDArray
 
-_TOTAL = (
-    r"(?:grand |sub-? ?|running )?totals?|sum|summe|zwischensumme|gesamt(?:summe|ergebnis)?|insgesamt|sous-total"
-    r"|total général|totale|(?:sub)?totaal|suma|summa|razem|итого|всего"
-)
-_CHINESE = "合 ?计|总 ?计|小 ?计|共计|累计|汇总|合計|總計|小計"
-_SUMMARY = (
-    r"(?:overall|all|average)(?: .*)?|avg|mean|median|count|min(?:imum)?|max(?:imum)?|平均值?|均值|全部"
-)
-_IS_TOTAL = re.compile(rf"(?i)\W*(?:{_TOTAL}|{_CHINESE}|all|overall|全部)\W*(?:\(.*\))?\W*")
-_HAS_TOTAL = re.compile(rf"(?i)\b(?:{_TOTAL})\b|{_CHINESE}|^(?:{_SUMMARY}):?$")
-_NO_NAME = re.compile("(?i)grand|sub|totals|[合总總小] ?[计計]|:$")
-_RECENT_STARTS = 64
+from everask.sources.tables import numbers, sums, words
+from everask.sources.tables.body import SAMPLE, Body
+from everask.sources.tables.total_labels import Says, says
 
-Flags = NDArray[np.bool_]
+_MOST_FIGURES, _LONGEST_SUMMARY = 12, 8
+_TOTALS = Says.TOTAL, Says.TOTAL_OR_NAME
+_SETTINGS = ("totals", True), ("totals", False)
 
 
-class Wording(NamedTuple):
-    """A label with a word such as total in it."""
-
-    column: int
-    text: str
-    names_group: bool
-    """Whether the rest of it is the label of the row above, as in "North total"."""
-
-    @property
-    def says_no_more(self) -> bool:
-        return bool(_IS_TOTAL.fullmatch(self.text))
-
-
-def may_say_total(cell: str) -> bool:
-    return len(cell) <= 60 and bool(_HAS_TOTAL.search(cell.strip()))
-
-
-def without_total(label: str) -> str:
-    return re.sub(r"(?i)^\W*(?:for |of )?|\W+$", "", _HAS_TOTAL.sub("", label).strip())
+def totals(body: Body) -> set[int]:
+    chosen = body.table.entry.chosen.get("totals")
+    if chosen is False or len(body.rows) < 2:
+        return set()
+    labels = _labels(body)
+    if not labels and (not body.amounts or (body.size > SAMPLE and not _has_great_ends(body))):
+        return set()
+    judge, rows = _Judge(body, labels), body.rows
+    sure, doubtful = ({int(rows[at]) for at in some} for some in (judge.sure, judge.doubtful - judge.sure))
+    if chosen:
+        return sure | doubtful
+    if doubtful:
+        body.table.doubt("total", settings=_SETTINGS, row=body.listed(doubtful))
+    elif (at := judge.contradicted()) is not None:
+        body.table.doubt("own_total", ("sum",), None, _SETTINGS[:1], row=body.listed({int(rows[at])}))
+    return sure
 
 
-@dataclass
-class Evidence:
-    """For each row of a table, in order."""
-
-    figures: NDArray[np.float64]
-    """A column for each that holds amounts; NaN where it has none."""
-    gaps: NDArray[np.int64]
-    """A bit for each column of labels that is usually filled, and is empty here."""
-    is_bare: Flags
-    """Whether it has no label but one that says total."""
-    words: dict[int, Wording]
-    breaks: Flags
-    """Whether an empty row or a heading comes before it."""
-
-
-@dataclass
-class Totals:
-    sure: set[int] = field(default_factory=set)
-    doubtful: set[int] = field(default_factory=set)
+def _labels(body: Body) -> dict[int, tuple[Says, str]]:
+    """By position among the rows. In a long table, only columns whose sample has such a label are searched."""
+    rows, columns = body.rows, dict[int, int]()
+    for at, cell in reversed(list(enumerate(body.cells))):
+        if any(says(label, []) for label in {row[at] for row in body.sample.values()}):
+            values = body.db.values(
+                f"SELECT DISTINCT {cell} FROM {body.block.body} WHERE length({cell}) < 100"
+            )
+            hits = body.where(f"{cell} IN (FROM unnest(?))", [value for value in values if says(value, [])])
+            columns |= {int(rows.searchsorted(row)): at for row in hits if body.is_data[row]}
+    cells = body.fetch([int(rows[near]) for at in columns for near in (at, at - 1)])
+    labels = {at: cells[int(rows[at])][column] for at, column in columns.items()}
+    found = {at: says(label, cells[int(rows[at - 1])]) for at, label in labels.items()}
+    return {at: (kind, labels[at]) for at, kind in found.items() if kind}
 
 
-def find_totals(rows: Evidence) -> Totals:
-    margins = _margins(rows) or _totals_above(rows)
-    suspects = _suspects(rows) - margins
-    while True:
-        sums = _sums_below(rows, suspects, margins)
-        if not (chance := _by_chance(rows, suspects, sums)):
-            break
-        suspects -= chance
-    found, last = Totals(margins), len(rows.gaps) - 1
-    unworded = [row for row in sums if row not in rows.words]
-    for row in suspects:
-        if row in rows.words:
-            verdict = True if row in sums else _by_words_alone(rows, row)
-        elif row in sums:
-            verdict = bool(rows.is_bare[row]) or sums[row] or len(unworded) > 1 or None
-        elif row == last and rows.is_bare[row] and rows.is_bare.sum() == 1 and last > 1:
-            verdict = _is_average(rows) or (None if _is_greatest(rows, row) else False)
-        else:
-            verdict = False
-        if verdict is not False:
-            (found.sure if verdict else found.doubtful).add(row)
-    figures = np.nan_to_num(rows.figures)  # a total may also come first, under any name
-    stated, rest = figures[0], np.delete(figures, [0, *found.sure], axis=0)
-    if 0 not in found.sure and len(rest) > 2 and (matches := int(_agree(stated, rest.sum(axis=0), False))):
-        (
-            found.sure
-            if _is_striking(stated, matches, int((rest != 0).sum(axis=0).max()))
-            else found.doubtful
-        ).add(0)
-    return found
+def _has_great_ends(body: Body) -> bool:
+    """Whether the first or last row has more digits than most, as the total of a long table would."""
+    some = [cells for row, cells in sorted(body.sample.items()) if body.is_data[row]]
+    for at in body.amounts:
+        sizes = [len(re.sub(r"[.,]\d\d?\D*$|\.\d{4,}|\D", "", cells[at])) for cells in some]
+        if max(sizes[0], sizes[-1]) > np.median(sizes):
+            return True
+    return not all(some[-1])
 
 
-def _agree(stated: NDArray[np.float64], sums: NDArray[np.float64], is_rounded: bool) -> NDArray[np.int64]:
-    """For each row of sums, how many of the stated figures it matches; 0 unless that is half of them."""
-    slack = np.maximum(np.abs(stated) * (2e-3 if is_rounded else 1e-9), 0.011 * (stated % 1 != 0))
-    matches: NDArray[np.int64] = ((np.abs(sums - stated) <= slack) & (stated != 0)).sum(axis=-1)
-    return np.where(2 * matches >= (np.nan_to_num(stated) != 0).sum(), matches, 0)
+def _figures(body: Body) -> sums.Figures:
+    """Rates are left out where there are amounts, as their totals are not sums."""
+    summed = [at for at in body.amounts if not body.columns[at].header.has(words.RATE | words.LEVEL)]
+    values = []
+    for at in (summed or body.amounts)[-_MOST_FIGURES:]:
+        spellings = numbers.spellings_of(body.db, body.block.body, body.cells[at])
+        votes, ambiguous = numbers.weigh_marks(spellings)
+        as_thousands = "," if ambiguous and "." in ambiguous.shape else "."
+        formats = numbers.formats_of(
+            spellings, max(votes, key=votes.__getitem__) if any(votes.values()) else as_thousands
+        )
+        number = numbers.number_sql(formats, len(formats) == len(spellings))(body.cells[at])
+        values.append(f"coalesce({number}::DOUBLE, 0)")
+    figures = body.arrays(values or ["0.0::DOUBLE"])[body.rows]
+    is_flag = np.isin(figures, (0, 1)).all(axis=0)
+    return figures if is_flag.all() else figures[:, ~is_flag]
 
 
-def _is_striking(stated: NDArray[np.float64], matches: int, terms: int) -> bool:
-    """Whether a sum can hardly be chance: many rows, or many digits, agree."""
-    digits = sorted(len(f"{figure:.2f}".replace(".", "").strip("-0")) for figure in stated)
-    return terms > 2 and min(terms, 5) + sum(digits[-matches:]) > 5
+def _is_tiling(found: dict[int, sums.Sum], last: int) -> bool:
+    """Whether several totals, each of several rows, take in the whole table."""
+    return len(found) > 1 and last in found and all(own.terms > 1 and own.is_whole for own in found.values())
 
 
-def _margins(rows: Evidence) -> set[int]:
-    """Rows whose value for a dimension is Total, and which together equal the others, as in official statistics."""
-    whole, found = np.nansum(rows.figures, axis=0), set[int]()
-    for column in {label.column for label in rows.words.values()}:
-        own = [row for row, label in rows.words.items() if label.column == column]
-        stated = np.nansum(rows.figures[own], axis=0)
-        if len(rows.gaps) - len(own) > max(len(own), 1) and _agree(stated, whole - stated, is_rounded=True):
-            found.update(own)
-    return found
+class _Judge:
+    """Rows are known by their position among those that are still taken for data."""
 
+    def __init__(self, body: Body, labels: dict[int, tuple[Says, str]]) -> None:
+        self._body, self._figures, self._last = body, _figures(body), len(body.rows) - 1
+        self._says = {at: kind for at, (kind, _) in labels.items()}
+        self._breaks = set((np.flatnonzero(np.diff(body.rows) > 1) + 1).tolist())
+        filled = body.filled[body.rows]
+        beside = filled[:, [at for at in range(len(body.cells)) if at not in body.amounts]]
+        usual = beside[:, beside.mean(axis=0) >= 0.5][:, :60]
+        self._gaps = ~usual @ (1 << np.arange(usual.shape[1]))
+        """A bit for each column of labels that is usually filled, and is empty here."""
+        self._words = filled[:, np.logical_not(body.numeric)].sum(axis=1)
+        self._words[list(labels)] -= 1
+        """How many cells of words it has, beside one that says total."""
+        is_sparse = 2 * (usual.sum(axis=1) - np.isin(np.arange(len(usual)), list(labels))) <= usual.shape[1]
+        self._is_bare = (self._words <= 0) & (self._gaps > 0) & is_sparse
+        """Whether it lacks most labels, and has no words but those that say total."""
+        self.sure, self.doubtful = set[int](), {at for at, kind in self._says.items() if kind == Says.PART}
+        self._find_groups(labels)
+        self._sums = self._sums_below()
+        self._judge_labelled(labels)
+        self._judge_unlabelled()
+        self._judge_first()
+        self._judge_summary()
 
-def _totals_above(rows: Evidence) -> set[int]:
-    """As a pivot table lists them: each group's total, then its rows, from the first row to the last."""
-    figures, found, row = np.nan_to_num(rows.figures), set[int](), 0
-    sums, size = np.cumsum(figures, axis=0), len(figures) - ((len(figures) - 1) in rows.words)
-    while row < size:
-        ends = _agree(
-            figures[row], sums[row + 1 : min(size, row + 5000)] - sums[row], is_rounded=False
-        ).nonzero()[0]
-        if not len(ends):
-            return set()
-        found.add(row)
-        row += int(ends[0]) + 2
-    return found if len(found) > 1 and size > 2 * len(found) + 1 else set()
+    def _note(self, at: int, is_sure: object) -> None:
+        (self.sure if is_sure else self.doubtful).add(at)
 
+    def _others(self, *without: int) -> sums.Figures:
+        return np.delete(self._figures, [*without, *self.sure], axis=0)
 
-def _suspects(rows: Evidence) -> set[int]:
-    figures = np.nan_to_num(rows.figures)
-    stands_out = np.zeros(len(figures), bool)
-    stands_out[2:] = ((figures[2:] >= figures[1:-1] + figures[:-2]) & (figures[2:] > 0)).any(axis=1)
-    # A total that looks like any other row shows only where the table ends in one.
-    last = len(figures) - 1
-    above = np.cumsum(figures[:last][::-1], axis=0)
-    closes = last > 1 and any(
-        _agree(figures[last], sums, False).any() for sums in (above[1:], above[-1:] / 2)
-    )
-    flags = ((rows.gaps > 0) | rows.is_bare | (stands_out & closes)) & (figures != 0).any(axis=1)
-    return {*np.flatnonzero(flags).tolist(), *rows.words, *[last] * closes}
+    def _find_groups(self, labels: dict[int, tuple[Says, str]]) -> None:
+        """Totals that do not follow their rows: a value Total of some dimension, or the headings of a pivot table."""
+        alike = defaultdict[str, list[int]](list)
+        for at, (kind, label) in labels.items():
+            alike[label].extend([at] * (kind not in (Says.STATISTIC, Says.PART)))
+        for own in (own for own in alike.values() if 1 < len(own) <= self._last / 2):
+            self.sure.update(
+                own if sums.sum_of(self._figures[own].sum(axis=0), self._others(*own), True) else ()
+            )
+        heads = [] if self.sure else sums.sums_above(self._figures[: self._last + (self._last not in labels)])
+        digits = sum(sums.significant_digits(figure) for at in heads for figure in self._figures[at])
+        for at in heads:
+            self._note(at, self._gaps[heads].all() or digits > 4)
 
+    def _sums_below(self) -> dict[int, sums.Sum]:
+        figures = self._figures.copy()
+        figures[list(self.sure)] = 0
+        has_gap = set(np.flatnonzero((self._gaps > 0) & figures.any(axis=1)).tolist())
+        suspects = {*has_gap, *self._says, *sums.could_be_sums(figures)} - self.sure
+        while True:
+            marked = {at for at in suspects if self._is_bare[at] or self._says.get(at) in _TOTALS}
+            found = sums.sums_below(figures, suspects, marked, has_gap, self._breaks)
+            if not (chance := self._by_chance(suspects, found)):
+                return found
+            suspects -= chance
 
-def _sums_below(rows: Evidence, suspects: set[int], passed_over: set[int]) -> dict[int, bool]:
-    """The suspects that add up the rows since an earlier total; each with whether that can hardly be chance."""
-    figures = np.nan_to_num(rows.figures)
-    figures[sorted(passed_over)] = 0
-    # Beside each running sum, the running count of the figures that went into it.
-    steps = np.stack([figures, figures != 0], axis=1)
-    above = np.cumsum(steps, axis=0) - steps
-    removed, found = np.zeros_like(steps[0]), dict[int, bool]()
-    starts = np.zeros((_RECENT_STARTS, *removed.shape))
-    for row in sorted(suspects | set(np.flatnonzero(rows.breaks).tolist())):
-        here = above[row] - removed
-        if row in suspects:
-            sums, terms = np.moveaxis(here - starts, 1, 0)
-            label, has_gap = rows.words.get(row), bool(rows.gaps[row])
-            is_marked = bool(label and (label.says_no_more or label.names_group)) or (has_gap and bool(found))
-            matches = _agree(rows.figures[row], np.where(terms >= 2 - is_marked, sums, 0), row in rows.words)
-            if matches.any():
-                best = int(matches.argmax())
-                found[row] = _is_striking(figures[row], int(matches[best]), int(terms[best].max()))
-                removed += steps[row]
-        if row in found or rows.breaks[row]:
-            starts[1:] = np.roll(starts[1:], 1, axis=0)
-            starts[1] = here
-    return found
+    def _by_chance(self, suspects: set[int], found: dict[int, sums.Sum]) -> set[int]:
+        """The least believable of the rows that add up. They go first, since one false total upsets the rest."""
+        unlabelled = [at for at in found if at not in self._says]
+        alike, closes = (
+            Counter(int(self._gaps[at]) for at in suspects if at not in self._says),
+            self._last in found,
+        )
+        for gaps in sorted({int(self._gaps[at]) for at in unlabelled}):
+            own = [at for at in unlabelled if self._gaps[at] == gaps]
+            is_striking = any(found[at].is_striking for at in own)
+            if gaps:  # most rows with the same gaps must add up too
+                is_pattern = 2 * len(own) > alike[gaps] and (closes or is_striking)
+            else:
+                is_only_kind = not self._gaps[list(found)].any() and (len(found) != 2 or is_striking)
+                is_pattern = closes and self._last > 2 and (own == [self._last] or is_only_kind)
+            if not is_pattern:
+                return set(own)
+        return set()
 
+    def _judge_labelled(self, labels: dict[int, tuple[Says, str]]) -> None:
+        uses = Counter(label for at, (_, label) in labels.items() if at in self._sums)
+        for at, (kind, label) in labels.items():
+            adds_up = at in self._sums
+            if kind == Says.TOTAL or (kind == Says.TOTAL_OR_NAME and self._is_bare[at]):
+                self.sure.add(at)
+            elif kind == Says.TOTAL_OR_NAME and adds_up:
+                self._note(at, self._sums[at].is_whole or self._gaps[at] or not self._words[at])
+            elif kind == Says.PERHAPS and adds_up and (self._words[at] < 2 or uses[label] > 1):
+                is_closing = at == self._last and len(self._sums) == 1
+                self._note(at, self._gaps[at] or uses[label] > 1 or is_closing or self._is_stray(at))
+            elif kind == Says.PERHAPS and self._is_bare[at] and at > self._last - _LONGEST_SUMMARY:
+                self.sure.add(at)
+            elif kind == Says.TOTAL_OR_NAME and self._is_greatest(at):
+                self.doubtful.add(at)
 
-def _by_chance(rows: Evidence, suspects: set[int], sums: dict[int, bool]) -> set[int]:
-    """Of the rows that add up and are not marked as totals, those that fit no pattern of totals."""
-    unmarked = [row for row in sums if row not in rows.words and not rows.is_bare[row]]
-    alike = Counter(int(rows.gaps[row]) for row in suspects if row not in rows.words)
-    last, chance = len(rows.gaps) - 1, set[int]()
-    for gaps in {int(rows.gaps[row]) for row in unmarked}:
-        own = [row for row in unmarked if rows.gaps[row] == gaps]
-        is_striking = any(sums[row] for row in own)
-        if gaps:
-            is_pattern = 2 * len(own) > alike[gaps] and (last in sums or is_striking)
-        else:
-            is_pattern = last in sums and last > 2 and (own == [last] or is_striking)
-        chance.update(() if is_pattern else own)
-    return chance
+    def _is_stray(self, at: int) -> bool:
+        """Whether its label stands in a column of dates or numbers."""
+        (cells,) = self._body.fetch([int(self._body.rows[at])]).values()
+        return any(
+            is_numeric and says(cell, []) for cell, is_numeric in zip(cells, self._body.numeric, strict=True)
+        )
 
+    def _is_greatest(self, at: int) -> bool:
+        return bool(((self._figures[at] >= self._figures.max(axis=0)) & (self._figures[at] > 0)).any())
 
-def _by_words_alone(rows: Evidence, row: int) -> bool | None:
-    """None if in doubt. A firm may be called Total, and a stale total no longer adds up."""
-    label = rows.words[row]
-    text, says_no_more = label.text, label.says_no_more
-    is_closing = all(later in rows.words for later in range(row, min(row + 9, len(rows.gaps))))
-    if (label.names_group and rows.gaps[row]) or (
-        rows.gaps[row] and rows.is_bare[row] and (says_no_more or is_closing)
-    ):
-        return True
-    if says_no_more and _NO_NAME.search(text):
-        return True
-    is_summary = row > 0 and is_closing and rows.is_bare[row] and " " not in text.strip(" :")
-    if is_summary and (row - 1 in rows.words or rows.breaks[row] or _is_average(rows)):
-        return True
-    return None if (says_no_more or (is_closing and rows.is_bare[row])) and _is_greatest(rows, row) else False
+    def _judge_unlabelled(self) -> None:
+        rows, found = self._body.rows, {at: own for at, own in self._sums.items() if at not in self._says}
+        cells = self._body.fetch([int(rows[at]) for at in found])
+        labels = {
+            at: {c for c, n in zip(cells[int(rows[at])], self._body.numeric, strict=True) if not n}
+            for at in found
+        }
+        recurs = len(found) > 1 and bool(set.intersection(*labels.values()))
+        digits = sum(own.digits for own in found.values())
+        for at, own in found.items():
+            is_sole = own.is_striking and len(self._sums) == 1
+            is_pattern = (recurs or self._gaps[at]) and len(found) > 1 and digits > 3
+            is_closing = self._is_bare[at] and self._last in found and (digits > 1 or own.terms > 2)
+            self._note(
+                at, is_closing or is_sole or is_pattern or (self._gaps[at] and _is_tiling(found, self._last))
+            )
+        last = self._last
+        if (
+            last not in self._sums
+            and last not in self._says
+            and self._is_bare[last]
+            and self._is_bare.sum() == 1
+        ):
+            if sums.is_mean(self._figures[last], self._others(last)):
+                self._note(last, sum(map(sums.significant_digits, self._figures[last])) > 2)
+            elif self._is_greatest(last) and last > 1:
+                self.doubtful.add(last)
 
+    def _judge_first(self) -> None:
+        """A total may come first, under any name."""
+        found = sums.sum_of(self._figures[0], self._others(0))
+        if found and (found.terms > 2 or 0 in self._says) and found.is_whole:
+            self._note(0, found.is_striking or self._says.get(0) in _TOTALS)
 
-def _is_average(rows: Evidence) -> bool:
-    """Whether the last row is the mean of the others."""
-    others = rows.figures[:-1]
-    means = np.nansum(others, axis=0) / np.maximum((~np.isnan(others)).sum(axis=0), 1)
-    return bool(_agree(rows.figures[-1], means, is_rounded=True))
+    def _judge_summary(self) -> None:
+        """Statistics at the end; and whatever follows them, or follows the total of all the rows, as tax may."""
+        ending = range(max(self._last - _LONGEST_SUMMARY, 1), self._last + 1)
+        for at in ending:
+            rest, above = range(at + 1, self._last + 1), self._others(*range(at, self._last + 1))
+            if self._says.get(at) == Says.STATISTIC:
+                is_set_off = at in self._breaks or at - 1 in self.sure or self._is_bare[at]
+                is_one_of_many = bool(rest) and all(later in self._says for later in rest)
+                if not (is_set_off or is_one_of_many or sums.is_mean(self._figures[at], above)):
+                    continue
+            elif not (
+                at in self.sure and all(self._is_bare[rest.start :]) and sums.sum_of(self._figures[at], above)
+            ):
+                continue
+            self.sure.add(at)
+            for later in rest:
+                self._note(later, later in self._says or self._is_bare[later])
+            return
 
-
-def _is_greatest(rows: Evidence, row: int) -> bool:
-    return bool((rows.figures[row] >= np.nan_to_num(rows.figures).max(axis=0)).any())
+    def contradicted(self) -> int | None:
+        """A closing total that the rows do not add up to: some of them may be parts of others."""
+        at = self._last
+        is_grand = self._says.get(at) in _TOTALS and at in self.sure and not self.sure & set(range(1, at))
+        stated, rows = self._figures[at], self._others()
+        if not is_grand or at in self._sums or not stated.any() or sums.is_mean(stated, rows):
+            return None
+        return None if sums.sum_of(stated, rows, is_rounded=True) else at

@@ -23,6 +23,7 @@ from everask.sources.tables.sheets import UNSAVED
 
 _FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 20_000, 500
 _TRUE, _FALSE = "true t yes y 1 是".split(), "false f no n 0 否".split()
+_SENTINEL = re.compile(r"-9{2,}(\.0+)?|(1900-01-01|9999-12-31)([ T][\d:.]+)?")
 _ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
@@ -65,6 +66,13 @@ def _samples(table: Table, columns: Sequence[Column], step: int) -> dict[Column,
     return found | (_samples(table, sparse, 1) if sparse and step > 1 else {})
 
 
+def _sentinel(sample: Sample) -> str | None:
+    """A figure or date that programs write for none, where no other value comes near it."""
+    found = [cell for cell in sample if _SENTINEL.fullmatch(cell)]
+    has_negatives = any(cell.startswith("-") for cell in sample if cell not in found and len(cell) > 1)
+    return found[0] if found and len(found) < len(sample) and not has_negatives else None
+
+
 class _Typing:
     def __init__(self, table: Table, column: Column, sample: Sample) -> None:
         self.table, self.column, chosen = table, column, column.entry.chosen
@@ -72,6 +80,15 @@ class _Typing:
         self._sample = sample
         if column.left_out:
             return
+        if missing := chosen.get("missing"):
+            blanked = f"CASE WHEN tidy({column.cell}) NOT IN {texts(missing)} THEN {column.cell} END"
+            table.relation = table.db.view(
+                f"SELECT * REPLACE ({blanked} AS {column.cell}) FROM {table.relation}"
+            )
+        elif "missing" not in chosen and (sentinel := _sentinel(sample)):
+            table.doubt(
+                "sentinel", _ARITHMETIC, column, (("missing", [sentinel]), ("missing", [])), value=sentinel
+            )
         kind = self._kind()
         may_be_list = (kind == "text" or column.header.words[-1] == "ids") and not column.is_added
         present = [cell for cell in self._sample if cell not in words.MISSING]
@@ -96,7 +113,7 @@ class _Typing:
         sample = {
             cell: uses
             for cell, (uses, _) in self._sample.items()
-            if cell not in words.MISSING and cell.lower() not in words.NO_FIGURE
+            if cell not in words.MISSING and cell.lower() not in words.NO_VALUE
             if not (cell.startswith("#") and cell.endswith(("!", "?"))) and cell != UNSAVED
         }
         if not sample or header.ends_in(words.CODE) or (header.is_id and header.has(words.CODE)):
@@ -155,7 +172,8 @@ class _Typing:
             items = f"list_transform({cell}, lambda item: {convert('item')})"
             items = f"list_filter({items}, lambda item: item IS NOT NULL)"
             return [f"nullif({items}, []) AS {cell}", f"NULL::VARCHAR AS {column.stray}"]
-        silent = texts(sorted({word.lower() for word in words.MISSING | words.NO_FIGURE}))
+        nothing = words.NO_FIGURE if column.is_number and column.header.is_figure else words.NO_VALUE
+        silent = texts(sorted({word.lower() for word in words.MISSING | nothing}))
         lost = f"list_filter([tidy({cell})], lambda c: NOT list_contains({silent}, lower(c)))[1]"
         lost = f"CASE WHEN {cells.is_error(cell)} THEN {cell} END" if column.type == "text" else lost
         stray = f"CASE WHEN {cell}_value IS NULL AND {cell} IS NOT NULL THEN {lost} END"

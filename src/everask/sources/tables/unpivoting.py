@@ -1,15 +1,17 @@
 """A column for each period becomes a row for each period."""
 
 import datetime
+import re
 from collections import defaultdict
 
+from everask.language.tokens import has_han
 from everask.query.sql_text import texts
 from everask.sources.tables import numbers, words
 from everask.sources.tables.drafts import Column, Table
 from everask.sources.tables.headers import Header, noun_of, split_words
 from everask.sources.tables.periods import Period, read_period
 
-_TOTALS = frozenset("total totals sum ytd annual overall fy 合计 总计 全年 合計 總計".split())
+_TOTALS = frozenset("total totals sum ytd gesamt summe annual overall fy 合计 总计 全年 合計 總計".split())
 _CHINESE = {"year": "年份", "quarter": "季度", "month": "月份", "week": "周", "date": "日期", "value": "数值"}
 
 
@@ -55,12 +57,22 @@ def _holds_figures(table: Table, column: Column) -> bool:
     )
 
 
+def _are_questions(table: Table, folded: list[Column]) -> bool:
+    """In a survey, Q1 is no quarter."""
+    if not all(re.fullmatch("(?i)q[1-4]", column.header.text) for column in folded):
+        return False
+    names = [table.name, *(column.header.text for column in table.columns)]
+    return any(re.search(r"(?i)^q[5-9]|respon|survey|student|participant", name) for name in names)
+
+
 def unpivot(table: Table) -> None:
     figures = {} if table.entry.chosen.get("unpivot") is False else _by_figure(table)
     folded = [column for periods in figures.values() for column in periods.values()]
     is_corrected = any(set(column.entry.chosen) - {"leave_out"} for column in folded)
     is_database = table.blocks[0].grid.headers is not None and "unpivot" not in table.entry.chosen
     if not folded or is_corrected or is_database or not all(_holds_figures(table, c) for c in folded[:3]):
+        return
+    if "unpivot" not in table.entry.chosen and _are_questions(table, folded):
         return
     # What is left beside the periods, and is named after a total or a longer period, would count them twice.
     sums = [c for c in table.kept if c not in folded and (_parts(c.header) or _TOTALS & set(c.header.words))]
@@ -69,7 +81,7 @@ def unpivot(table: Table) -> None:
     table.columns = [column for column in table.columns if column not in table.folded]
     beside, periods = list(table.columns), list(dict.fromkeys(p for some in figures.values() for p in some))
     unit, values = _named(periods)
-    in_chinese = not all(column.header.text.isascii() for column in (*beside, *folded))
+    in_chinese = any(has_han(column.header.text) for column in (*beside, *folded))
     word = (lambda name: _CHINESE[name]) if in_chinese else str
     cells = [f"unnest({texts(values)}) AS {table.add_column(word(unit)).cell}"]
     for name, own in figures.items():

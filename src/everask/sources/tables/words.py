@@ -66,6 +66,7 @@ GROUP = (
     | PERIOD
     | _set(
         "category subcategory group section department team division type class city store branch date customer "
+        "warehouse site location office country state vendor supplier project brand order 仓库 "
         "类别 分类 部门 大区 城市 门店 日期 客户"
     )
 )
@@ -96,7 +97,7 @@ FILE_NOISE = _set(
 )
 SCENARIO = _set(
     "budget actual actuals forecast plan target targets income revenue expense expenses cost costs summary total "
-    "totals all 预算 实际 计划 目标 收入 支出 汇总 合计"
+    "totals all ar ap receivables payables purchases einnahmen ausgaben 预算 实际 计划 目标 收入 支出 汇总 合计"
 )
 """Sheets so named hold different things, however alike their columns are."""
 LINED = _set("order invoice bill receipt purchase sale shipment quote transaction basket 订单 发票 单据")
@@ -114,8 +115,9 @@ AMOUNT = _set(
 )
 QUANTITY = _set("quantity units count pieces volume weight stock hours 数量 件数 销量 重量")
 RATE = _set(
-    "rate ratio percent percentage share margin discount growth probability proportion ctr roi roas cpc cpm aov "
-    "率 占比 比例 比 折扣 百分比"
+    "rate ratio percent percentage share margin discount growth probability proportion ctr roi roas roe apr "
+    "cpc cpm aov "
+    "率 幅 占比 比例 比 折扣 百分比"
 )
 LEVEL = _set(
     "average mean median per index score rating rank ranking grade level age temperature temp latitude longitude lat "
@@ -129,6 +131,11 @@ BALANCE = _set(
 )
 CURRENCY = _set("currency cur curr ccy 币种 货币 币别")
 UNIT = _set("unit uom 单位")
+METRIC = _set("metric kpi measure indicator scenario 指标 指标名称")
+KINDS_OF_FIGURE = _set(
+    "budget actual actuals forecast plan target variance debit credit dr cr s h 预算 实际 计划 借 贷"
+)
+"""Figures of these kinds are not added to one another."""
 FIGURE = AMOUNT | QUANTITY | RATE | LEVEL | BALANCE
 HEADER = FIGURE | ID | NAME | DATE | ATTRIBUTE | PROSE | PARTIES
 
@@ -160,16 +167,28 @@ UNITS = frozenset(CURRENCIES) | _set(
     "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins minutes seconds days years kwh kw mb gb "
     "°c m2 km2 pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"
 )
-POWERS = {"k": 3, "thousand": 3, "thousands": 3, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "百万": 6}
+POWERS = {
+    "cents": -2,
+    "pence": -2,
+    "k": 3,
+    "thousand": 3,
+    "thousands": 3,
+    "千": 3,
+    "万": 4,
+    "萬": 4,
+    "亿": 8,
+    "億": 8,
+    "百万": 6,
+}
 POWERS |= dict.fromkeys(("m", "mm", "mn", "million", "millions"), 6)
 POWERS |= dict.fromkeys(("b", "bn", "billion", "billions"), 9)
 
 # By exact spelling: Na is sodium, and Nan and Null are names.
 MISSING = _set(
-    r"NA N/A n/a N/a n.a. N.A. NULL null (null) \N NaN nan NaT <NA> - -- --- – — —— / #N/A #DIV/0!"
+    r"NA N/A n/a N/a n.a. N.A. NULL null (null) \N NaN nan NaT <NA> - -- --- – — —— / #N/A #DIV/0! 0000-00-00"
 )
-NO_FIGURE = _set(
-    "none na n/a nil null unknown tbd tbc tba pending missing ? . .. ... inf -inf infinity "
-    "无 未知 待定 暂无 暂无数据 不详"
-)
+NO_FIGURE = _set("none na n/a nil null . .. ... inf -inf infinity 无")
 """These say "no value" among numbers and dates, but may be values among words."""
+NOT_KNOWN = _set("unknown tbd tbc tba pending missing ? 未知 待定 暂无 暂无数据 不详")
+"""These stand for a value, so a total without them is too low."""
+NO_VALUE = NO_FIGURE | NOT_KNOWN

@@ -76,7 +76,7 @@ def _quantity_format(tokens: list[str]) -> Format | None:
 
     # 0\.0"万" moves the point by drawing one.
     if after[:1] == [","] or after[:2] == [".", ","] or (inside == "." and number[0] != "#"):
-        return _unit_format(word if has_currency else _currency_signs(suffix))
+        return partial(_in_thousands, word if has_currency else _currency_signs(suffix))
     is_grouped = "," in number or (number[0] == "#" and inside and not inside.strip(" \xa0\u202f,.'’"))
     is_fraction = "/" in number and number[0] != "0"
     is_amount = is_grouped or is_fraction or any(token.lower() in (".", "e+", "e-") for token in number)
@@ -107,6 +107,11 @@ def _unit_format(unit: str) -> Format:
         return cell_text
     suffix = unit if unit == "%" else f" {unit}"
     return lambda number: cell_text(number) + suffix
+
+
+def _in_thousands(unit: str, number: float) -> str:
+    """Spelled out, since the header may say $000 of a number that is stored in full."""
+    return f"{cell_text(float(f'{number / 1000:.15g}'))} thousand {unit}".strip()
 
 
 def _percentage(number: float) -> str:
