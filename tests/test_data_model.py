@@ -94,6 +94,23 @@ def test_each_line_that_a_doubt_offers_settles_it(stored, header, cells, cause):
         assert stored(text, f"{heading}\n{option}").causes == []
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd", "value", "causes"),
+    [
+        ("123", "007", "007", []),
+        ("1.5", "(2.25)", -2.25, []),
+        ("1.5", "soon", None, ["strays"]),
+        ("2024-01-31", "5 Mar 2021", "2021-03-05", []),
+        ("Red", " red", "Red", []),
+    ],
+)
+def test_one_odd_cell_in_a_long_table_is_noticed(stored, usual, odd, value, causes):
+    cells = [usual] * 25_000
+    cells[12_346] = odd
+    found = stored("Shop,Value\n" + "".join(f'x,"{cell}"\n' for cell in cells))
+    assert (found.cells("Value")[12_346], found.causes) == (value, causes)
+
+
 def test_money_keeps_its_cents(tmp_path):
     from everask.query.data_model import DATABASE
     from everask.sources.tables.corrections import Corrections

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from everask.errors import EveraskError
 from everask.sources.tables import words
 from everask.sources.tables.corrections import Entry
@@ -38,12 +40,8 @@ def blocks_of(grid: Grid, name: str, entry: Entry) -> list[Block]:
             grid.db.rows(f"ALTER TABLE {grid.table} ADD COLUMN c{position} VARCHAR")
         grid.width, headers = len(positions), [grid.db.tidied(grid.headers)]
         return [Block(grid, name, positions, headers_of(headers, grid.width), 0, 0, 1, grid.height)]
-    filled = [f"FILTER (NOT is_blank(c{at}))" for at in range(grid.width)]
-    figures = ", ".join(f"[count(*) {some}, min(line) {some}, max(line) {some}]" for some in filled)
-    extents = {
-        at: _Extent(*found) for at, found in enumerate(grid.db.row(f"SELECT {figures} FROM {grid.lines}"))
-    }
-    extents = {at: extent for at, extent in extents.items() if extent.cells}
+    lines = (np.flatnonzero(column) + 1 for column in grid.filled.T)
+    extents = {at: _Extent(len(own), int(own[0]), int(own[-1])) for at, own in enumerate(lines) if len(own)}
     may_split = entry.chosen.get("split", True)
     blocks: list[Block] = []
     for positions in _strips(grid, extents) if may_split else filter(None, [list(extents)]):
@@ -87,10 +85,8 @@ def _stands_alone(grid: Grid, left: list[int], right: list[int], extents: dict[i
 
 def _without_empty_columns(block: Block) -> Block:
     """Those without a header, that is, which only a title or another table reaches."""
-    nameless = [at for at, header in enumerate(block.headers) if not header.levels]
-    tests = ", ".join(f"bool_and(is_blank({block.cells[at]})) IS NOT FALSE" for at in nameless)
-    empty = block.grid.db.row(f"SELECT {tests} FROM {block.body}") if nameless else ()
-    for at in reversed([at for at, is_empty in zip(nameless, empty, strict=True) if is_empty]):
+    is_used = np.asarray(block.filled.any(axis=0))
+    for at in reversed([at for at, header in enumerate(block.headers) if not (header.levels or is_used[at])]):
         del block.positions[at], block.headers[at]
     return block
 
@@ -151,13 +147,12 @@ class _Strip:
         columns = [[cell for cell in column if cell] for column in zip(*sample, strict=True)]
         figures = [at for at, cells in enumerate(columns) if cells and is_figure(cells[0])]
         figures = [at for at in figures if 2 * sum(map(is_figure, columns[at][:3])) >= len(columns[at][:3])]
-        cells = [f"c{at}" for at in self._positions]
-        blank = " AND ".join(f"is_blank({cell})" for cell in cells)
-        wordy = " OR ".join(f"{cells[at]} >= ':'" for at in figures) or "false"
-        suspects = self._grid.db.values(
-            f"SELECT DISTINCT line + CASE WHEN {blank} THEN 1 ELSE 0 END FROM {block.body} "
-            f"WHERE line > {block.first} AND ({wordy} OR {blank}) ORDER BY 1 LIMIT {_MOST_SUSPECTS}"
+        wordy = " OR ".join(f"c{self._positions[at]} >= ':'" for at in figures) or "false"
+        lines = (
+            f"SELECT line FROM {block.body} WHERE line > {block.first} AND ({wordy}) LIMIT {_MOST_SUSPECTS}"
         )
+        after_gaps = np.flatnonzero(~block.filled[1:].any(axis=1)) + block.first + 2
+        suspects = sorted({*self._grid.db.values(lines), *after_gaps[:_MOST_SUSPECTS].tolist()})
         rows = self._fetch({line + step for line in suspects for step in range(-_NEARBY, _NEARBY + 1)})
         for suspect in suspects:
             wide = (line for line in range(suspect, suspect + _NEARBY) if _width(rows.get(line)) > 1)

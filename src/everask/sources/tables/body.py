@@ -22,11 +22,11 @@ class Body:
         """`columns` are the table's, in the block's order."""
         self.block, self.table, self.columns, self.db = block, table, columns, table.db
         self.cells, self.size = block.cells, max(block.last - block.first + 1, 0)
-        spread = range(0, self.size, self.size // SAMPLE + 1)
+        spread = range(0, self.size, self.size // _ENDS if self.size > SAMPLE else 1)
         some = {*spread, *range(_ENDS), *range(self.size - _ENDS, self.size)}
         self.sample = self.fetch([row for row in some if 0 <= row < self.size])
         """All of a short table; of a long one, both ends and some rows between."""
-        self.filled = self.test("NOT is_blank({})")
+        self.filled = block.filled
         self.is_data: Flags = np.asarray(self.filled.any(axis=1))
 
     @property

@@ -2,24 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from everask.query.sql_text import text, texts
 from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Table
 from everask.sources.tables.headers import Header, singular
 from everask.sources.tables.sheets import UNSAVED
-from everask.sources.tables.staging import UNTIDY
+from everask.sources.tables.staging import UNTIDY, tallied
 
 _SURE_SEPARATORS, _UNSURE_SEPARATORS = (";", "；", "|", "、"), (",", "，", "\n")
 _ERRORS = frozenset({"#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", UNSAVED})
 
 
-def text_sql(cell: str, header: Header, sample: Collection[str]) -> str:
-    missing = sorted((words.MISSING - ({"NA"} if _means_a_place(header, sample) else set())) | _ERRORS)
-    needs_work = f"{UNTIDY}|^({'|'.join(re.escape(word) for word in missing if word.isascii())})?$"
-    tidied = f"unless_among(replace(tidy({cell}), chr(10), ' '), {texts(missing)})"
-    return f"CASE WHEN regexp_matches({cell}, {text(needs_work)}) THEN {tidied} ELSE {cell} END"
+def text_conversion(
+    table: Table, column: Column, sample: Collection[str], repeats: bool
+) -> Callable[[str], str]:
+    """Where values repeat, a look at the distinct ones shows cheaply that there is nothing to do."""
+    missing = sorted((words.MISSING - ({"NA"} if _means_a_place(column.header, sample) else set())) | _ERRORS)
+    needs_work = text(f"{UNTIDY}|^({'|'.join(re.escape(word) for word in missing if word.isascii())})?$")
+    if repeats and not column.separator:
+        is_untidy, spellings, values = table.db.row(
+            f"SELECT bool_or(regexp_matches(cell, {needs_work})), count(cell), count(DISTINCT folded(cell)) "
+            f"FROM {tallied(table.relation, column.cell)}"
+        )
+        if not is_untidy:
+            column.is_spelled_alike = spellings == values
+            return str
+    return lambda cell: (
+        f"CASE WHEN regexp_matches({cell}, {needs_work}) "
+        f"THEN unless_among(replace(tidy({cell}), chr(10), ' '), {texts(missing)}) ELSE {cell} END"
+    )
 
 
 def is_error(cell: str) -> str:
@@ -42,7 +55,8 @@ def _means_a_place(header: Header, sample: Collection[str]) -> bool:
 
 def merge_spellings(table: Table, column: Column) -> bool:
     """Values that differ only in case take the commonest spelling. Among names and ids, case may tell two apart."""
-    if column.distinctness > 0.9 and (column.header.is_id or column.filled > 50):
+    are_ids = column.header.is_id and (column.distinctness > 0.9 or column.distinct > 10_000)
+    if column.is_spelled_alike or are_ids or (column.distinctness > 0.9 and column.filled > 50):
         return False
     db, cell = table.db, column.cell
     uses = f"SELECT value, count(*) AS n FROM (SELECT {column.items} AS value FROM {table.relation}) GROUP BY value"

@@ -10,7 +10,7 @@ from everask.sources.tables import dates, words
 from everask.sources.tables.conventions import Choice
 from everask.sources.tables.drafts import EVERY_USE, Column, Table
 from everask.sources.tables.headers import Header
-from everask.sources.tables.staging import tallied
+from everask.sources.tables.staging import tallied, telling_cells
 
 _USUAL_LAST_YEAR = 2049
 _RECENT_DAYS = (32_874, 51_136)
@@ -39,9 +39,10 @@ class DateColumn:
     def __init__(self, table: Table, column: Column) -> None:
         self._table, self._column, self._db = table, column, table.db
         self._cells = tallied(table.relation, column.items)
+        self._telling = telling_cells(table.db, table.relation, column.items, table.size)
         self._examples: list[tuple[str, str, int]] = self._db.rows(
             f"SELECT raw, {dates.unadorned('raw')} AS bare, n FROM (SELECT max(cell) AS raw, sum(n)::BIGINT AS n "
-            f"FROM {self._cells} GROUP BY shape(cell)) WHERE bare IS NOT NULL ORDER BY raw"
+            f"FROM {self._telling} GROUP BY shape(cell)) WHERE bare IS NOT NULL ORDER BY raw"
         )
         uses = Counter[bool]()
         for _, bare, cells in self._examples:
@@ -67,14 +68,25 @@ class DateColumn:
     def _parsed(self, cell: str, *orders: str) -> str:
         return dates.parsed(dates.unadorned(cell) if self._is_adorned else cell, self._formats(*orders))
 
+    def _votes(self, cells: str) -> tuple[int, int, str | None]:
+        """How many cells can be read only day first, and only month first; and one that can be read both ways."""
+        first, second = (self._parsed("cell", order) for order in dates.ORDERS[:2])
+        return self._db.row(
+            "SELECT count(*) FILTER (a IS NOT NULL AND b IS NULL), count(*) FILTER (a IS NULL AND b IS NOT NULL), "
+            f"tidy(min(cell) FILTER (a != b)) FROM (SELECT cell, {first} AS a, {second} AS b FROM {cells})"
+        )
+
     def choice(self) -> Choice:
-        orders, found = dates.ORDERS[:2], (0, 0, None)
+        orders = dates.ORDERS[:2]
+        found: tuple[int, int, str | None] = 0, 0, None
         if self._formats(orders[0]) != self._formats(orders[1]):
-            found = self._db.row(
-                "SELECT count(*) FILTER (a IS NOT NULL AND b IS NULL), count(*) FILTER (a IS NULL AND b IS NOT NULL), "
-                f"tidy(min(cell) FILTER (a != b)) FROM (SELECT cell, {self._parsed('cell', orders[0])} AS a, "
-                f"{self._parsed('cell', orders[1])} AS b FROM {self._cells})"
-            )
+            found = self._votes(self._telling)
+            # If a sample settles it, only the cells that its order cannot read may say otherwise.
+            settled = [order for order, votes in zip(orders, found[:2], strict=True) if votes]
+            unread = f"{self._parsed('cell', settled[0])} IS NULL" if len(settled) == 1 else "true"
+            cells = f"SELECT {self._column.items} AS cell FROM {self._table.relation}"
+            rest = self._votes(f"(FROM ({cells}) WHERE {unread})")
+            found = found[0] + rest[0], found[1] + rest[1], found[2] or rest[2]
 
         def read(order: str) -> object:
             return self._db.value(f"SELECT {self._parsed(text(str(found[2])), order)}::DATE")

@@ -1,7 +1,10 @@
 """Reading CSV and TSV files."""
 
+import codecs
 import csv
+import mmap
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -19,8 +22,6 @@ from everask.text_files import likely_encodings
 
 MAX_BYTES = 4 * 2**30
 _HEAD, _CHUNK = 100, 2**22
-_IRREGULAR = {"\t": ("\n\n", "\n\r"), **{d: ("\n\n", "\n\r", f'{d} "') for d in ",;|"}}
-"""DuckDB passes over empty lines, which part tables, and keeps a quote that follows a space."""
 
 
 def delimited_sources(path: Path, db: Staging) -> list[Source]:
@@ -57,13 +58,22 @@ def _grid(path: Path, db: Staging, chosen: str | None) -> Grid:
 class _TextFile:
     def __init__(self, path: Path, encoding: str) -> None:
         self._path, self._encoding, self.delimiter, self._quoted = path, encoding, "", True
+        self._text = path
+        """The file in UTF-8."""
 
     def _lines(self) -> Iterator[str]:
-        with self._path.open(encoding=self._encoding, newline="") as file:
+        with self._text.open(encoding="utf-8", newline="") as file:
             yield file.readline().lstrip("\ufeff")
             yield from file
 
     def read_into(self, db: Staging) -> tuple[str, int, bool]:
+        if not codecs.lookup(self._encoding).name.startswith(("utf-8", "ascii")):
+            self._text = db.fresh_file()
+            with (
+                self._path.open(encoding=self._encoding, newline="") as original,
+                self._text.open("w", encoding="utf-8", newline="") as copy,
+            ):
+                shutil.copyfileobj(original, copy)
         start = list(islice(self._lines(), 60))
         best = max("\t;,|", key=partial(_regularity, start))
         self.delimiter = best if _regularity(start, best)[0] else ""
@@ -75,16 +85,16 @@ class _TextFile:
 
     def _scan(self) -> tuple[bool, bool]:
         """Whether DuckDB would read the rows after the first few as Python does; and if the last is unended."""
-        signs, seam = _IRREGULAR.get(self.delimiter), "\n"
-        is_regular = signs is not None and self._encoding.lower().startswith(("utf-8", "ascii"))
-        with self._path.open(encoding=self._encoding, newline="") as file:
-            head = "".join(islice(file, _HEAD))
-            seam, is_regular = head[-2:] or seam, is_regular and head.count("\n") == _HEAD
-            while chunk := file.read(_CHUNK):
-                chunk = seam + chunk
-                is_regular = is_regular and not any(sign in chunk.rstrip() for sign in signs or ())
-                seam = chunk[-2:]
-        return is_regular, seam[-1] not in "\r\n"
+        if not self._text.stat().st_size:
+            return False, False
+        with self._text.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = sum(map(len, islice(file, _HEAD))) - 1
+            end = len(content) - len(tail := content[-100:]) + len(tail.rstrip())
+            # DuckDB passes over empty lines, which part tables, and keeps a quote that follows a space.
+            has_returns, has_quotes = (content.find(sign, start) >= 0 for sign in (b"\r", b'"'))
+            signs = [b"\n\r" if has_returns else b"\n\n", *[f'{self.delimiter} "'.encode()] * has_quotes]
+            is_regular = bool(self.delimiter) and all(content.find(sign, start, end) < 0 for sign in signs)
+            return is_regular and start < end, not tail.endswith((b"\n", b"\r"))
 
     def _quotes_whole_cells(self) -> bool:
         """Most TSV has no quoting, so that "Big" Al, or a lone quote for inches or ditto, is just text."""
@@ -125,7 +135,7 @@ class _TextFile:
         for name in cell_names(size)[width:]:
             db.rows(f"ALTER TABLE {table} ADD COLUMN {name} VARCHAR")
         options = f"delim={text(self.delimiter)}, skip={line}, strict_mode=true"
-        rest = read_csv(self._path, cell_names(size), options)
+        rest = read_csv(self._text, cell_names(size), options)
         try:
             db.rows(f"INSERT INTO {table} BY NAME SELECT '{size}' AS cells, * FROM {rest}")
         except (duckdb.InvalidInputException, duckdb.IOException):

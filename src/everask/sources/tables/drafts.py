@@ -33,6 +33,8 @@ class Column:
     separator: str = ""
     spelling: dict[str, Any] = field(default_factory=dict)
     """The settings by which its cells were read, such as the decimal mark."""
+    is_spelled_alike: bool = False
+    """Whether each value is known to have one spelling."""
     filled: int = 0
     distinct: int = 0
     strays: int = 0

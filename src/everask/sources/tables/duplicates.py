@@ -19,7 +19,7 @@ def weigh_repeats(table: Table) -> None:
     if len(table.blocks) > 1:
         _drop_copies(table, cells)
         repeated = _overlap(table, cells, ids)
-    elif ids or chosen:
+    elif chosen or (ids and 2 * ids[0].distinct > ids[0].filled):
         place = f"row_number() OVER (PARTITION BY {cells} ORDER BY rowid)"
         repeated = f"SELECT rowid FROM {table.relation} QUALIFY {place} > 1"
     else:

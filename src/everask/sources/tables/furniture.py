@@ -30,12 +30,16 @@ def _holds_only_marks(cells: list[str]) -> bool:
 def _repeated_headers(body: Body) -> set[int]:
     """As at the top of each printed page, with any title above them."""
     block, found = body.block, set[int]()
-    for header in block.grid.fetch(
-        range(block.header_row, block.first) if block.header_rows else ()
-    ).values():
-        names = zip(body.cells, (header[at] for at in block.positions), strict=True)
-        if len(same := [f"trim({cell}) = {text(name)}" for cell, name in names if name]) > 1:
-            found.update(body.where(" AND ".join(same)))
+    lines = range(block.header_row, block.first) if block.header_rows else ()
+    for line, header in block.grid.fetch(lines).items():
+        names = {
+            cell: text(header[at]) for cell, at in zip(body.cells, block.positions, strict=True) if header[at]
+        }
+        if len(names) > 1:
+            first, name = next(iter(names.items()))
+            as_typed = text(body.db.value(f"SELECT {first} FROM {block.grid.table} WHERE rowid = {line - 1}"))
+            same = " AND ".join(f"trim({cell}) = {name}" for cell, name in names.items())
+            found.update(body.where(f"({first} = {name} OR {first} = {as_typed}) AND {same}"))
     lone = np.flatnonzero(body.filled.sum(axis=1) == 1).tolist() if found and block.captions else []
     return found | {row for row, cells in body.fetch(lone).items() if "".join(cells) in block.captions}
 

@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from everask.sources.tables.headers import Header
 from everask.sources.tables.sheets import MAX_CELLS, MAX_COLUMNS, ForeignKey, too_large
@@ -40,6 +44,12 @@ class Grid:
         if self.height * self.width > MAX_CELLS:
             raise too_large(self.origin, f"{MAX_CELLS:,} cells")
 
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        """For each line and column, whether the cell holds anything."""
+        tests = ", ".join(f"NOT is_blank({cell}) AS {cell}" for cell in cell_names(self.width))
+        return np.stack(self.db.arrays(f"SELECT {tests} FROM {self.table}")).astype(bool, copy=False).T
+
     @property
     def text_bytes(self) -> int:
         """The size of its file, without the last line end."""
@@ -56,11 +66,12 @@ class Grid:
         wanted, cells = sorted(lines), ", ".join(cell_names(self.width))
         tidied = f"list_transform([{cells}], lambda cell: replace(coalesce(tidy(cell), ''), chr(10), ' '))"
         if missing := sorted({line for line in wanted if 0 < line <= self.height} - self._fetched.keys()):
-            listed = f"SELECT unnest(string_split('{','.join(map(str, missing))}', ','))::BIGINT"
-            near = (
-                f"FROM {self.lines} WHERE line BETWEEN {missing[0]} AND {missing[-1]} AND line IN ({listed})"
+            rowids = ", ".join(str(line - 1) for line in missing)
+            is_run = missing[-1] - missing[0] == len(missing) - 1
+            wanted_rows = f"BETWEEN {missing[0] - 1} AND {missing[-1] - 1}" if is_run else f"IN ({rowids})"
+            self._fetched.update(
+                self.db.rows(f"SELECT rowid + 1, {tidied} FROM {self.table} WHERE rowid {wanted_rows}")
             )
-            self._fetched.update(self.db.rows(f"SELECT line, {tidied} FROM ({near})"))
         return {line: self._fetched[line] for line in wanted if line in self._fetched}
 
 
@@ -97,6 +108,10 @@ class Block:
     @property
     def cells(self) -> list[str]:
         return [f"c{position}" for position in self.positions]
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.grid.filled[self.first - 1 : self.last, self.positions]
 
     @property
     def body(self) -> str:

@@ -18,7 +18,7 @@ _WHOLE = re.compile(r"\d{1,15}(\.0+)?|[1-9]\d{0,2}(,\d{3})+")
 class NumberColumn:
     def __init__(self, table: Table, column: Column) -> None:
         self._table, self._column = table, column
-        self._spellings = numbers.spellings_of(table.db, table.relation, column.items)
+        self._spellings = numbers.spellings_of(table.db, table.relation, column.items, table.size)
         self.added: list[str] = []
         """SQL for the columns that it adds."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from everask.query.sql_text import texts
 from everask.sources.tables import words
 from everask.sources.tables.sheets import EXACT
-from everask.sources.tables.staging import Staging, tallied
+from everask.sources.tables.staging import Staging, telling_cells
 
 MARKS = (".", ",")
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -37,12 +37,13 @@ class Spelling(NamedTuple):
     least: str
     greatest: str
     cells: int
+    """How many were seen; in a long table, not all."""
 
 
-def spellings_of(db: Staging, relation: str, items: str) -> list[Spelling]:
+def spellings_of(db: Staging, relation: str, items: str, size: int) -> list[Spelling]:
     found = db.rows(
         "SELECT shape(cell), tidy(min(cell)), tidy(max(cell)) AS greatest, sum(n)::BIGINT "
-        f"FROM {tallied(relation, items)} GROUP BY 1 HAVING greatest IS NOT NULL ORDER BY 1"
+        f"FROM {telling_cells(db, relation, items, size)} GROUP BY 1 HAVING greatest IS NOT NULL ORDER BY 1"
     )
     return [Spelling(*row) for row in found]
 

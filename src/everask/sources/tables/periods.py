@@ -3,12 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
 from typing import Literal, NamedTuple
 
 _NAMES = "January February March April May June July August September October November December".split()
 MONTHS = {name[:size].lower(): number for number, name in enumerate(_NAMES, 1) for size in (3, 4, 9)}
-_WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
+# German, French, Spanish, Italian, Dutch and Portuguese: the sheets that most often reach a team that asks in English.
+_OTHER_NAMES = (
+    "januar janvier janv enero ene gennaio gen januari janeiro",
+    "februar février févr febrero febbraio februari fevereiro fev",
+    "märz mär mrz mars marzo maart mrt março",
+    "avril avr abril abr aprile",
+    "mai mayo maggio mag mei maio",
+    "juni juin junio giugno giu junho",
+    "juli juillet juil julio luglio lug julho",
+    "août agosto ago augustus",
+    "septembre septiembre settembre set setembro",
+    "oktober okt octobre octubre ottobre ott outubro out",
+    "novembre noviembre novembro",
+    "dezember dez décembre déc diciembre dic dicembre dezembro",
+)
+_ANY_MONTHS = MONTHS | {
+    name: number for number, names in enumerate(_OTHER_NAMES, 1) for name in names.split()
+}
 _CHINESE = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()
 _YEAR = r"(?P<y>(?:19|20)\d\d)"
 _SHORT_YEAR = r"(?:[-/ ']{1,2}(?P<y>(?:19|20)?\d\d))?"
@@ -26,30 +42,13 @@ _FORMS = [
         _YEAR + "(?:年度?)?",
         _YEAR + r"[-/.年](?P<m>\d\d?)(?:月份?)?(?:[-/.]?(?P<d>\d\d?)日?(?:t00:00:00)?)?",
         r"(?P<m>\d\d?)[-/]" + _YEAR,
-        r"(?P<m>[a-zäéû]{3,10})\.?" + _SHORT_YEAR,
+        r"(?P<m>[a-zäçéû]{3,10})\.?" + _SHORT_YEAR,
         _YEAR + r"[- ](?P<m>[a-z]{3,9})",
         r"(?P<m>\d\d?|[一二三四五六七八九十]{1,2})月份?",
         r"(?:q|qtr ?|quarter )(?P<q>[1-4])" + _SHORT_YEAR,
         rf"(?:{_YEAR}[- 年]?)?(?:q|第?(?=.季度$))(?P<q>[1-4一二三四])(?:季度)?",
     )
 ]
-
-
-@cache
-def _months() -> dict[str, int]:
-    """In the languages whose sheets most often reach a team that asks in English."""
-    from babel.dates import get_month_names  # slow to import
-
-    names = (
-        get_month_names(width, locale=code)
-        for code in ("de", "fr", "es", "it", "nl", "pt")
-        for width in _WIDTHS
-    )
-    return (
-        {name.lower().rstrip("."): number for some in names for number, name in some.items()}
-        | {"mär": 3}
-        | MONTHS
-    )
 
 
 def read_period(cell: str) -> Period | None:
@@ -88,7 +87,7 @@ def _number(word: str) -> int:
         if word.isdigit()
         else _CHINESE.index(word) + 1
         if word in _CHINESE
-        else _months().get(word, 0)
+        else _ANY_MONTHS.get(word, 0)
     )
 
 

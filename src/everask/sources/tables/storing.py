@@ -16,10 +16,11 @@ _UNKEYED = "·unkeyed"
 
 def store(tables: Sequence[Table], db: Staging, folder: Path) -> model.DataModel:
     db.rows(f"ATTACH {text(path_text(folder / model.DATABASE))} AS snapshot")
+    db.rows("SET preserve_insertion_order = false")  # else the row groups are written twice
     kept = [table for table in tables if not table.left_out]
     for table in kept:
         db.rows(f"CREATE TABLE snapshot.{quoted(table.name)} AS {_select(table)}")
-    db.rows("DETACH snapshot")
+    db.rows("DETACH snapshot; RESET preserve_insertion_order")
     found = model.DataModel(
         tuple(map(_described, kept)), tuple(class_iri(t.name) for t in tables if t.left_out)
     )
@@ -76,8 +77,7 @@ def _select(table: Table) -> str:
         cells.append(
             f"j{at}.target::INTEGER{'[]' * bool(join.columns[0].separator)} AS {quoted(_link(table, join))}"
         )
-    is_shuffled = joins or _has_unkeyed_rows(table)
-    return f"SELECT {', '.join(cells)} FROM {table.relation} AS own{joins}{' ORDER BY 1' * bool(is_shuffled)}"
+    return f"SELECT {', '.join(cells)} FROM {table.relation} AS own{joins}"
 
 
 def _headers(columns: Sequence[Column]) -> tuple[str, ...]:

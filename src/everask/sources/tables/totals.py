@@ -66,7 +66,7 @@ def _figures(body: Body) -> sums.Figures:
     summed = [at for at in body.amounts if not body.columns[at].header.has(words.RATE | words.LEVEL)]
     values = []
     for at in (summed or body.amounts)[-_MOST_FIGURES:]:
-        spellings = numbers.spellings_of(body.db, body.block.body, body.cells[at])
+        spellings = numbers.spellings_of(body.db, body.block.body, body.cells[at], body.size)
         votes, ambiguous = numbers.weigh_marks(spellings)
         as_thousands = "," if ambiguous and "." in ambiguous.shape else "."
         formats = numbers.formats_of(

@@ -21,7 +21,7 @@ from everask.sources.tables.drafts import EVERY_USE, Column, Table
 from everask.sources.tables.number_columns import NumberColumn
 from everask.sources.tables.sheets import UNSAVED
 
-_FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 20_000, 500
+_FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 5_000, 500
 _TRUE, _FALSE = "true t yes y 1 是".split(), "false f no n 0 否".split()
 _SENTINEL = re.compile(r"-9{2,}(\.0+)?|(1900-01-01|9999-12-31)([ T][\d:.]+)?")
 _ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
@@ -49,10 +49,13 @@ def set_types(tables: Sequence[Table]) -> None:
 
 
 def _samples(table: Table, columns: Sequence[Column], step: int) -> dict[Column, Sample]:
-    listed = ", ".join(column.cell for column in columns)
-    some = f"SELECT unnest(range({len(columns)})) AS place, unnest([{listed}]) AS cell FROM {table.relation}"
+    listed, rows = (
+        ", ".join(column.cell for column in columns),
+        f"FROM {table.relation} WHERE hash(line) % {step} = 0",
+    )
+    some = f"SELECT unnest(range({len(columns)})) AS place, unnest([{listed}]) AS cell FROM ({rows})"
     distinct = (
-        f"SELECT place, cell, count(*) AS n FROM ({some} WHERE hash(line) % {step} = 0) WHERE cell IS NOT NULL "
+        f"SELECT place, cell, count(*) AS n FROM ({some}) WHERE cell IS NOT NULL "
         f"GROUP BY place, cell QUALIFY row_number() OVER (PARTITION BY place ORDER BY hash(cell)) <= {_SAMPLE}"
     )
     bare = f"CASE WHEN regexp_matches(cell, '[0-9０-９]') THEN {dates.unadorned('cell')} ELSE '' END"
@@ -162,7 +165,8 @@ class _Typing:
                 f"CASE WHEN lower(tidy({cell})) IN {texts(_TRUE)} THEN true "
                 f"WHEN lower(tidy({cell})) IN {texts(_FALSE)} THEN false END"
             )
-        return lambda cell: cells.text_sql(cell, column.header, self._sample)
+        repeats = sum(cell.uses for cell in self._sample.values()) > 2 * len(self._sample)
+        return cells.text_conversion(self.table, column, self._sample, repeats)
 
     def select(self) -> list[str]:
         """SQL for its values, for the text of the cells that do not fit, and for any column that it adds."""
