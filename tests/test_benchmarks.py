@@ -61,9 +61,12 @@ def test_patterns_choose_runs_in_their_order():
     assert not chosen(["col"])
 
 
-def test_only_spider_is_scored_with_the_shipped_ranker():
+def test_only_sets_that_it_never_saw_are_scored_with_the_shipped_ranker():
     runs = chosen(["cold", "clicks", "taught", "noisy", "unanswerable", "removal", "latency", "neqa"])
-    assert all(bool(run.unseen) != ("spider" in run.name) for run in runs)
+    assert all(
+        bool(run.unseen) != any(name in run.name for name in ("spider", "sheets", "databench"))
+        for run in runs
+    )
 
 
 def test_removal_and_latency_on_a_small_graph(tmp_path):
