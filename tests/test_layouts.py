@@ -415,3 +415,110 @@ def test_a_long_file_is_read_like_a_short_one(stored, odd):
     assert [(row["Shop"], row["Units"]) for row in long[150:]] == [
         (row["Shop"], row["Units"]) for row in short[5:]
     ]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("noted", [[0], [3], [7], [2, 5]])
+def test_notes_beside_a_row_do_not_make_it_the_header(stored, width, noted):
+    names = "Ann Bob Cy Dee Ed Fay Gus Hal".split()
+    rows = [[name, f"{name}ton", 7 * at % 5 + 1][:width] for at, name in enumerate(names)]
+    for at in noted:
+        rows[at] += ["left", "call again", "urgent", "twice"]
+    assert (
+        stored({"members.xlsx": {"Sheet1": [["Name", "Town", "Age"][:width], *rows]}}).cells("Name") == names
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "sizes"),
+    [
+        ("Name,Team | Ann,Ops | Bob,IT |  | Cy,Sales | Dee,Ops | Ed,IT", [5]),
+        ("Customer,Amount | Acme,10 | Birch,25 |  | Cedar,TBD | Dax,41 | Elm,3", [5]),
+        ("Name,Salary | Ann,100 | Bob,250 |  | Team,2024 | Ops,9000 | IT,7000", [2, 2]),
+    ],
+)
+def test_an_empty_row_parts_tables_only_before_a_header(stored, text, sizes):
+    assert [len(rows) for rows in stored(lines(text)).rows.values()] == sizes
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Customer,Amount | Acme,10 | Birch,25 |  | Cedar,soon | Dax,41 | Elm,3", "split"),
+        ("Customer,Amount | Acme,10 | Birch,25 | Cedar,41 | Total,76 | Last year,60 | Target,90", "total"),
+        ("Customer,Amount | Acme,10 | Birch,25 | Cedar,41 |  | Page,1 | Rows exported,3", "total"),
+        ("Name,Team,Salary | Ann,Ops,100 | Bob,IT,250 | Cy,IT,70 |  | Tax rate,,0.2 | Cap,,12", "total"),
+        ("Name,Team,Salary | Al Lee,, | Bo Ray,N,10 | Cy Fox,S,25 | Di Orr,, | Ed Poe,N,7", "sections"),
+    ],
+)
+def test_rows_that_may_or_may_not_be_data_are_a_doubt(stored, text, cause):
+    assert stored(lines(text)).causes == [cause]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "2023/orders.csv": "Customer,Amount\nAcme,10\n",
+            "2024/orders.csv": "Customer,Amount,Note\nElm,7,x\n",
+        },
+        {"Jan.csv": "Customer,Amount ($)\nAcme,10\n", "Feb.csv": "Customer,Amount\nElm,7\n"},
+        {"s.xlsx": {"一月": [["客户", "金额"], ["甲", 10]], "二月": [["客户", "金额（元）"], ["乙", 7]]}},
+    ],
+)
+def test_an_export_may_gain_a_column_or_a_unit(stored, files):
+    found = stored(files)
+    (amount,) = (column for column in found.table.columns if column.role == "measure")
+    assert (found.cells(amount.name), found.causes) == ([10, 7], [])
+
+
+@pytest.mark.parametrize("header", ["Amount (EUR)", "Amount ($m)"])
+def test_files_in_different_units_are_not_added_up(stored, header):
+    found = stored({"Jan.csv": "Customer,Amount ($)\nAcme,10\n", "Feb.csv": f"Customer,{header}\nElm,7\n"})
+    assert (found.cells(header), found.causes) == ([None, 7], ["renamed"] * 2)
+
+
+def test_a_left_out_column_stays_out_when_its_header_gains_a_unit(stored):
+    files = {"Jan.csv": "Name,Salary\nAnn,31337\n", "Feb.csv": "Name,Salary ($)\nBob,42424\n"}
+    found = stored(files, "[tables.Jan.columns.Salary]\nleave_out = true\n")
+    assert "Ann" in str(found.rows) and "31337" not in str(found.rows) and "42424" not in str(found.rows)
+
+
+def test_a_row_of_data_is_not_taken_for_a_missing_header(stored):
+    with pytest.raises(EveraskError, match="looks like data"):
+        stored(lines("Ann Lee,Ops,31337 | Bob Ray,IT,42424"))
+
+
+def test_unpivot_says_when_it_finds_no_periods(stored):
+    with pytest.raises(EveraskError, match="named after periods"):
+        stored(lines("Shop,Leeds,York | Alder,1,2"), "[tables.sales]\nunpivot = true\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "mapping", "cells"),
+    [
+        ("Amount\n10,5\n20,25\n31\n", "", [10.5, 20.25, 31]),
+        (
+            "Name,Amount\nA,10.50\nB,-99.00\n",
+            '[tables.sales.columns.Amount]\nmissing = ["-99"]',
+            [10.5, None],
+        ),
+        ("Name,Amount\nA,10.50\nB,0\n", '[tables.sales.columns.Amount]\nmissing = ["0.00"]', [10.5, None]),
+    ],
+)
+def test_figures_are_known_in_any_spelling(stored, content, mapping, cells):
+    assert stored(content, mapping or None).cells("Amount") == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp850", ["Jürgen Müller", "Björn Köhler", "Günter Weiß"]),
+        ("mac_roman", ["Jürgen Müller", "Björn Köhler", "Günter Weiß"]),
+        ("cp1252", ["Jürgen Müller", "Björn Köhler", "Günter Weiß"]),
+        ("cp874", ["สมชาย ใจดี", "มานี มีนา"]),
+    ],
+)
+def test_older_code_pages_are_read(stored, encoding, names):
+    content = "Name,Age\n" + "".join(f"{name},30\n" for name in names)
+    assert stored({"staff.csv": content.encode(encoding)}).cells("Name") == names

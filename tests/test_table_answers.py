@@ -6,7 +6,7 @@ import pytest
 from conftest import labels
 from tabular import workbook, write
 
-from everask import Workspace
+from everask import EveraskError, Workspace
 
 
 @pytest.fixture
@@ -262,3 +262,80 @@ def test_no_column_stands_in_for_one_that_is_left_out(ask):
     reply = ask("staff.csv", staff, "salary of Ann Lee", "[tables.staff.columns.Salary]\nleave_out = true")
     assert not reply.confident
     assert "30000" not in str(reply.as_json())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "question", "answer"),
+    [
+        ("orders.csv", LINES.replace("Order ID", "PO #"), "How many orders are there?", "3"),
+        ("订单.csv", "订单号,商品,金额 | A1,杯,5 | A1,帽,7 | A2,杯,5", "有多少订单？", "2"),
+        ("students.csv", GRADES.replace("A+", "A*"), "Who has grade A*?", "Ann Lee"),
+        (
+            "sales.csv",
+            "Region,Shop,Amount | North,Alder,10 | As above,Birch,25 | South,Elm,4",
+            "total amount for North",
+            "35",
+        ),
+        (
+            "reps.csv",
+            "Rep,Balance at date | Ann Lee,45001 | Bob Ray,44101",
+            "balance at date of Ann Lee",
+            "45001",
+        ),
+        (
+            "country.csv",
+            "Name,LocalName | Finland,Suomi | Estonia,Eesti",
+            "How many countries are there?",
+            "2",
+        ),
+    ],
+)
+def test_headers_and_marks_keep_their_meaning(ask, name, content, question, answer):
+    reply = ask(name, content, question)
+    assert reply.confident and labels(reply) == {answer}
+
+
+def dollars(amount, locale):
+    return amount, f"[$$-{locale}]#,##0"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "question", "cause"),
+    [
+        ("sales.csv", "Customer,Amount,Paid in | Acme,100,Euro | Birch,9000,Yen", "total amount", "Paid in"),
+        (
+            "staff.csv",
+            "Name,Salary,Paid per | Ann Lee,30000,year | Bob Ray,15,hour",
+            "average salary",
+            "Paid per",
+        ),
+        (
+            "sales.xlsx",
+            {"Sheet1": [["Customer", "Amount"], ["Acme", dollars(5, "409")], ["Elm", dollars(9, "C09")]]},
+            "total amount",
+            "currency",
+        ),
+        ("parts.csv", "Part,Price (EUR) | Bolt,1.250 | Nut,3.500 | Cap,900", "total price", "1250"),
+        ("members.csv", "Name,Naskiĝo | Ann Lee,15.03.45 | Bob Ray,20.06.88", "Naskiĝo of Ann Lee", "1945"),
+        (
+            "calls.csv",
+            "Call,Started,Time zone | C1,2024-03-01 23:30,America/Los_Angeles | C2,2024-03-02 01:00,Asia/Tokyo",
+            "Which call started first?",
+            "Time zone",
+        ),
+        (
+            "orders.csv",
+            b"Customer,Date\nAcme,2024-01-15\nElm,2024-01-16\nCedar,2024-01-1",
+            "date of Cedar",
+            "cut off",
+        ),
+    ],
+)
+def test_what_the_cells_leave_open_is_named(ask, name, content, question, cause):
+    reply = ask(name, content, question)
+    assert not reply.confident and cause in reply.reason
+
+
+def test_a_workspace_path_that_cannot_hold_tables_is_refused(tmp_path):
+    with pytest.raises(EveraskError, match="Choose another workspace"):
+        Workspace.create(tmp_path / "why?", write(tmp_path, {"sales.csv": "Item,Amount\nBolt,1\n"}))

@@ -10,18 +10,9 @@ from everask.errors import EveraskError
 
 LARGEST_FILE = 200 * 2**20
 # Those that spreadsheets and editors save in.
-_ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "gb18030",
-    "big5hkscs",
-    "cp932",
-    "cp949",
-]
-_ENCODINGS += ["ascii", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be gb18030 big5hkscs cp932 cp949".split()
+_RARE = ("cp850", "MacRoman", "CP874", "Windows-1255", "Windows-1256")
+_ENCODINGS += [*_RARE, *(f"cp{page}" for page in range(1250, 1255))]
 _FORMULA = re.compile(r"(?!-[\d.]+(?:[eE][-+]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
@@ -30,6 +21,9 @@ def likely_encodings(content: bytes, path: Path) -> list[str]:
     import chardet  # slow to import
 
     found = chardet.detect_all(content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    # Where several fit about as well, a rare one is no reason for doubt.
+    runner_up = next((f["confidence"] for f in found if f["encoding"] not in _RARE), 0)
+    found = [f for f in found if f["encoding"] not in _RARE or f["confidence"] > 1.2 * runner_up]
     likely = [f["encoding"] for f in found if f["encoding"] and 2 * f["confidence"] >= found[0]["confidence"]]
     if not likely:
         raise EveraskError(f"{path} is not text in a known encoding. Save it as UTF-8.")

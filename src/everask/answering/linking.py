@@ -30,7 +30,7 @@ class Spelling(IntEnum):
     LIKENED = 4
 
 
-_SIGNS = re.compile(r"[+#<>≤≥]|(?<=\w)[-−](?![\w ]*\w)")
+_SIGNS = re.compile(r"[+#<>≤≥]|(?<=\w)\*|(?<=\w)[-−](?![\w ]*\w)")
 """The marks that tell A+ from A, and C# from C."""
 _SPELLING_FACTORS = (1, 0.95, 0.8, 0.8, 0.8)
 
@@ -126,7 +126,7 @@ class _Linker:
     def _signs(self, span: range) -> list[str]:
         found, text = self._question.words[span.start : span.stop], self._question.text
         before = re.search(r"[<>≤≥]? ?$", text[: found[0].start])
-        after = re.match(r"[+#]+|[-−](?!\w)|", text[found[-1].end :])
+        after = re.match(r"[+#*]+|[-−](?!\w)|", text[found[-1].end :])
         assert before and after
         return _SIGNS.findall(text[before.start() : found[-1].end + after.end()])
 
@@ -139,7 +139,7 @@ class _Linker:
         if not typed and len(bearers) < 2:
             return bearers
         same = [b for b in bearers if _SIGNS.findall(self._graph.labels.term(b.spelling).label) == typed]
-        is_grade = {"+", "#", "-", "−"} & set(typed) and len(self._typed[span[-1]]) < 3
+        is_grade = {"+", "#", "*", "-", "−"} & set(typed) and len(self._typed[span[-1]]) < 3
         return same if is_whole and (same or is_grade) else bearers
 
     def _is_marked(self, span: range) -> bool:

@@ -1,7 +1,7 @@
 """Finding the tables on a sheet, side by side or one below another."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,12 @@ from everask.sources.tables.grids import Block, Grid
 from everask.sources.tables.header_rows import (
     Row,
     figures_in,
-    first_wide_row,
     has_groups_above,
+    header_index,
     headers_of,
     is_figure,
+    known_headers,
+    looks_like_data,
     rows_taken,
 )
 from everask.sources.tables.headers import Header, squeezed
@@ -54,7 +56,10 @@ def blocks_of(grid: Grid, name: str, entry: Entry) -> list[Block]:
                 block.last = start - 1
             if block and (block.first <= block.last or not blocks):
                 blocks.append(_without_empty_columns(block))
-    for block in blocks[1:]:
+    for above, block in pairwise(blocks):
+        is_alike = above.positions == block.positions and not block.title
+        if is_alike and "split" not in entry.chosen and not known_headers([h.text for h in block.headers]):
+            above.doubtful_end = block.header_row
         block.name = f"{name}/{block.title or block.headers[0].text}"
     return blocks
 
@@ -109,9 +114,9 @@ class _Strip:
         top = list(self._fetch(range(start, start + _SEARCHED_ROWS)).values())
         if not top and entry:
             raise EveraskError(f"In the mapping, {entry.heading} header_row is past the last row. Lower it.")
-        at = 0 if row is not None else first_wide_row(_up_to_gap(top))
+        at = 0 if row is not None else header_index(_up_to_gap(top))
         cells = [cell for cell in top[at] if cell]
-        if row is None and 2 * figures_in(top[at], top[at + 1] if top[at + 1 :] else []) >= len(cells):
+        if row is None and looks_like_data(top[at], top[at + 1] if top[at + 1 :] else []):
             if not entry:
                 return None
             raise EveraskError(
@@ -189,20 +194,16 @@ def _is_header(row: Row, below: Row, sample: list[Row], figures: list[int], is_a
     if years := [at for at, cell in enumerate(row) if is_figure(cell)]:
         return (
             is_apart
-            and are_periods([row[at] for at in years])
+            and (are_periods([row[at] for at in years]) or known_headers(row) + len(years) == len(cells))
             and not any(are_periods([other[at] for at in years]) for other in (*sample, below))
         )
-    clashes = [
-        row[at]
-        for at in figures
-        if row[at] and row[at] not in words.MISSING and row[at].lower() not in words.NO_VALUE
-    ]
-    clashes = [cell for cell in clashes if not any(map(str.isdigit, cell)) and cell[0].isalpha()]
+    row = ["" if cell in words.MISSING or cell.lower() in words.NO_VALUE else cell for cell in row]
+    clashes = [row[at] for at in figures if row[at][:1].isalpha() and not any(map(str.isdigit, row[at]))]
     if not is_apart:
         return any(map(is_figure, below)) and (
             len(clashes) > 1 or any(Header(c).has(words.FIGURE) for c in clashes)
         )
     is_new = not any(cell in other for cell in cells for other in sample)
     over_figures = any(cell and is_figure(under) for cell, under in zip(row, below, strict=True))
-    known = sum(Header(cell).joined in words.HEADER or Header(cell).is_id for cell in cells)
-    return is_new and (bool(clashes) or over_figures or 2 * known >= len(cells))
+    goes_on = any(cell and cell == other[at] for at, cell in enumerate(below) for other in sample)
+    return is_new and (bool(clashes) or over_figures or (2 - goes_on) * known_headers(row) >= len(cells))

@@ -49,9 +49,16 @@ def _belong_together(first: Block, second: Block, is_forced: bool) -> bool:
     is_series = is_forced or (nouns[0] == nouns[1] and (first.grid is not second.grid or bool(differing)))
     own, other = _fixed_headers(first), _fixed_headers(second)
     if own != other or (len(own) < len(first.headers)) != (len(other) < len(second.headers)):
-        return is_series and len(own & other) >= max(0.75 * len(own | other), 2)  # an export gains a column
+        return is_series and _is_revision(first, second)
     are_plural = all(name and singular(name.split()[-1]) != name.split()[-1] for name in names)
     return is_series or not ((are_plural and nouns[0][-1:] != nouns[1][-1:]) or _share_ids(first, second))
+
+
+def _is_revision(first: Block, second: Block) -> bool:
+    """An export gains a column, or a header gains its unit."""
+    own, other = ({h.joined for h in block.headers if not read_period(h.text)} for block in (first, second))
+    share = 0.6 if own <= other or other <= own else 0.75
+    return len(own & other) >= max(share * len(own | other), 2)
 
 
 def _last(name: str) -> str:
@@ -111,6 +118,8 @@ def find_rows(table: Table) -> None:
         added += f", [{', '.join(map(text, origins))}][block + 1] AS {table.origin_column.cell}"
     table.relation = table.db.view(f"SELECT *{added} FROM ({' UNION ALL BY NAME '.join(parts)})")
     table.size = table.db.value(f"SELECT count(*) FROM {table.relation}")
+    for line in filter(None, (block.doubtful_end for block in table.blocks)):
+        table.doubt("split", settings=(("split", True), ("split", False)), row=line)
     for grid in dict.fromkeys(block.grid for block in table.blocks):
         if grid.unsure_letters:
             settings = tuple(("encoding", encoding) for encoding in grid.encodings[:3])

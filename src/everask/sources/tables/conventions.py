@@ -48,6 +48,8 @@ def _custom(choice: Choice, value: str) -> tuple[str, bool]:
         return ".", "%" not in value or "." in value
     if re.search(r"(?i)€|eur|kr|zł|kč|chf", value):  # prices have two decimals, except those of fuel
         return "," if "." in value else ".", choice.is_round
+    if choice.is_round and "." in value and re.search("(?i)€|eur", choice.column.header.remark):
+        return ",", False
     # Where the comma is the decimal mark, files are saved with semicolons.
     return "." * (choice.table.blocks[0].grid.delimiter == ","), True
 

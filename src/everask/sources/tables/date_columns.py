@@ -24,7 +24,13 @@ def is_monthly(header: Header) -> bool:
 def counts_for(header: Header) -> list[dates.Count]:
     """The ways in which a bare number under this header may be a moment. "Sales to date" is no date."""
     is_named = header.ends_in(words.DATE) or header.words[0] in ("date", "timestamp")
-    if header.words[-2:] == ["to", "date"] or header.words[0] in ("days", "number", "count", "total"):
+    is_as_of = header.words[-2:] in (["to", "date"], ["at", "date"])
+    if is_as_of or header.words[0] in (
+        "days",
+        "number",
+        "count",
+        "total",
+    ):
         return []
     if is_named:
         return list(dates.COUNTS)
@@ -164,6 +170,7 @@ class DateColumn:
         )
         # Where the years run up to both ends of the century, those at the top may belong at the bottom.
         wraps = years and years[0] + 100 - years[-1] <= 20 and years[-1] > now - (10 if is_past else -5)
+        wraps = wraps or (years and years[0] < 2000 and years[-1] > now + 10)
         if (
             not is_past
             and years

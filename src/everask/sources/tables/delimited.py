@@ -22,6 +22,7 @@ from everask.text_files import likely_encodings
 
 MAX_BYTES = 4 * 2**30
 _HEAD, _CHUNK = 100, 2**22
+_DECIMAL = re.compile(r"(-?[\d.]+(,\d+)?)?\s*")
 
 
 def delimited_sources(path: Path, db: Staging) -> list[Source]:
@@ -76,7 +77,8 @@ class _TextFile:
                 shutil.copyfileobj(original, copy)
         start = list(islice(self._lines(), 60))
         best = max("\t;,|", key=partial(_regularity, start))
-        self.delimiter = best if _regularity(start, best)[0] else ""
+        is_one_column = best not in start[0] and all(map(_DECIMAL.fullmatch, start[1:]))
+        self.delimiter = best if _regularity(start, best)[0] and not is_one_column else ""
         is_regular, ends_open = self._scan()
         if self.delimiter == "\t":
             self._quoted = self._quotes_whole_cells()

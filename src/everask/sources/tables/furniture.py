@@ -73,6 +73,13 @@ def _footer(body: Body) -> set[int]:
     return found
 
 
+def _are_like_data(labels: list[str], cells: list[str]) -> bool:
+    """As Ann Lee is among other people's names, and North Region beside South Region is not."""
+    usual = np.median([len(cell.split()) for cell in cells if cell])
+    parts = [label.split() for label in labels]
+    return bool(usual > 1) and all(len(own) == usual for own in parts) and len({own[-1] for own in parts}) > 1
+
+
 def headings(body: Body) -> tuple[Rows, int]:
     """Rows with one label and nothing else, each over some rows of data, from the very first; and their column."""
     table, rows = body.table, body.rows
@@ -90,6 +97,7 @@ def headings(body: Body) -> tuple[Rows, int]:
     if not chosen and (not are_names or (np.diff(found) == 1).mean() > 0.3):
         return rows[:0], 0
     is_clear = len(body.cells) > 2 and body.filled[rows[~is_lone]].mean() > 0.85
+    is_clear = is_clear and not _are_like_data(labels, [cells[at] for cells in body.sample.values()])
     is_set_off = not body.is_data[found[1:] - 1].any()
     is_marked = all(label.isupper() or _FIELD.search(label) for label in labels)
     if not (chosen or is_set_off or is_marked or is_clear or body.numeric[at]):

@@ -1,6 +1,6 @@
 """From files to tables, each with its columns and its entries in the mapping."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,10 +12,11 @@ from everask.sources.tables.combining import groups_of, table_names
 from everask.sources.tables.corrections import READING, Corrections, Entry
 from everask.sources.tables.drafts import Column, Table
 from everask.sources.tables.grids import Block, Source
-from everask.sources.tables.headers import squeezed
+from everask.sources.tables.headers import Header, squeezed
 from everask.sources.tables.readers import sources_in
 from everask.sources.tables.sheets import MAX_CELLS, too_large
 from everask.sources.tables.staging import Staging
+from everask.sources.tables.units import has_scale
 
 
 def gather(files: Sequence[Path], corrections: Corrections, db: Staging, progress: Progress) -> list[Table]:
@@ -89,8 +90,28 @@ def _table(
     return table
 
 
+def _align_headers(table: Table) -> set[Header]:
+    """Amount in one file is Amount ($) in the next. Returns those that differ in more than that."""
+    spellings, unlike = defaultdict[str, set[Header]](set), set[Header]()
+    for block in table.blocks:
+        for header in block.headers:
+            spellings[header.joined].add(header)
+    for headers in spellings.values():
+        if len({squeezed(h.text) for h in headers}) < 2 or any(
+            len(headers & {*b.headers}) > 1 for b in table.blocks
+        ):
+            continue
+        if len({squeezed(h.remark) for h in headers if h.remark}) > 1 or any(map(has_scale, headers)):
+            unlike |= headers
+            continue
+        best = max(headers, key=lambda h: (bool(table.entry_for(h.text).chosen), h.remark, h.text))
+        for block in table.blocks:
+            block.headers = [best if header in headers else header for header in block.headers]
+    return unlike
+
+
 def _set_columns(table: Table) -> None:
-    known: dict[str, Column] = {}
+    known, unlike = dict[str, Column](), _align_headers(table)
     for block in table.blocks:
         for position, header in zip(block.positions, block.headers, strict=True):
             if (key := squeezed(header.text)) not in known:
@@ -99,6 +120,9 @@ def _set_columns(table: Table) -> None:
                 known[key].entry.chosen["leave_out"] = True
                 table.notes.append(f"{header.text} is hidden in the workbook, so it starts as left out")
     table.columns = list(known.values())
+    for column in (column for column in table.columns if column.header in unlike):
+        other = min(h.text for h in unlike if h.joined == column.header.joined and h != column.header)
+        table.doubt("renamed", ("sum", "compare", "rank"), column, other=other)
 
 
 def _keep_copies_out(tables: list[Table]) -> None:

@@ -104,6 +104,8 @@ class Block:
     captions: list[str] = field(default_factory=list)
     """Every cell above the header."""
     footnotes: list[str] = field(default_factory=list)
+    doubtful_end: int = 0
+    """The line that was taken for the next table's header, if it may be more data."""
 
     @property
     def cells(self) -> list[str]:

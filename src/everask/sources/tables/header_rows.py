@@ -1,7 +1,7 @@
 """Which of a table's first rows name its columns."""
 
 import re
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain, compress, count
 
 from everask.sources.tables import words
 from everask.sources.tables.headers import Header, squeezed
@@ -25,7 +25,30 @@ def figures_in(row: Row, below: Row) -> int:
     return sum(not _YEAR.fullmatch(cell) for cell in figures.values())
 
 
-def first_wide_row(top: list[Row]) -> int:
+def known_headers(row: Row) -> int:
+    """How many cells are words that often head a column."""
+    return sum(header.joined in words.HEADER or header.is_id for header in map(Header, filter(None, row)))
+
+
+def looks_like_data(row: Row, below: Row) -> bool:
+    figures = figures_in(row, below)
+    is_like_next = list(map(is_figure, row)) == list(map(is_figure, below)) and not known_headers(row)
+    return 2 * figures >= sum(map(bool, row)) or bool(figures and is_like_next)
+
+
+def header_index(top: list[Row]) -> int:
+    """Notes beside one row of data may make it wider than the header."""
+    wide = _first_wide_row(top)
+    others = [row for row in top[wide + 1 :] or top[1:wide] if any(row)]
+    is_usual = [2 * sum(map(bool, cells)) > len(others) for cells in zip(*others, strict=True)]
+    if not (wide and any(is_usual)) or known_headers(top[wide]):
+        return wide
+    narrow = _first_wide_row([list(compress(row, is_usual)) for row in top])
+    is_unbroken = narrow < wide and all(map(any, top[narrow:wide]))
+    return narrow if is_unbroken and (wide - narrow > 2 or known_headers(top[narrow])) else wide
+
+
+def _first_wide_row(top: list[Row]) -> int:
     """The index of the first row that is no title, detail of the export, or name of a group of columns."""
     filled = [[cell for cell in row if cell] for row in top]
     widest = max(len(set(cells)) for cells in filled)

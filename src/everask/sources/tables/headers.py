@@ -58,7 +58,7 @@ def singular(word: str) -> str:
 
 
 def _is_period(word: str) -> bool:
-    return word in MONTHS or (not word.isalpha() and bool(read_period(word)))
+    return word in MONTHS or (not (word.isascii() and word.isalpha()) and bool(read_period(word)))
 
 
 def noun_of(name: str) -> str:
@@ -151,6 +151,8 @@ class Header:
 
     @property
     def _id_word(self) -> str:
+        if len(self.joined) == 3 and self.joined.endswith("单号"):  # 订单号 is the number of a 订单
+            return "号"
         own = ends_in(self.words, words.ID_BY_ITSELF)
         return own if not own.isascii() and len(self.joined) > 3 else ends_in(self.words, words.ID)
 

@@ -23,6 +23,7 @@ def set_noun(table: Table) -> None:
     last = "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
     is_kind = (singular(last) != last and _is_noun(singular(last))) or ends_in(split_words(named), _KINDS)
     is_vouched = any(c.header.mentions(named) or set(named.split()) & set(c.header.stem) for c in unique)
+    is_vouched |= any(c.header.joined == "name" for c in columns[:3]) and named.isascii() and _is_noun(named)
     if table.layout.get("unpivot"):
         noun = "record" if table.name.isascii() else "记录"
     elif named and (is_kind or is_vouched or not own or table.blocks[0].grid.headers is not None):

@@ -34,7 +34,8 @@ def check_ends(body: Body) -> None:
             )
         body.is_data[-1] = False
         table.doubt("cut_off", file=grid.path.name, row=block.last)
-    elif _lacks_decimals(body):
+    elif _lacks_decimals(body) or _lacks_digits(body):
+        table.doubt("maybe_cut", ("show",), body.columns[-1], file=grid.path.name, row=block.last)
         table.doubt("maybe_cut", file=grid.path.name, row=block.last)
 
 
@@ -54,6 +55,13 @@ def _ends_in_a_stump(body: Body) -> bool:
     *others, last = _last_cells(body)
     is_category = 2 * len(set(others)) < len(others) and all(others) and not is_figure(last)
     return is_category and last not in others and any(other.startswith(last) for other in others)
+
+
+def _lacks_digits(body: Body) -> bool:
+    """As 2024-01-1 does, under dates that are all written in full."""
+    *others, last = (re.sub(r"\d", "9", cell) for cell in _last_cells(body))
+    is_fixed = len(others) > 1 and len(set(others)) == 1 and bool(re.search("9[-/:]9", others[0]))
+    return is_fixed and last != others[0] and bool(last) and others[0].startswith(last)
 
 
 def _lacks_decimals(body: Body) -> bool:

@@ -8,7 +8,11 @@ from everask.sources.tables import words
 from everask.sources.tables.body import Body, Flags, Rows
 from everask.sources.tables.sheets import DITTO
 
-_DITTO_MARKS = frozenset({DITTO, '"', "〃", "″", "同上", "ditto"})
+_DITTO_MARKS = frozenset(
+    spelling
+    for mark in (DITTO, '"', "〃", "″", "同上", "ditto", "idem", "as above", "same as above")
+    for spelling in (mark, mark.capitalize(), mark.upper())
+)
 _CLEARLY, _PERHAPS = 0.3, 0.1
 """Shares of blank cells under a label."""
 _LEADING, _NUMBERING = 4, words.ROW_NUMBER | {"no", "nr", "id"}

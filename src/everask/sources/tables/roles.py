@@ -4,6 +4,8 @@ from everask.query.data_model import Role
 from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Table
 
+_ZONES = frozenset({"timezone", "tz", "utcoffset", "时区"})
+
 
 def set_roles(table: Table) -> None:
     for column in table.kept:
@@ -16,6 +18,9 @@ def set_roles(table: Table) -> None:
         if chosen is not None
         else max(dates, key=lambda c: _merit(table, c), default=None)
     )
+    for zones in (c for c in table.columns if c.header.joined in _ZONES and c.distinct > 1):
+        for column in (c for c in dates if c.type == "datetime" and "time_zone" not in c.entry.chosen):
+            table.doubt("zone_column", ("rank",), column, (("time_zone", "local"),), other=zones.header.text)
 
 
 def _role(table: Table, column: Column) -> Role:

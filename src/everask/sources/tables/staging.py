@@ -15,6 +15,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.errors import EveraskError
 from everask.query.sql_text import text
 from everask.sources.tables.sheets import DITTO, EXACT
 
@@ -150,12 +151,18 @@ def read_csv(path: Path, columns: Sequence[str], options: str) -> str:
 @contextmanager
 def staging(folder: Path, files: Sequence[Path]) -> Iterator[Staging]:
     """It can reach `folder` and these files, and nothing else: a DuckDB file's views are a user's own SQL."""
+    if "?" in path_text(folder):
+        raise EveraskError(
+            f'Tables cannot be stored under a path with "?", as {folder} is. Choose another workspace.'
+        )
     settings: dict[str, Any] = {"autoload_known_extensions": False, "autoinstall_known_extensions": False}
     with (
         TemporaryDirectory(dir=folder) as scratch,
         closing(duckdb.connect(config=settings | {"memory_limit": _MEMORY})) as connection,
     ):
         allowed = [path_text(path) + ending for path in files for ending in ("", ".wal")]
+        # DuckDB looks for a database's log before any question mark in its path, as in a URL.
+        allowed += [path_text(path).replace("?", ".wal?", 1) for path in files]
         allowed += [glob.escape(path) for path in allowed]
         connection.execute(f"SET temp_directory = {text(path_text(Path(scratch, 'spilled')))}")
         connection.execute("SET allowed_paths = ?", [allowed])

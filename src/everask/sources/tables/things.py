@@ -102,9 +102,10 @@ def _is_its_noun(table: Table, column: Column) -> bool:
 
 
 def _numbers_documents(table: Table, column: Column) -> bool:
-    """As #1001 does under any header, in the first column of an export of orders."""
+    """As PO Number does, or #1001 under any header, in the first column of an export of orders."""
     is_first = column is table.columns[0] and _has_lines(table.noun)
-    return is_first and all(re.fullmatch(r"#\w*\d+", value) for value in column.sample)
+    is_named = column.header.is_id and "".join(column.header.stem) in words.DOCUMENT_INITIALS
+    return is_first and (is_named or all(re.fullmatch(r"#\w*\d+", value) for value in column.sample))
 
 
 def _has_figures(table: Table, column: Column) -> bool:

@@ -15,6 +15,7 @@ _WITHIN = re.compile(
 )
 _STATISTIC = re.compile(
     r"(?i)(?:\w+ )?(?:average|avg|mean|median)(?: \w+)?:?"
+    r"|(?:(?:number|no\.?) of )?(?:rows|records)(?: \w+ed)?:?"
     r"|(?:count|min|minimum|max|maximum|std\.? ?dev):?|平均[值分]?|均值"
 )
 _PART = re.compile(

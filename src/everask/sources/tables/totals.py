@@ -109,6 +109,7 @@ class _Judge:
         self._judge_unlabelled()
         self._judge_first()
         self._judge_summary()
+        self._judge_footer()
 
     def _note(self, at: int, is_sure: object) -> None:
         (self.sure if is_sure else self.doubtful).add(at)
@@ -226,19 +227,29 @@ class _Judge:
         ending = range(max(self._last - _LONGEST_SUMMARY, 1), self._last + 1)
         for at in ending:
             rest, above = range(at + 1, self._last + 1), self._others(*range(at, self._last + 1))
+            is_last_total = at in self.sure and (
+                self.sure.isdisjoint(rest) or all(self._is_bare[rest.start :])
+            )
             if self._says.get(at) == Says.STATISTIC:
                 is_set_off = at in self._breaks or at - 1 in self.sure or self._is_bare[at]
                 is_one_of_many = bool(rest) and all(later in self._says for later in rest)
                 if not (is_set_off or is_one_of_many or sums.is_mean(self._figures[at], above)):
                     continue
-            elif not (
-                at in self.sure and all(self._is_bare[rest.start :]) and sums.sum_of(self._figures[at], above)
-            ):
+            elif not (is_last_total and sums.sum_of(self._figures[at], above)):
                 continue
             self.sure.add(at)
             for later in rest:
                 self._note(later, later in self._says or self._is_bare[later])
             return
+
+    def _judge_footer(self) -> None:
+        """A few last rows, set off by the only empty one, that lack labels or say what the rows above are."""
+        footer = range(min(self._breaks, default=0), self._last + 1)
+        if not footer.start > 0 or len(footer) > _LONGEST_SUMMARY:
+            return
+        is_unlike = self._gaps[footer.start :].all() and not self._gaps[: footer.start].any()
+        if is_unlike or any(self._says.get(at) == Says.STATISTIC for at in footer):
+            self.doubtful.update(footer)
 
     def contradicted(self) -> int | None:
         """A closing total that the rows do not add up to: some of them may be parts of others."""

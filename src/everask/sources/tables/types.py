@@ -24,6 +24,7 @@ from everask.sources.tables.sheets import UNSAVED
 _FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 5_000, 500
 _TRUE, _FALSE = "true t yes y 1 是".split(), "false f no n 0 否".split()
 _SENTINEL = re.compile(r"-9{2,}(\.0+)?|(1900-01-01|9999-12-31)([ T][\d:.]+)?")
+_ZERO_CENTS = r"[.,]00?$"
 _ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
@@ -84,7 +85,9 @@ class _Typing:
         if column.left_out:
             return
         if missing := chosen.get("missing"):
-            blanked = f"CASE WHEN tidy({column.cell}) NOT IN {texts(missing)} THEN {column.cell} END"
+            plain = f"regexp_replace(tidy({column.cell}), '{_ZERO_CENTS}', '')"
+            listed = texts([re.sub(_ZERO_CENTS, "", value) for value in missing])
+            blanked = f"CASE WHEN {plain} NOT IN {listed} THEN {column.cell} END"
             table.relation = table.db.view(
                 f"SELECT * REPLACE ({blanked} AS {column.cell}) FROM {table.relation}"
             )

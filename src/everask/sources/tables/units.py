@@ -20,6 +20,7 @@ _CAPTION = re.compile(
     r"(?i)(?<![^\W\d])单位[:：]\s*.+|\bin (?:\S+ )?(?:thousands|millions|billions).*|[$£€] ?(?:'?000s?|m|k|bn)\b"
 )
 _CONVERTED = frozenset({"local", "base", "converted", "reporting", "home", "本币", "本位币"})
+_PAY = frozenset({"salary", "pay", "wage", "rate", "rent", "工资", "薪资", "租金"})
 _ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
@@ -81,6 +82,10 @@ def _in_header(header: Header) -> _Unit:
     return _read(" ".join(remarks), is_amount)
 
 
+def has_scale(header: Header) -> bool:
+    return bool(_in_header(header).power)
+
+
 def _in_captions(block: Block) -> _Unit:
     found = (
         _CAPTION.search(unicodedata.normalize("NFKC", text)) for text in (*block.captions, *block.footnotes)
@@ -125,9 +130,13 @@ def _qualifies(other: Column, column: Column) -> bool:
         return False
     if len(values) > 1 and (values <= words.KINDS_OF_FIGURE or other.header.joined in words.METRIC):
         return True
+    if header.has(_PAY) and values <= words.PAY_PERIODS:
+        return True
     if column.unit or header.has(words.RATE | words.LEVEL):
         return False
-    if values <= words.CURRENCIES.keys() or other.header.has(words.CURRENCY):
+    names = {value.split()[-1].removesuffix("s") for value in values}
+    is_currency = values <= words.CURRENCIES.keys() or (len(names) > 1 and names <= words.CURRENCY_NAMES)
+    if is_currency or other.header.has(words.CURRENCY):
         is_converted = header.has(_CONVERTED) and header.words[0] not in other.header.words
         return not (header.has(words.QUANTITY) or is_converted)
     is_unit = (other.header.ends_in(words.UNIT) or other.header.joined in words.UNIT) and bool(

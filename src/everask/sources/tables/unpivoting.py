@@ -4,6 +4,7 @@ import datetime
 import re
 from collections import defaultdict
 
+from everask.errors import EveraskError
 from everask.language.tokens import has_han
 from everask.query.sql_text import texts
 from everask.sources.tables import numbers, words
@@ -68,6 +69,11 @@ def _are_questions(table: Table, folded: list[Column]) -> bool:
 def unpivot(table: Table) -> None:
     figures = {} if table.entry.chosen.get("unpivot") is False else _by_figure(table)
     folded = [column for periods in figures.values() for column in periods.values()]
+    if not folded and table.entry.chosen.get("unpivot"):
+        raise EveraskError(
+            f"In the mapping, {table.entry.heading} unpivot = true needs columns named after periods, such as Jan "
+            f"or 2024, and {table.origin} has none. Remove that line."
+        )
     is_corrected = any(set(column.entry.chosen) - {"leave_out"} for column in folded)
     is_database = table.blocks[0].grid.headers is not None and "unpivot" not in table.entry.chosen
     if not folded or is_corrected or is_database or not all(_holds_figures(table, c) for c in folded[:3]):

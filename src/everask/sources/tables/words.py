@@ -36,7 +36,10 @@ ROW_NUMBER = _set("row rowid rowno rownum rownumber index idx seq serial sn sno 
 DATE = _set("date dob birthday birthdate datetime timestamp ts epoch 日期 生日 时间戳")
 DATED = _set("born hired joined created updated modified at on time 时间")
 """These may head dates, or counts such as "tickets created"."""
-BIRTH = _set("birth dob birthday birthdate born 出生 出生日期 生日 出生年月")
+BIRTH = _set(
+    "birth dob birthday birthdate born geburtstag geburtsdatum naissance nacimiento nascita nascimento geboortedatum "
+    "出生 出生日期 生日 出生年月"
+)
 PAST = _set("hire hired joined founded died death built")
 MOMENT = _set("start started end ended open opens close closes arrival departure in out at 开始时间 结束时间")
 YEAR = _set("year fy 年份 年度 年")
@@ -101,6 +104,7 @@ SCENARIO = _set(
 )
 """Sheets so named hold different things, however alike their columns are."""
 LINED = _set("order invoice bill receipt purchase sale shipment quote transaction basket 订单 发票 单据")
+DOCUMENT_INITIALS = _set("po so inv ord doc document")
 FILE_NOISE_ENDINGS = ("信息表", "一览表", "花名册", "列表", "清单", "名单", "信息", "数据", "表")
 IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "shelves": "shelf"}
 IRREGULAR |= {"analyses": "analysis", "diagnoses": "diagnosis", "quizzes": "quiz", "heroes": "hero"}
@@ -110,7 +114,7 @@ PLAIN_PLURAL = _set("movies cookies calories ties pies caches niches menus skus"
 # How figures add up.
 AMOUNT = _set(
     "amount total sum sales revenue cost costs price budget spend spent profit fee fees salary pay wage value income "
-    "tax balance payment charge charges gross net shipping freight discount deposit paid subtotal debit credit "
+    "tax balance payment charge charges gross net shipping freight discount deposit bonus paid subtotal debit credit "
     "金额 额 费 费用 成本 预算 利润 工资 收入 支出 价 价格 税"
 )
 QUANTITY = _set("quantity units count pieces volume weight stock hours 数量 件数 销量 重量")
@@ -163,6 +167,13 @@ _SYMBOLS = {
 _SYMBOLS |= dict.fromkeys("CHF SEK NOK DKK MXN ZAR AED SAR THB MYR IDR PHP VND HUF ILS NGN KES".split(), "")
 CURRENCIES = {sign: code for code, signs in _SYMBOLS.items() for sign in (code.lower(), *signs.split())}
 """By each way of writing it. A bare $ or ¥ is taken for the commonest of its kind."""
+CURRENCY_NAMES = frozenset(CURRENCIES) | _set(
+    "yen pound sterling franc yuan rupee peso krona krone won real rand"
+)
+PAY_PERIODS = _set(
+    "hour hourly day daily week weekly month monthly year yearly annual annually annum "
+    "时薪 日薪 月薪 年薪 小时 天 月 年"
+)
 UNITS = frozenset(CURRENCIES) | _set(
     "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins minutes seconds days years kwh kw mb gb "
     "°c m2 km2 pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"

@@ -27,6 +27,9 @@ _COMPARE = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operato
 _DIGITS = frozenset("0#?")
 _DECORATION = " \xa0\u202f\u200e\u200f()+-−–,.▲▼△▽↑↓"
 _CURRENCY_CODE = re.compile("USD|EUR|GBP|JPY|CNY|RMB|HKD|TWD|SGD|AUD|NZD|CAD|CHF|INR|KRW|SEK|NOK|DKK|BRL|MXN")
+_DOLLARS = {"C09": "AUD", "1009": "CAD", "1409": "NZD", "4809": "SGD", "80A": "MXN"}
+_BY_LOCALE = {("¥", "411"): "JPY"} | {("$", locale): code for locale, code in _DOLLARS.items()}
+"""Currencies that share their sign with a commoner one."""
 _LONGEST_DURATION_DAYS = 1000
 
 
@@ -92,7 +95,8 @@ def _quantity_format(tokens: list[str]) -> Format | None:
 def _literal(token: str) -> str:
     """What a token shows. Colours, conditions, locales and padding show nothing."""
     if token.startswith("[$"):
-        return token[2:-1].partition("-")[0]
+        sign, _, locale = token[2:-1].partition("-")
+        return _BY_LOCALE.get((sign, locale.upper().lstrip("0")), sign)
     if token[0] in "[_*":
         return ""
     return token[1:-1] if token[0] == '"' else token[-1]
