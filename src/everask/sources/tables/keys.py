@@ -20,6 +20,8 @@ def set_noun(table: Table) -> None:
     columns = [column for column in table.kept if column.header.joined not in words.ROW_NUMBER]
     unique = [column for column in columns if column.distinct >= 0.98 * table.size]
     named, own = noun_of(table.name), _noun_in_headers(unique[:4])
+    if named and own != _noun_in_headers([c for c in unique[:4] if c.distinct == table.size]):
+        own = ""  # a user who seldom returns is still no booking
     last = "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
     is_kind = (singular(last) != last and _is_noun(singular(last))) or ends_in(split_words(named), _KINDS)
     is_vouched = any(c.header.mentions(named) or set(named.split()) & set(c.header.stem) for c in unique)
