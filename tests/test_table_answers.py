@@ -339,3 +339,9 @@ def test_what_the_cells_leave_open_is_named(ask, name, content, question, cause)
 def test_a_workspace_path_that_cannot_hold_tables_is_refused(tmp_path):
     with pytest.raises(EveraskError, match="Choose another workspace"):
         Workspace.create(tmp_path / "why?", write(tmp_path, {"sales.csv": "Item,Amount\nBolt,1\n"}))
+
+
+def test_rows_without_names_still_give_a_first_question(tmp_path):
+    files = write(tmp_path, {"orders.csv": "Date,Amount\n2024-01-05,10\n2024-01-05,25\n"})
+    with Workspace.create(tmp_path / "workspace", files) as workspace:
+        assert "How many orders are there?" in workspace.summary().questions

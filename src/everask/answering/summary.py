@@ -80,7 +80,8 @@ def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
 def _counts(answerer: Answerer, namer: GraphNamer) -> Iterator[Trial]:
     schema = answerer.graph.schema
     for info in sorted(schema.classes, key=lambda info: -info.count):
-        if not _is_readable(answerer, int(schema.members(schema.class_traits[info.iri])[0])):
+        is_table = info.iri in answerer.graph.model.owners
+        if not (is_table or _is_readable(answerer, int(schema.members(schema.class_traits[info.iri])[0]))):
             continue
         noun = namer.label(info.iri).text
         language = language_of(noun)
