@@ -522,3 +522,11 @@ def test_figures_are_known_in_any_spelling(stored, content, mapping, cells):
 def test_older_code_pages_are_read(stored, encoding, names):
     content = "Name,Age\n" + "".join(f"{name},30\n" for name in names)
     assert stored({"staff.csv": content.encode(encoding)}).cells("Name") == names
+
+
+def test_a_copy_with_no_header_does_not_show_a_left_out_column(stored):
+    rows = "Ann Lee,Ops,asthma\nBob Ray,IT,gout\n"
+    files = {"staff.csv": f"Name,Team,Diagnosis\n{rows}", "export.csv": rows}
+    with pytest.raises(EveraskError, match="Add the header row") as refusal:
+        stored(files, "[tables.staff.columns.Diagnosis]\nleave_out = true\n")
+    assert "asthma" not in str(refusal.value)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from everask.errors import EveraskError
@@ -46,6 +47,7 @@ def gather(files: Sequence[Path], corrections: Corrections, db: Staging, progres
     present += [table.name.rsplit("/", 1)[-1] for table in unread]
     corrections.check_tables(present, [table.name for table in (*tables, *unread)])
     _keep_copies_out(tables)
+    _refuse_headerless_copies(tables, entries)
     return tables + unread
 
 
@@ -139,3 +141,21 @@ def _keep_copies_out(tables: list[Table]) -> None:
                 if is_open and (is_new or is_alike or other is table):
                     column.entry.chosen["leave_out"] = True
                     other.notes.append(f"{column.header.text} starts as left out, as it is in {table.name}")
+
+
+def _refuse_headerless_copies(tables: list[Table], entries: dict[str, Entry]) -> None:
+    """With no header to know it by, a left-out column would load from the copy."""
+    guarded = [b for table in tables if len(table.kept) < len(table.columns) for b in table.blocks]
+    for block, table in product(guarded, tables):
+        for copy in table.blocks:
+            entry = entries.get(copy.name, table.entry)
+            if copy is block or len(copy.cells) != len(block.cells) or "header_row" in entry.chosen:
+                continue
+            same = " AND ".join(f"coalesce(tidy({cell}), '') = ?" for cell in block.cells)
+            first = [" ".join(header.levels) for header in copy.headers]
+            is_row = any(first) and table.db.rows(f"FROM {block.body} WHERE {same} LIMIT 1", *first)
+            if is_row and copy.headers != block.headers:
+                raise EveraskError(
+                    f"{copy.grid.origin}, row {copy.header_row} is a row of {block.grid.origin}, which has a "
+                    "left-out column. Add the header row to the copy, or remove the file."
+                )
