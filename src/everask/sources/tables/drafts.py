@@ -15,6 +15,7 @@ from everask.sources.tables.header_rows import distinct_names
 from everask.sources.tables.headers import Header, shortens, squeezed
 from everask.sources.tables.staging import Staging
 
+ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 EVERY_USE: tuple[Use, ...] = ("count", "sum", "compare", "rank", "show")
 
 

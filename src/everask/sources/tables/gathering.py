@@ -11,7 +11,7 @@ from everask.progress import Progress
 from everask.sources.tables.blocks import blocks_of
 from everask.sources.tables.combining import groups_of, table_names
 from everask.sources.tables.corrections import READING, Corrections, Entry
-from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.drafts import ARITHMETIC, Column, Table
 from everask.sources.tables.grids import Block, Source
 from everask.sources.tables.headers import Header, squeezed
 from everask.sources.tables.readers import sources_in
@@ -124,7 +124,7 @@ def _set_columns(table: Table) -> None:
     table.columns = list(known.values())
     for column in (column for column in table.columns if column.header in unlike):
         other = min(h.text for h in unlike if h.joined == column.header.joined and h != column.header)
-        table.doubt("renamed", ("sum", "compare", "rank"), column, other=other)
+        table.doubt("renamed", ARITHMETIC, column, other=other)
 
 
 def _keep_copies_out(tables: list[Table]) -> None:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from everask.errors import EveraskError
-from everask.query.data_model import Type, Use
+from everask.query.data_model import Type
 from everask.query.sql_text import text, texts
 from everask.sources.tables import cells, conventions, dates, numbers, words
 from everask.sources.tables.date_columns import (
@@ -17,7 +17,7 @@ from everask.sources.tables.date_columns import (
     is_monthly,
     time_conversion,
 )
-from everask.sources.tables.drafts import EVERY_USE, Column, Table
+from everask.sources.tables.drafts import ARITHMETIC, EVERY_USE, Column, Table
 from everask.sources.tables.number_columns import NumberColumn
 from everask.sources.tables.sheets import UNSAVED
 
@@ -25,7 +25,6 @@ _FITTING_SHARE, _SAMPLED_ROWS, _SAMPLE = 0.7, 5_000, 500
 _TRUE, _FALSE = "true t yes y 1 是".split(), "false f no n 0 否".split()
 _SENTINEL = re.compile(r"-9{2,}(\.0+)?|(1900-01-01|9999-12-31)([ T][\d:.]+)?")
 _ZERO_CENTS = r"[.,]00?$"
-_ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
 class _Cell(NamedTuple):
@@ -93,7 +92,7 @@ class _Typing:
             )
         elif "missing" not in chosen and (sentinel := _sentinel(sample)):
             table.doubt(
-                "sentinel", _ARITHMETIC, column, (("missing", [sentinel]), ("missing", [])), value=sentinel
+                "sentinel", ARITHMETIC, column, (("missing", [sentinel]), ("missing", [])), value=sentinel
             )
         kind = self._kind()
         may_be_list = (kind == "text" or column.header.words[-1] == "ids") and not column.is_added
@@ -257,7 +256,7 @@ def _report_strays(table: Table, column: Column) -> None:
         settings = ("type", column.type), *[("type", "text")] * (column.type != "text")
         table.doubt(
             "strays",
-            _ARITHMETIC if column.is_number else EVERY_USE,
+            ARITHMETIC if column.is_number else EVERY_USE,
             column,
             settings,
             count=column.strays,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everask.query.data_model import FRACTION, Use
+from everask.query.data_model import FRACTION
 from everask.sources.tables import words
-from everask.sources.tables.drafts import Column, Table
+from everask.sources.tables.drafts import ARITHMETIC, Column, Table
 from everask.sources.tables.grids import Block
 from everask.sources.tables.headers import Header
 
@@ -21,7 +21,6 @@ _CAPTION = re.compile(
 )
 _CONVERTED = frozenset({"local", "base", "converted", "reporting", "home", "本币", "本位币"})
 _PAY = frozenset({"salary", "pay", "wage", "rate", "rent", "工资", "薪资", "租金"})
-_ARITHMETIC: tuple[Use, ...] = ("sum", "compare", "rank")
 
 
 class _Unit(NamedTuple):
@@ -35,7 +34,7 @@ def set_unit(table: Table, column: Column) -> None:
     if not power and (header.has(words.AMOUNT | words.BALANCE) or column.is_added) and column.unit != "%":
         captioned = {_in_captions(block) for block in table.blocks}
         if len({some.power for some in captioned}) > 1 and "scale" not in chosen:
-            table.doubt("scales", _ARITHMETIC, column)
+            table.doubt("scales", ARITHMETIC, column)
         elif not header.has(words.PRICE | words.LEVEL | words.RATE):
             unit, power = unit or max(captioned).name, max(captioned).power
     unit = column.unit or unit or "%" * header.has(frozenset({"percent", "percentage", "百分比"}))
@@ -116,7 +115,7 @@ def _set_unit_column(table: Table, column: Column) -> None:
     if best is None:
         return
     if best.distinct > 1 and best.left_out:
-        table.doubt("units", _ARITHMETIC, column, (("unit_column", ""),), other=best.header.text)
+        table.doubt("units", ARITHMETIC, column, (("unit_column", ""),), other=best.header.text)
     elif best.distinct > 1:
         column.unit_column = best
     elif not best.left_out and any(word in column.header.joined for word in words.AMOUNT | words.QUANTITY):
