@@ -1,0 +1,148 @@
+"""The long ways in which SQL says "the top" and "the share", as the algebra says them."""
+
+from dataclasses import replace
+
+from everask.query.from_sql.conditions import all_of
+from everask.query.from_sql.trees import (
+    OVERALL_MAXIMUM,
+    OVERALL_MINIMUM,
+    RANK,
+    ROW_NUMBER,
+    call,
+    has_aggregate,
+    rewritten_select,
+    terms,
+)
+from everask.query.relational import Aggregate, Call, Constant, Expression, Order, Select
+
+
+def ranking(function: str, partition: tuple[Expression, ...], order: tuple[Order, ...]) -> Call:
+    """A rank that waits to become a limit. Each order is its expression, then whether it descends."""
+    ordering = (part for o in order for part in (o.by, Constant(o.descending)))
+    return call(function, Constant(len(partition)), *partition, *ordering)
+
+
+def _ranked_by(rank: Call) -> tuple[tuple[Expression, ...], tuple[Order, ...]]:
+    size, *rest = rank.arguments
+    count = int(size.value or 0) if isinstance(size, Constant) else 0
+    ordering = zip(rest[count::2], rest[count + 1 :: 2], strict=True)
+    return tuple(rest[:count]), tuple(Order(by, descends == Constant(True)) for by, descends in ordering)
+
+
+def _same(one: Expression | None, other: Expression | None) -> bool:
+    return set(terms("and", one)) == set(terms("and", other))
+
+
+def _without(condition: Expression | None, term: Expression) -> Expression | None:
+    return all_of(*(other for other in terms("and", condition) if other != term))
+
+
+def _top(select: Select, term: Expression) -> Select | None:
+    """Where the condition keeps the best rows or groups, the order and limit that do the same."""
+    match term:
+        case Call("=" | "<=" | "<" as test, (Call(function) as rank, Constant(int(n)))) if function in (
+            RANK,
+            ROW_NUMBER,
+        ):
+            partition, order = _ranked_by(rank)
+            limit, offset = (1, n - 1) if test == "=" else (n - (test == "<"), 0)
+            if limit > 0 <= offset:
+                return Select(
+                    order=order, limit=limit, limit_per=partition, offset=offset, with_ties=function == RANK
+                )
+        case Call("=", (value, Call(function, (same, *keys)))) if function in (
+            OVERALL_MAXIMUM,
+            OVERALL_MINIMUM,
+        ):
+            if value == same:
+                order = (Order(value, function == OVERALL_MAXIMUM),)
+                return Select(order=order, limit=1, limit_per=tuple(keys), with_ties=True)
+        case Call(
+            "=" | ">=" | "<=" | "in" as test, (value, Select((), (Aggregate() as extreme,), where, None))
+        ):
+            is_highest = extreme.function == "maximum"
+            is_same = (
+                extreme == Aggregate("maximum" if is_highest else "minimum", (value,), per=extreme.per)
+                and test != ("<=" if is_highest else ">=")
+                and _same(where, _without(select.where, term))
+            )
+            if has_aggregate(value):
+                is_same = (
+                    is_same and len(extreme.per) == len(select.keys) and set(extreme.per) == set(select.keys)
+                )
+            else:
+                is_same = is_same and not has_aggregate(*select.measures, select.having) and not extreme.per
+            if is_same:
+                by = extreme if select.keys and not extreme.per else value
+                return Select(order=(Order(by, is_highest),), limit=1, with_ties=True)
+    return None
+
+
+def _with_top(select: Select) -> Select:
+    if select.limit is not None or select.offset:
+        return select
+    for term in terms("and", select.where, select.having):
+        # Another condition on the result would come before the limit, where in SQL it comes beside it.
+        if not _without(select.having, term) and (top := _top(select, term)):
+            measures = select.measures
+            return replace(top, keys=select.keys, measures=measures, where=_without(select.where, term))
+    return select
+
+
+def _with_shares(select: Select) -> Select:
+    def change(part: Expression) -> Expression | None:
+        match part:
+            case Call("percent" | "/" as ratio, (Aggregate() as measure, Select((), (total,), where, None))):
+                if measure != total or measure.function not in ("sum", "count"):
+                    return None
+                if select.keys and _same(where, select.where) and not select.having:
+                    whole = call("overall_sum", measure)
+                    return call("share", measure) if ratio == "percent" else call("/", measure, whole)
+            case Call(function) if function == RANK:
+                partition, order = _ranked_by(part)
+                if len(order) == 1:
+                    by = order[0].by if order[0].descending else call("*", order[0].by, Constant(-1))
+                    return call("rank", by, *partition)
+        return None
+
+    return rewritten_select(select, change)
+
+
+def _with_part_of_whole(select: Select) -> Select:
+    """A filtered total over the subquery of the whole is one query, with the filter on the part."""
+    match select:
+        case Select(
+            (), (Call("percent" | "/" as ratio, (Aggregate() as part, Select((), (total,), wider, None))),)
+        ):
+            narrower = terms("and", select.where)
+            if part == total and not select.having and set(terms("and", wider)) <= set(narrower):
+                own = all_of(part.where, *(term for term in narrower if term not in terms("and", wider)))
+                return replace(select, measures=(call(ratio, replace(part, where=own), total),), where=wider)
+    return select
+
+
+def _with_short_per(select: Select) -> Select:
+    def change(part: Expression) -> Expression | None:
+        if not (isinstance(part, Aggregate) and part.per):
+            return None
+        per = tuple(key for key in part.per if key not in select.keys) or part.per
+        return replace(part, per=per)
+
+    return rewritten_select(select, change) if select.keys else select
+
+
+def as_value(select: Select) -> Select:
+    """A subquery that stands for one value. The first of a sorted figure is its extreme."""
+    match select:
+        case Select(keys, (value,), where, None, (Order(by, descending),), 1, (), 0) if by == value:
+            if bool(keys) == has_aggregate(value):
+                extreme = Aggregate("maximum" if descending else "minimum", (value,), per=keys)
+                return Select(measures=(extreme,), where=where)
+    return select
+
+
+def simplified(select: Select) -> Select:
+    match select:
+        case Select((), (Select() as only,), None, None, (), None):
+            return only
+    return _with_short_per(_with_shares(_with_part_of_whole(_with_top(select))))

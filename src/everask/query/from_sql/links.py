@@ -1,0 +1,126 @@
+"""The joins of the SQL, which vanish: those that the data model would not choose itself become a `via`."""
+
+from typing import NamedTuple
+
+from everask.query.data_model import DataModel
+from everask.query.from_sql.draft import Draft
+from everask.query.from_sql.trees import call, refused
+from everask.query.relational import Call, Expression, Field, Link, Row
+
+
+class Edge(NamedTuple):
+    source: Row
+    target: Row
+    link: Link
+    is_to_one: bool
+
+    @property
+    def pairs(self) -> list[tuple[Field, Field]]:
+        return [
+            (
+                Field(self.source.table, column, self.source.via),
+                Field(self.target.table, target, self.target.via),
+            )
+            for column, target in zip(self.link.columns, self.link.targets, strict=True)
+        ]
+
+    @property
+    def conditions(self) -> list[Expression]:
+        return [call("=", *pair) for pair in self.pairs]
+
+
+def _edge(one: Row, other: Row, pairs: list[tuple[str, str]], model: DataModel) -> Edge:
+    ways = [(one, other, pairs), (other, one, [(b, a) for a, b in pairs])]
+    for source, target, equal in ways:
+        for join in model.table(source.table).joins:
+            if join.table == target.table and set(zip(join.columns, join.targets, strict=True)) <= set(equal):
+                return Edge(source, target, Link(source.table, join.columns, join.table, join.targets), True)
+    links = [
+        (a, b, Link(a.table, tuple(c for c, _ in e), b.table, tuple(c for _, c in e))) for a, b, e in ways
+    ]
+    for source, target, link in links:
+        if (key := model.table(target.table).key) and set(key) <= set(link.targets):
+            return Edge(source, target, link, True)
+    return Edge(*links[0], False)
+
+
+def edges_of(draft: Draft, model: DataModel) -> list[Edge]:
+    """A forest over the draft's rows. An equality that would close a circle stays a condition."""
+    equal: dict[tuple[Row, Row], list[tuple[str, str]]] = {}
+    for condition in draft.where if len(draft.rows) > 1 else ():
+        match condition:
+            case Call("=", (Field() as a, Field() as b)) if a.row != b.row and {a.row, b.row} <= set(
+                draft.rows
+            ):
+                a, b = sorted((a, b), key=lambda end: draft.rows.index(end.row))
+                equal.setdefault((a.row, b.row), []).append((a.column, b.column))
+    group = {row: row for row in draft.rows}
+    edges = []
+    for edge in sorted(
+        (_edge(*ends, pairs, model) for ends, pairs in equal.items()), key=lambda e: not e.is_to_one
+    ):
+        kept, joined = group[edge.source], group[edge.target]
+        if kept != joined:
+            group = {row: kept if root == joined else root for row, root in group.items()}
+            edges.append(edge)
+    return edges
+
+
+def filters_of(draft: Draft, model: DataModel) -> list[Expression]:
+    """The conditions that are no joins."""
+    pairs = [pair for edge in edges_of(draft, model) for pair in edge.pairs]
+    joins = {call("=", *ends) for a, b in pairs for ends in ((a, b), (b, a))}
+    return [condition for condition in draft.where if condition not in joins]
+
+
+def finest(draft: Draft, model: DataModel) -> Row:
+    """The table that has a row for each row of the join."""
+    if not draft.rows:
+        raise refused("an aggregate or * without FROM")
+    coarser = {edge.target for edge in edges_of(draft, model) if edge.is_to_one}
+    return next((row for row in draft.rows if row not in coarser), draft.rows[0])
+
+
+def identified(column: Expression, edges: list[Edge], model: DataModel) -> Row | None:
+    """The row of which it is the key, or that it refers to."""
+    if not isinstance(column, Field):
+        return None
+    if model.table(column.table).key == (column.column,):
+        return column.row
+    return next((e.target for e in edges if e.is_to_one and len(e.pairs) == 1 and column in e.pairs[0]), None)
+
+
+def needed_rows(draft: Draft, edges: list[Edge], mentioned: set[Row]) -> tuple[list[Edge], list[Row]]:
+    """The joins that can change the result, and the tables among them that only have to have a row."""
+    edges = list(edges)
+    while True:
+        ends = [row for edge in edges for row in (edge.source, edge.target)]
+        leaves = [row for row in draft.rows if ends.count(row) == 1 and row not in mentioned]
+        idle = [
+            edge
+            for edge in edges
+            for row in leaves
+            if (row == edge.target and edge.is_to_one) or (row in draft.optional and row in edge[:2])
+        ]
+        if not idle:
+            return edges, leaves
+        edges.remove(idle[0])
+
+
+def real_rows(rows: list[Row], edges: list[Edge], model: DataModel) -> dict[Row, Row]:
+    """What each numbered row is in the algebra."""
+    real = {row: Row(row.table) for row in rows}
+    for edge in edges:
+        ends = {edge.source.table, edge.target.table}
+        known = [
+            Link(table, join.columns, join.table, join.targets)
+            for table in ends
+            for join in model.table(table).joins
+            if {table, join.table} == ends
+        ]
+        if known != [edge.link] or len(ends) == 1:
+            row = edge.target if real[edge.target].via is None else edge.source
+            real[row] = Row(row.table, edge.link)
+    if len(set(real.values())) < len(rows):
+        raise refused("the same table twice, joined in the same way")
+    return real
