@@ -26,6 +26,8 @@ from everask.answering.soundness import Soundness
 from everask.answering.table_doubts import TableDoubts
 from everask.answering.verdicts import Verdict, judge
 from everask.answering.vocabulary import Vocabulary, vector_of
+from everask.engines.sql.relations import relations_of
+from everask.engines.sql.selecting import Selected
 from everask.errors import Incomplete
 from everask.graph.graph import ENDPOINT, SAMPLE, Graph
 from everask.graph.names import Role
@@ -33,6 +35,7 @@ from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
+from everask.query.relational import Select
 from everask.query.wording import Wording
 
 MOST_CANDIDATES = 5
@@ -87,6 +90,9 @@ class Answerer:
         language = language or self.language
         wording = self.wording(language)
         return Candidate(query, self.graph.walk().run(query), 0, "lesson", self.graph, language, wording)
+
+    def run(self, select: Select) -> Selected:
+        return relations_of(self.graph).run(select)
 
     def follow_up(self, question: str, earlier: str, query: q.Query | None) -> Reply:
         """`query` is what the earlier question was taken to ask."""

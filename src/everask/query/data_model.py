@@ -155,6 +155,11 @@ class DataModel:
             if iri
         }
 
+    @cached_property
+    def join_trees(self) -> dict[Any, Any]:
+        """Where `joins` keeps those that it has worked out."""
+        return {}
+
     def table(self, name: str) -> Table:
         return next(table for table in self.tables if table.name == name)
 

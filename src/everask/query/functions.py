@@ -12,9 +12,10 @@ class Function(NamedTuple):
     takes: tuple[str, ...]
     """Each is number, date, text, boolean, row or any; after "*" the last may repeat, or be left out."""
     gives: str
-    """One of those types, percent, a unit of the calendar, or "same" as the first argument's."""
+    """One of those types, percent, time, a unit of the calendar, or "same" as the first argument's."""
     sql: str
-    """DuckDB's. A window has {groups} for the keys that are no time, and {time} for its order."""
+    """DuckDB's. A window has {groups} for the keys that are no time, {time} for its order, {step} for one
+    period in the {frame} (ROWS or RANGE), and {year} for a year of that order."""
     en: str
     zh: str
 
@@ -38,10 +39,10 @@ FUNCTIONS = _lines(
     ("absolute", "number -> same", "abs({0})", "size of {0}", "{0}的绝对值"),
     ("round", "number number -> same", "round({0}, {1}::INTEGER)", "{0}, rounded", "{0}（四舍五入）"),
     ("floor", "number -> number", "floor({0})", "{0}, rounded down", "{0}（向下取整）"),
-    ("remainder", "number number -> number", "({0} % {1})", "remainder of {0} ÷ {1}", "{0}除以{1}的余数"),
+    ("remainder", "number number -> number", "({0} % nullif({1}, 0))", "remainder of {0} ÷ {1}", "{0}除以{1}的余数"),
     ("greatest", "any any * -> same", "greatest({0}, {rest})", "greatest of {0}, {rest}", "{0}、{rest}中的最大值"),
     ("least", "any any * -> same", "least({0}, {rest})", "least of {0}, {rest}", "{0}、{rest}中的最小值"),
-    ("band", "number number -> number", "(floor({0} / {1}) * {1})", "{0} in bands of {1}", "{0}（每{1}一档）"),
+    ("band", "number number -> number", "(floor(round({0} / nullif({1}, 0), 9)) * {1})", "{0} in bands of {1}", "{0}（每{1}一档）"),
     ("if", "boolean any any -> any", "CASE WHEN {0} THEN {1} ELSE {2} END", "{1} if {0}, else {2}", "若{0}则{1}，否则{2}"),
     ("coalesce", "any any * -> same", "coalesce({0}, {rest})", "{0}, or else {rest}", "{0}（为空则{rest}）"),
     ("concat", "any any * -> text", "concat({0}, {rest})", "{0} with {rest}", "{0}连接{rest}"),
@@ -60,7 +61,7 @@ FUNCTIONS = _lines(
     ("day_of_month", "date -> number", "day({0})", "day of the month of {0}", "{0}的日"),
     ("weekday", "date -> text", "dayname({0})", "weekday of {0}", "{0}（按星期）"),
     ("hour", "date -> number", "hour({0})", "hour of {0}", "{0}（按小时）"),
-    ("time_of_day", "date -> text", "{0}::TIME", "time of {0}", "{0}的时刻"),
+    ("time_of_day", "date -> time", "{0}::TIME", "time of {0}", "{0}的时刻"),
     ("add_days", "date number -> same", "({0} + to_days({1}::INTEGER))", "{1} days after {0}", "{0}之后{1}天"),
     ("minutes_between", "date date -> number", "date_diff('minute', {0}, {1})", "minutes from {0} to {1}", "{0}到{1}的分钟数"),
     ("hours_between", "date date -> number", "date_diff('hour', {0}, {1})", "hours from {0} to {1}", "{0}到{1}的小时数"),
@@ -90,8 +91,8 @@ FUNCTIONS = _lines(
     ("count_distinct", "any -> number", "count(DISTINCT {0})", "number of different {0}", "不同{0}的数量"),
     ("sum", "number -> same", "sum({0})", "total {0}", "{0}合计"),
     ("mean", "number -> same", "avg({0})", "average {0}", "平均{0}"),
-    ("median", "number -> same", "median({0})", "median {0}", "{0}的中位数"),
-    ("percentile", "number number -> same", "quantile_cont({0}, {1} / 100)", "percentile {1} of {0}", "{0}的第{1}百分位数"),
+    ("median", "number -> same", "median({0}::DOUBLE)", "median {0}", "{0}的中位数"),
+    ("percentile", "number number -> same", "quantile_cont({0}::DOUBLE, {1} / 100)", "percentile {1} of {0}", "{0}的第{1}百分位数"),
     ("minimum", "any -> same", "min({0})", "lowest {0}", "{0}的最小值"),
     ("maximum", "any -> same", "max({0})", "highest {0}", "{0}的最大值"),
     ("deviation", "number -> same", "stddev_samp({0})", "standard deviation of {0}", "{0}的标准差"),
@@ -105,8 +106,8 @@ FUNCTIONS = _lines(
     ("overall_mean", "number any * -> same", "avg({0}) OVER (PARTITION BY {rest})", "average of all {0}", "全部{0}的平均值"),
     ("rank", "any any * -> number", "rank() OVER (PARTITION BY {rest} ORDER BY {0} DESC)", "rank by {0}", "{0}的排名"),
     ("running", "number -> same", "sum({0}) OVER (PARTITION BY {groups} ORDER BY {time})", "running {0}", "累计{0}"),
-    ("moving_mean", "number number -> same", "avg({0}) OVER (PARTITION BY {groups} ORDER BY {time} ROWS {1} - 1 PRECEDING)", "{1}-period moving average of {0}", "{0}的{1}期移动平均"),
-    ("previous", "any -> same", "lag({0}) OVER (PARTITION BY {groups} ORDER BY {time})", "{0} in the period before", "上期{0}"),
-    ("year_before", "any -> same", "any_value({0}) OVER (PARTITION BY {groups} ORDER BY {time} RANGE BETWEEN INTERVAL 1 YEAR PRECEDING AND INTERVAL 1 YEAR PRECEDING)", "{0} a year before", "去年同期{0}"),
+    ("moving_mean", "number number -> same", "avg({0}) OVER (PARTITION BY {groups} ORDER BY {time} {frame} ({1}::INTEGER - 1) * {step} PRECEDING)", "{1}-period moving average of {0}", "{0}的{1}期移动平均"),
+    ("previous", "any -> same", "any_value({0}) OVER (PARTITION BY {groups} ORDER BY {time} {frame} BETWEEN {step} PRECEDING AND {step} PRECEDING EXCLUDE CURRENT ROW)", "{0} in the period before", "上期{0}"),
+    ("year_before", "any -> same", "any_value({0}) OVER (PARTITION BY {groups} ORDER BY {time} RANGE BETWEEN {year} PRECEDING AND {year} PRECEDING EXCLUDE CURRENT ROW)", "{0} a year before", "去年同期{0}"),
 )
 # fmt: on

@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.errors import Incomplete
+from everask.errors import EveraskError, Incomplete
 from everask.query.data_model import DATABASE, Table
 from everask.query.sql_text import name as quoted
 from everask.query.sql_text import text
@@ -45,7 +45,7 @@ class Database:
         if (process := os.getpid()) not in self._connections:
             inherited = next(iter(self._connections.values()))
             self._connections[process] = self._connect() if self._path.exists() else inherited
-        return self._connections[process].cursor()
+        return self._connections[process].cursor().execute("USE snapshot")
 
     def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched]) -> Fetched:
         with self._cursor() as cursor:
@@ -58,11 +58,19 @@ class Database:
                 raise Incomplete(f"the query did not finish within {SECONDS:g} seconds") from error
             except duckdb.OutOfMemoryException as error:
                 raise Incomplete(f"the query needs more than {_MEMORY} of memory") from error
+            except duckdb.DataError as error:
+                cause = str(error).splitlines()[0]
+                raise EveraskError(
+                    f"The query cannot be worked out ({cause}). Check its numbers and dates."
+                ) from error
             finally:
                 alarm.cancel()
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self._run(sql, lambda cursor: cursor.fetchall())
+
+    def first_rows(self, sql: str, most: int) -> list[tuple[Any, ...]]:
+        return self._run(sql, lambda cursor: cursor.fetchmany(most))
 
     def arrays(self, sql: str) -> list[NDArray[Any]]:
         """One for each column, none of which may hold NULL."""
