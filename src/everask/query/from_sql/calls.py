@@ -3,7 +3,7 @@
 from everask.query.data_model import DataModel
 from everask.query.from_sql import conditions, dates
 from everask.query.from_sql.conditions import kind_of
-from everask.query.from_sql.trees import NULL, ONE, ZERO, call, column_of, terms
+from everask.query.from_sql.trees import UPPER, NULL, ONE, ZERO, call, column_of, terms
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field
 
 _RENAMED = {
@@ -19,7 +19,7 @@ _RENAMED = {
     "prefix": "starts",
     "ends_with": "ends",
     "suffix": "ends",
-    "upper": "lower",  # it serves to compare without case
+    "upper": UPPER,
     "iif": "if",
 }
 _AS_THEY_ARE = {
@@ -32,7 +32,7 @@ _AS_THEY_ARE = {
     "least",
     "floor",
     "round",
-    "lower",
+    "lower", UPPER,
 }
 _TO_THE_END = Constant(10_000)
 _ANSWERS: dict[Expression, Constant] = {
@@ -84,7 +84,7 @@ def cast(value: Expression, to: str, model: DataModel) -> Expression | None:
     if not (to.endswith("INT") or to in ("DOUBLE", "FLOAT", "DECIMAL")):
         return None
     if isinstance(value, Constant) and isinstance(value.value, str):
-        return conditions.number_in(value.value)
+        return conditions.number(value.value)
     if kind_of(value, model) == "boolean":
         return call("if", conditions.as_condition(value, model), ONE, ZERO)
     column = column_of(value, model)
@@ -118,8 +118,8 @@ def called(name: str, arguments: tuple[Expression, ...], model: DataModel) -> Ex
             return concatenated(list(arguments), model)
         case "list_contains" | "array_contains" | "list_has", (items, item):
             return conditions.compared("=", items, item, model)
-        case "contains" | "starts" | "ends", (Call("lower", (text,)) | text, part):
-            return call(name, text, part)
+        case "contains" | "starts" | "ends", (text, part):
+            return call(name, conditions.uncased(text), conditions.uncased(part))
     return dates.date_function(name, arguments, model) or (
-        Call(name, arguments) if name in _AS_THEY_ARE else None
+        Call(name, arguments) if name in _AS_THEY_ARE and arguments else None
     )

@@ -4,7 +4,10 @@ from itertools import permutations
 
 from everask.query.data_model import DataModel
 from everask.query.from_sql import periods
-from everask.query.from_sql.trees import SHIFTED, ZERO, call, column_of, rows_in, terms, unique
+from everask.query.from_sql.trees import inside, UPPER, SHIFTED, ZERO, call, column_of, rows_in, terms, unique
+from everask.query.checks import DATES, NUMBERS, type_of
+from everask.query.functions import FUNCTIONS
+from everask.query.to_sql.literals import number_in, truth_in
 from everask.query.relational import Aggregate, Call, Constant, Expression, Period, Relative, Select
 
 TRUE, FALSE = Constant(True), Constant(False)
@@ -12,50 +15,35 @@ _MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPPOSITE = {"=": "<>", "<": ">=", ">": "<=", "blank": "known"}
 _OPPOSITE |= {opposite: function for function, opposite in _OPPOSITE.items()}
 _CONDITIONS = {*_OPPOSITE, "between", "in", "contains", "starts", "ends", "like", "not", "and", "or"}
-TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "是"), TRUE) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", "否"), FALSE
-)
-_KEEPS_TYPE = {"minimum", "maximum", "first", "last", "coalesce", "greatest", "least", "previous"}
 
 
 def kind_of(expression: Expression, model: DataModel) -> str:
-    """Text, number, date or boolean, where the spelling of SQL depends on it; otherwise it may be empty."""
-    match expression:
-        case Period() | Relative():
-            return "date"
-        case Call(function, arguments) | Aggregate(function, arguments):
-            if function in _KEEPS_TYPE:
-                return kind_of(arguments[0], model)
-            if function in (*periods.UNITS, "add_days", SHIFTED):
-                return "number" if function == "year" else "date"
-            if function in ("count", "count_distinct", "sum", "mean", "hour", "day_of_month", "length"):
-                return "number"
-            return "boolean" if function in _CONDITIONS else ""
-        case Select(keys, measures):
-            return kind_of((measures or keys)[0], model)
-    if column := column_of(expression, model):
-        return {"integer": "number", "decimal": "number", "datetime": "date"}.get(column.type, column.type)
-    return ""
+    """Its type, in which every unit of the calendar is a date. That of a step towards an idiom may be empty."""
+    if isinstance(expression, Call) and expression.function in _CONDITIONS:
+        return "boolean"
+    if any(isinstance(part, Call) and part.function not in FUNCTIONS for part in inside(expression)):
+        return "date" if isinstance(expression, Call) and expression.function == SHIFTED else ""
+    kind = type_of(expression, model)
+    return "date" if kind in DATES else "number" if kind in NUMBERS else kind
 
 
-def number_in(text: str) -> Constant | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    if not abs(number) < 1e300:
-        return None
-    return Constant(int(text) if text.isdecimal() else int(number) if number.is_integer() else number)
+def number(text: str) -> Constant | None:
+    read = number_in(text)
+    return None if read is None else Constant(int(read) if abs(read) < 1e18 and read == int(read) else read)
 
 
 def _typed_as(kind: str, value: Expression) -> Expression:
     if not isinstance(value, Constant) or value.value is None:
         return value
     if kind == "boolean":
-        return TRUTHS.get(str(value.value).lower(), value)
+        return value if (truth := truth_in(str(value.value))) is None else Constant(truth)
     if kind == "number" and isinstance(value.value, str):
-        return number_in(value.value) or value
+        return number(value.value) or value
     return Constant(str(value.value)) if kind == "text" else value
+
+
+def uncased(text: Expression) -> Expression:
+    return text.arguments[0] if isinstance(text, Call) and text.function in ("lower", UPPER) else text
 
 
 def _starts_month(value: Expression) -> bool:
@@ -73,8 +61,10 @@ def compared(operator: str, left: Expression, right: Expression, model: DataMode
     if dated := periods.compared(operator, left, right, kind == "date"):
         return dated
     match left, right := _typed_as(kind, right):
-        case Call("lower"), Constant(str(word)) if operator in ("=", "<>"):
-            return call(operator, left, Constant(word.lower()))
+        case Call(), _ if uncased(left) != left and operator in ("=", "<>"):
+            word = uncased(right)
+            lowered = Constant(str(word.value).lower()) if isinstance(word, Constant) else call("lower", word)
+            return call(operator, call("lower", uncased(left)), lowered)
         case _, Constant(bool(truth)) if operator in ("=", "<>"):
             truth = truth == (operator == "=")
             if isinstance(left, Call) and left.function in _CONDITIONS:
@@ -141,8 +131,7 @@ def any_of(*conditions: Expression) -> Expression:
 
 def matching(subject: Expression, pattern: Expression, model: DataModel) -> Expression:
     """LIKE, which ignores letter case as it does in SQLite."""
-    if isinstance(subject, Call) and subject.function == "lower":
-        subject = subject.arguments[0]
+    subject, pattern = uncased(subject), uncased(pattern)
     match pattern:
         case Call("concat", (Constant("%"), part, Constant("%"))):
             return call("contains", subject, part)

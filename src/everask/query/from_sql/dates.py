@@ -6,15 +6,7 @@ from dataclasses import replace
 from everask.query.data_model import DataModel
 from everask.query.from_sql.conditions import kind_of
 from everask.query.from_sql.periods import TODAY, UNITS, period_of, truncated
-from everask.query.from_sql.trees import (
-    INTERVAL,
-    JULIAN,
-    SHIFTED,
-    WEEKDAY_NUMBER,
-    call,
-    column_of,
-    refused,
-)
+from everask.query.from_sql.trees import INTERVAL, JULIAN, SHIFTED, WEEKDAY_NUMBER, call, column_of, refused
 from everask.query.relational import Call, Constant, Expression, Period, Relative
 
 PARTS = {

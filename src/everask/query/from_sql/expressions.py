@@ -12,7 +12,8 @@ from everask.query.from_sql.conditions import TRUE, all_of, any_of, compared, ne
 from everask.query.from_sql.draft import Draft, Scope
 from everask.query.from_sql.periods import TODAY
 from everask.query.from_sql.syntax import allow_only, unsupported
-from everask.query.from_sql.trees import NULL, ZERO, call, has_aggregate, refused, rewritten, rows_in, unique
+from everask.query.from_sql.trees import NULL, ZERO, call, refused, rewritten, rows_in, unique
+from everask.query.checks import has_aggregate
 from everask.query.from_sql.windows import windowed
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row
 
@@ -62,7 +63,7 @@ class Expressions:
             case exp.Column():
                 return self._column(node)
             case exp.Literal():
-                literal = Constant(node.name) if node.is_string else conditions.number_in(node.name)
+                literal = Constant(node.name) if node.is_string else conditions.number(node.name)
                 if literal:
                     return literal
             case exp.Anonymous():

@@ -7,18 +7,8 @@ from everask.query.from_sql import links
 from everask.query.from_sql.conditions import all_of
 from everask.query.from_sql.draft import Draft
 from everask.query.from_sql.idioms import simplified
-from everask.query.from_sql.trees import (
-    call,
-    clauses,
-    has_aggregate,
-    has_window,
-    inside,
-    refused,
-    renaming,
-    rewritten_select,
-    rows_in,
-    unique,
-)
+from everask.query.from_sql.trees import call, has_window, inside, refused, renaming, rewritten_select, rows_in, unique
+from everask.query.checks import children, has_aggregate
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Expression, Field, Order, Row, Select
 
@@ -88,7 +78,7 @@ def finished(draft: Draft, model: DataModel) -> Select:
     edges = links.edges_of(draft, model)
     filters = links.filters_of(draft, model)
     select = _shaped(_grouped(draft, edges, model) if draft.groups else draft, all_of(*filters))
-    mentioned = set(rows_in(*clauses(select)))
+    mentioned = set(rows_in(*children(select)))
     if not mentioned <= set(draft.rows):
         raise refused("a subquery that depends on the outer row other than by equal columns")
     if len(edges) < len(draft.rows) - 1:
@@ -96,8 +86,9 @@ def finished(draft: Draft, model: DataModel) -> Select:
             f"a join of {' and '.join(row.table for row in draft.rows)} that is not on equal columns"
         )
     edges, required = links.needed_rows(draft, edges, mentioned)
+    real = links.real_rows(edges, mentioned | set(required), model)
+    required += [row for row in draft.rows if row not in mentioned and row in real and real[row].via]
     select = replace(select, where=all_of(select.where, *(call("known", row) for row in required)))
-    rows = [row for row in draft.rows if row in mentioned or any(row in edge[:2] for edge in edges)]
-    select = simplified(rewritten_select(select, renaming(links.real_rows(rows, edges, model))))
-    check_finished(*clauses(select))
+    select = simplified(rewritten_select(select, renaming(real)), model)
+    check_finished(*children(select))
     return select

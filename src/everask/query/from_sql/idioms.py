@@ -2,18 +2,17 @@
 
 from dataclasses import replace
 
+from everask.query.checks import children
+from everask.query.data_model import DataModel
+
+from everask.query.to_sql.windows import timeline_of_groups, timeline_of_rows
 from everask.query.from_sql.conditions import all_of
-from everask.query.from_sql.trees import (
-    OVERALL_MAXIMUM,
-    OVERALL_MINIMUM,
-    RANK,
-    ROW_NUMBER,
-    call,
-    has_aggregate,
-    rewritten_select,
-    terms,
-)
+from everask.query.from_sql.trees import ALONG, DENSE_RANK, ONE, OVERALL_MAXIMUM, OVERALL_MINIMUM, RANK, ROW_NUMBER, call, has_window, inside, refused, rewritten, rewritten_select, terms
+from everask.query.checks import has_aggregate, children
 from everask.query.relational import Aggregate, Call, Constant, Expression, Order, Select
+
+
+_EXTREMES = OVERALL_MAXIMUM, OVERALL_MINIMUM
 
 
 def ranking(function: str, partition: tuple[Expression, ...], order: tuple[Order, ...]) -> Call:
@@ -22,8 +21,8 @@ def ranking(function: str, partition: tuple[Expression, ...], order: tuple[Order
     return call(function, Constant(len(partition)), *partition, *ordering)
 
 
-def _ranked_by(rank: Call) -> tuple[tuple[Expression, ...], tuple[Order, ...]]:
-    size, *rest = rank.arguments
+def _ranked_by(rank: Expression) -> tuple[tuple[Expression, ...], tuple[Order, ...]]:
+    size, *rest = children(rank)
     count = int(size.value or 0) if isinstance(size, Constant) else 0
     ordering = zip(rest[count::2], rest[count + 1 :: 2], strict=True)
     return tuple(rest[:count]), tuple(Order(by, descends == Constant(True)) for by, descends in ordering)
@@ -40,6 +39,8 @@ def _without(condition: Expression | None, term: Expression) -> Expression | Non
 def _top(select: Select, term: Expression) -> Select | None:
     """Where the condition keeps the best rows or groups, the order and limit that do the same."""
     match term:
+        case Call("=" | "<=", (Call(function, ranked), Constant(1))) if function == DENSE_RANK:
+            return _top(select, call("=", Call(RANK, ranked), ONE))
         case Call("=" | "<=" | "<" as test, (Call(function) as rank, Constant(int(n)))) if function in (
             RANK,
             ROW_NUMBER,
@@ -50,10 +51,7 @@ def _top(select: Select, term: Expression) -> Select | None:
                 return Select(
                     order=order, limit=limit, limit_per=partition, offset=offset, with_ties=function == RANK
                 )
-        case Call("=", (value, Call(function, (same, *keys)))) if function in (
-            OVERALL_MAXIMUM,
-            OVERALL_MINIMUM,
-        ):
+        case Call("=", (value, Call(function, (same, *keys)))) if function in _EXTREMES:
             if value == same:
                 order = (Order(value, function == OVERALL_MAXIMUM),)
                 return Select(order=order, limit=1, limit_per=tuple(keys), with_ties=True)
@@ -98,6 +96,9 @@ def _with_shares(select: Select) -> Select:
                 if select.keys and _same(where, select.where) and not select.having:
                     whole = call("overall_sum", measure)
                     return call("share", measure) if ratio == "percent" else call("/", measure, whole)
+            case Call("=", (value, Call(function, (same, *keys)))) if function in _EXTREMES and value == same:
+                rank = ranking(RANK, tuple(keys), (Order(value, function == OVERALL_MAXIMUM),))
+                return call("=", change(rank) or rank, ONE)
             case Call(function) if function == RANK:
                 partition, order = _ranked_by(part)
                 if len(order) == 1:
@@ -131,6 +132,29 @@ def _with_short_per(select: Select) -> Select:
     return rewritten_select(select, change) if select.keys else select
 
 
+def _with_timeline(select: Select, model: DataModel) -> Select:
+    """The algebra's windows follow the query's own time and keys, so the SQL's must too."""
+    waiting = [part for part in inside(*children(select)) if isinstance(part, Call) and part.function == ALONG]
+    for window in waiting:
+        partition, order = _ranked_by(window.arguments[1])
+        shown = [e for e in (*select.keys, *select.measures) if not has_window(e)]
+        for tried in (select, replace(select, order=select.order or order[:1])):
+            if select.keys:
+                timeline = timeline_of_groups([e for e in shown if not has_aggregate(e)], tried.order, model)
+            else:
+                timeline = timeline_of_rows(shown, tried.order, (), model)
+            if timeline.order and timeline.order[0] in order and set(timeline.groups) == set(partition):
+                break
+        else:
+            raise refused(ALONG)
+        select = tried
+    return rewritten_select(select, _unwrapped) if waiting else select
+
+
+def _unwrapped(part: Expression) -> Expression | None:
+    return rewritten(part.arguments[0], _unwrapped) if isinstance(part, Call) and part.function == ALONG else None
+
+
 def as_value(select: Select) -> Select:
     """A subquery that stands for one value. The first of a sorted figure is its extreme."""
     match select:
@@ -141,8 +165,9 @@ def as_value(select: Select) -> Select:
     return select
 
 
-def simplified(select: Select) -> Select:
+def simplified(select: Select, model: DataModel) -> Select:
     match select:
         case Select((), (Select() as only,), None, None, (), None):
             return only
+    select = _with_timeline(select, model)
     return _with_short_per(_with_shares(_with_part_of_whole(_with_top(select))))

@@ -1,11 +1,17 @@
 """The joins of the SQL, which vanish: those that the data model would not choose itself become a `via`."""
 
+from collections.abc import Iterable
+from itertools import islice, product
 from typing import NamedTuple
 
+from everask.errors import EveraskError
 from everask.query.data_model import DataModel
 from everask.query.from_sql.draft import Draft
-from everask.query.from_sql.trees import call, refused
+from everask.query.from_sql.trees import call, refused, unique
+from everask.query.joins import tree_of
 from everask.query.relational import Call, Expression, Field, Link, Row
+
+_MOST_TRIES = 3**6
 
 
 class Edge(NamedTuple):
@@ -107,20 +113,51 @@ def needed_rows(draft: Draft, edges: list[Edge], mentioned: set[Row]) -> tuple[l
         edges.remove(idle[0])
 
 
-def real_rows(rows: list[Row], edges: list[Edge], model: DataModel) -> dict[Row, Row]:
-    """What each numbered row is in the algebra."""
-    real = {row: Row(row.table) for row in rows}
-    for edge in edges:
-        ends = {edge.source.table, edge.target.table}
-        known = [
-            Link(table, join.columns, join.table, join.targets)
-            for table in ends
-            for join in model.table(table).joins
-            if {table, join.table} == ends
-        ]
-        if known != [edge.link] or len(ends) == 1:
-            row = edge.target if real[edge.target].via is None else edge.source
-            real[row] = Row(row.table, edge.link)
-    if len(set(real.values())) < len(rows):
-        raise refused("the same table twice, joined in the same way")
-    return real
+def _equal_columns(joins: Iterable[tuple[Row, Row, Link]]) -> list[set[tuple[Row, str]]]:
+    classes: list[set[tuple[Row, str]]] = []
+    for source, target, link in joins:
+        for column, other in zip(link.columns, link.targets, strict=True):
+            pair = {(source, column), (target, other)}
+            classes = [*(c for c in classes if not c & pair), pair.union(*(c for c in classes if c & pair))]
+    return classes
+
+
+def _joins_alike(edges: list[Edge], real: dict[Row, Row], wanted: set[Row], model: DataModel) -> bool:
+    """Whether the algebra joins these rows as the SQL does, but for tables that only pass a key along."""
+    try:
+        tree = tree_of(model, wanted)
+    except EveraskError:
+        return False
+    ours = _equal_columns((real[edge.source], real[edge.target], edge.link) for edge in edges)
+    theirs = _equal_columns((h.end, h.start, h.link) if h.is_backward else (h.start, h.end, h.link) for h in tree)
+    ends = [[row for equal in classes for row, _ in equal] for classes in (ours, theirs)]
+    common = set(ends[0]) & set(ends[1])
+    if any(rows.count(row) > 1 for rows in ends for row in rows if row not in common):
+        return False
+    a, b = ({frozenset(end for end in equal if end[0] in common) for equal in side} for side in (ours, theirs))
+    return a == b
+
+
+def _is_one_of_several(edge: Edge, model: DataModel) -> bool:
+    ends = {edge.source.table, edge.target.table}
+    return sum({table, join.table} == ends for table in ends for join in model.table(table).joins) > 1
+
+
+def real_rows(edges: list[Edge], mentioned: set[Row], model: DataModel) -> dict[Row, Row]:
+    """What each numbered row is in the algebra, with the fewest `via` that give the SQL's joins."""
+    rows = unique([*(row for edge in edges for row in edge[:2]), *mentioned])
+    plain = {row: Row(row.table) for row in rows}
+    if not edges:
+        return plain
+    choices = [(None, edge.target, edge.source)[_is_one_of_several(edge, model) :] for edge in edges]
+    for reached in sorted(
+        islice(product(*choices), _MOST_TRIES),
+        key=lambda ends: (sum(map(bool, ends)), sum(row not in mentioned for row in ends if row)),
+    ):
+        named = {row: Row(row.table, edge.link) for row, edge in zip(reached, edges, strict=True) if row}
+        real = plain | named
+        wanted = {real[row] for row in (*mentioned, *named)}
+        is_clear = len(set(real.values())) == len(rows) and len(named) == sum(map(bool, reached))
+        if is_clear and _joins_alike(edges, real, wanted, model):
+            return real
+    raise refused(f"this chain of joins between {', '.join(row.table for row in rows)}")

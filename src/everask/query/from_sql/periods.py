@@ -1,11 +1,11 @@
 """Conditions on dates, as the bare date against the coarsest period that is exact."""
 
 import re
-from calendar import monthrange
 from dataclasses import replace
 from datetime import date, timedelta
 
 from everask.query.from_sql.trees import JULIAN, WEEKDAY_NUMBER, call, whole_number
+from everask.query.periods import period_in, span
 from everask.query.relational import Call, Constant, Expression, Period, Relative, Unit
 
 TODAY = Relative("day")
@@ -17,30 +17,21 @@ UNITS: dict[str, Unit] = {
     "year": "year",
 }
 WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
-_WRITTEN = re.compile(r"(\d{4})(?:-?Q([1-4])|[-/](\d\d?)(?:[-/](\d\d?)(?:[ T]00:00(?::00)?)?)?)?")
 
 
 def period_of(expression: Expression) -> Period | None:
     """Also from 2020, '2020-Q1', '2020-03' and '2020-03-05'."""
-    if isinstance(expression, Period):
-        return expression
-    if not isinstance(expression, Constant) or not (written := _WRITTEN.fullmatch(str(expression.value))):
-        return None
-    year, quarter, month, day = (None if part is None else int(part) for part in written.groups())
-    try:
-        date(year or 0, 1 if month is None else month, 1 if day is None else day)
-    except ValueError:
-        return None
-    return Period(year, quarter, month, day)
+    if isinstance(expression, Constant):
+        return period_in(re.sub(r"[ T]00:00(:00)?$", "", re.sub(r"(?<=\d) ?Q", "-Q", str(expression.value))))
+    return expression if isinstance(expression, Period) else None
 
 
 def _first_day(period: Period) -> date:
-    return date(period.year or 1, period.month or 3 * (period.quarter or 1) - 2, period.day or 1)
+    return span(period, date.min)[0]
 
 
 def _last_day(period: Period) -> date:
-    year, month = period.year or 1, period.month or 3 * (period.quarter or 4)
-    return date(year, month, period.day or monthrange(year, month)[1])
+    return span(period, date.min)[1] - timedelta(1)
 
 
 def _holding(day: date, unit: str) -> Period:

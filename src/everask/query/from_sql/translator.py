@@ -15,21 +15,11 @@ from everask.query.from_sql.draft import Columns, Draft, Scope
 from everask.query.from_sql.expressions import Expressions
 from everask.query.from_sql.finishing import check_finished, finished
 from everask.query.from_sql.syntax import allow_only, parsed, unsupported
-from everask.query.from_sql.trees import (
-    call,
-    clauses,
-    has_aggregate,
-    has_window,
-    inside,
-    refused,
-    renaming,
-    rewritten,
-    rows_in,
-    terms,
-)
+from everask.query.from_sql.trees import call, has_window, inside, refused, renaming, rewritten, rows_in, terms
+from everask.query.checks import MOST_PARTS, check, parts, children, has_aggregate
 from everask.query.relational import Call, Expression, Field, Row, Select
 
-MOST_SELECTS, MOST_PARTS = 100, 2000
+MOST_SELECTS = 100
 """Aliases and common tables are written out, so a short text could otherwise stand for a huge tree."""
 
 
@@ -48,13 +38,6 @@ def _nesting_limit() -> Iterator[None]:
         yield
     except RecursionError:
         raise EveraskError("The SQL is nested too deeply. Write it more simply.") from None
-
-
-def _all_parts(expression: Expression) -> Iterator[Expression]:
-    for part in inside(expression):
-        yield part
-        for clause in clauses(part) if isinstance(part, Select) else ():
-            yield from _all_parts(clause)
 
 
 def _count(node: exp.Expr | None) -> int | None:
@@ -77,7 +60,9 @@ class Translator:
 
     def query(self, text: str) -> Select:
         with _nesting_limit():
-            return finished(self._draft(parsed(text), None, {}), self._model)
+            select = finished(self._draft(parsed(text), None, {}), self._model)
+        check(select, self._model)
+        return select
 
     def formula(self, text: str) -> Expression:
         with _nesting_limit():
@@ -90,7 +75,9 @@ class Translator:
             scope.draft.rows.sort(key=lambda row: row.table in targets)
             value = self._expressions(scope, {}).value(node)
             check_finished(value)
-            return rewritten(value, renaming({row: Row(row.table) for row in scope.draft.rows}))
+            value = rewritten(value, renaming({row: Row(row.table) for row in scope.draft.rows}))
+        check(Select(measures=(value,)), self._model)
+        return value
 
     def _tables_with(self, columns: list[exp.Column]) -> list[str]:
         """The table that has them all, or else each that has one."""
@@ -268,7 +255,7 @@ class Translator:
                 raise unsupported(item)
             return [output for columns in chosen for output in self._everything(columns)]
         shown = expressions.value(item.unalias())
-        if next(islice(_all_parts(shown), MOST_PARTS, None), None):
+        if next(islice(parts(shown), MOST_PARTS, None), None):
             raise RecursionError
         if isinstance(item, exp.Alias):
             scope.aliases[item.alias.lower()] = shown

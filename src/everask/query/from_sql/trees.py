@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from everask.errors import EveraskError
+from everask.query import checks
 from everask.query.data_model import Column, DataModel
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row, Select
@@ -17,11 +18,14 @@ INTERVAL = "an interval on its own"
 JULIAN = "julianday() outside a difference"
 WEEKDAY_NUMBER = "the number of a weekday"
 SHIFTED = "a date moved by months or years"
+ALONG = "a window in another order or partition than the query's own"
+UPPER = "upper() outside a comparison"
+DENSE_RANK = "dense_rank() other than equal to 1"
 RANK = "rank() other than at most a number"
 ROW_NUMBER = "row_number() other than at most a number"
 OVERALL_MAXIMUM = "max() OVER other than in an equality"
 OVERALL_MINIMUM = "min() OVER other than in an equality"
-_WINDOWS = {RANK, ROW_NUMBER, OVERALL_MAXIMUM, OVERALL_MINIMUM} | {
+_WINDOWS = {ALONG, DENSE_RANK, RANK, ROW_NUMBER, OVERALL_MAXIMUM, OVERALL_MINIMUM} | {
     name for name, function in FUNCTIONS.items() if function.kind == "window"
 }
 
@@ -52,28 +56,16 @@ def column_of(expression: Expression, model: DataModel) -> Column | None:
     return model.table(expression.table).column(expression.column) if isinstance(expression, Field) else None
 
 
-def inside(*expressions: Expression | None, aggregates: bool = True) -> Iterator[Expression]:
-    """These and their parts, but not the parts of a nested query, nor of an aggregate unless `aggregates`."""
-    for expression in expressions:
-        if expression is not None:
-            yield expression
-        if isinstance(expression, Call):
-            yield from inside(*expression.arguments, aggregates=aggregates)
-        elif isinstance(expression, Aggregate) and aggregates:
-            yield from inside(*expression.arguments, expression.where, *expression.per)
+def inside(*expressions: Expression | None) -> Iterator[Expression]:
+    return checks.own_parts(expressions)
 
 
-def rows_in(*expressions: Expression | None) -> tuple[Row, ...]:
-    return unique(
-        p.row if isinstance(p, Field) else p for p in inside(*expressions) if isinstance(p, Field | Row)
-    )
-
-
-def has_aggregate(*expressions: Expression | None) -> bool:
-    return any(isinstance(part, Aggregate) for part in inside(*expressions))
+def rows_in(*expressions: Expression | None) -> list[Row]:
+    return checks.rows_in(expressions)
 
 
 def has_window(*expressions: Expression | None) -> bool:
+    """Also one that is a step towards an idiom."""
     return any(isinstance(part, Call) and part.function in _WINDOWS for part in inside(*expressions))
 
 
@@ -101,11 +93,6 @@ def renaming(rows: dict[Row, Row]) -> Change:
         return rows.get(part) if isinstance(part, Row) else None
 
     return change
-
-
-def clauses(select: Select) -> list[Expression]:
-    conditions = (condition for condition in (select.where, select.having) if condition)
-    return [*select.keys, *select.measures, *conditions, *(o.by for o in select.order), *select.limit_per]
 
 
 def rewritten_select(select: Select, change: Change) -> Select:

@@ -2,10 +2,10 @@
 
 from everask.query.from_sql.idioms import ranking
 from everask.query.from_sql.subqueries import OVERALL
-from everask.query.from_sql.trees import NULL, ONE, RANK, ROW_NUMBER, call, whole_number
+from everask.query.from_sql.trees import ALONG, DENSE_RANK, NULL, ONE, RANK, ROW_NUMBER, call, whole_number
 from everask.query.relational import Call, Constant, Expression, Order
 
-_RANKS = {"rank": RANK, "dense_rank": RANK, "row_number": ROW_NUMBER}
+_RANKS = {"rank": RANK, "dense_rank": DENSE_RANK, "row_number": ROW_NUMBER}
 _PER_YEAR = {"month": 12, "quarter": 4}
 
 
@@ -22,12 +22,13 @@ def windowed(
     if function == "count":
         function, arguments = "sum", (call("if", call("known", *arguments), ONE, NULL) if arguments else ONE,)
     if not order:
-        return (
-            call(OVERALL[function], *arguments, *partition) if function in OVERALL and not preceding else None
-        )
-    if any(by.descending for by in order):
-        return None
-    time = order[0].by
+        is_whole = function in OVERALL and len(arguments) == 1 and preceding is None
+        return call(OVERALL[function], *arguments, *partition) if is_whole else None
+    window = _in_time(function, arguments, order[-1].by, preceding)
+    return window and call(ALONG, window, ranking(RANK, partition, order))
+
+
+def _in_time(function: str, arguments: tuple[Expression, ...], time: Expression, preceding: int | None) -> Call | None:
     match function, arguments, preceding:
         case "sum", (value,), None:
             return call("running", value)
