@@ -40,6 +40,8 @@ def product(left: Expression, right: Expression) -> Expression:
             return left
         case Call("floor", (Call("/", (value, width)),)), _ if width == right:
             return call("band", value, width)
+        case Call("days_between", ends), Constant(24 | 1440 as factor):  # julianday() keeps the time of day
+            return quotient(Call("minutes_between", ends), Constant(60 if factor == 24 else 1))
         case _, Constant(100):
             return _hundredfold(left)
         case Call("*", (factor, Constant(100))), _:
@@ -53,6 +55,8 @@ def quotient(left: Expression, right: Expression) -> Expression:
             return quotient(left, divisor)
         case _, Constant(1):
             return left
+        case Call("*", (Call("minutes_between") as minutes, Constant(60))), Constant(int(s)) if s and s % 60 == 0:
+            return quotient(minutes, Constant(s // 60))
         case Call("*", (part, Constant(100))), _:
             return percent(part, right)
     return call("/", left, right)

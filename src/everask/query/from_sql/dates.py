@@ -6,7 +6,7 @@ from dataclasses import replace
 from everask.query.data_model import DataModel
 from everask.query.from_sql.conditions import kind_of
 from everask.query.from_sql.periods import TODAY, UNITS, period_of, truncated
-from everask.query.from_sql.trees import INTERVAL, JULIAN, SHIFTED, WEEKDAY_NUMBER, call, column_of, refused
+from everask.query.from_sql.trees import EPOCH, INTERVAL, JULIAN, SHIFTED, WEEKDAY_NUMBER, call, column_of, refused
 from everask.query.relational import Call, Constant, Expression, Period, Relative
 
 PARTS = {
@@ -35,7 +35,7 @@ _PART_FORMATS = {
     "%d": "day",
     "%H": "hour",
     "%A": "dayname",
-    "%w": "dow",
+    "%w": "dow", "%s": "epoch",
 }
 _SUBSTRINGS = {(1, 4): "%Y", (1, 7): "%Y-%m", (1, 10): "%Y-%m-%d", (6, 2): "%m", (9, 2): "%d", (12, 2): "%H"}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -67,8 +67,10 @@ def part_of(name: str, moment: Expression) -> Expression:
             if months > 0:
                 return call("fiscal_year", day, Constant(13 - months))
             return call("-", call("fiscal_year", day, Constant(1 - months)), Constant(1))
-        case "epoch", Call("days_between", ends):
-            return call("*", Call("minutes_between", ends), Constant(60))
+        case "epoch", Call("days_between", (start, end)):
+            return between("second", start, end)
+        case "epoch", _:
+            return call(EPOCH, moment)
         case "day", Call("days_between"):
             return moment
     if name in _SUNDAY:
@@ -120,7 +122,7 @@ def between(unit: str, start: Expression, end: Expression) -> Expression:
     if unit == "week":
         return call("floor", call("/", between("day", start, end), Constant(7)))
     if unit == "second":
-        raise refused("a difference in seconds")
+        return call("*", between("minute", start, end), Constant(60))
     if unit not in ("minute", "hour", "day", "month", "year"):
         raise refused(f"a difference in {unit}s")
     if unit == "day":
@@ -133,8 +135,8 @@ def between(unit: str, start: Expression, end: Expression) -> Expression:
 def sum_or_difference(sign: int, left: Expression, right: Expression, model: DataModel) -> Expression | None:
     """None unless it is about dates."""
     match left, right:
-        case Call(one, (end,)), Call(other, (start,)) if one == other == JULIAN and sign < 0:
-            return between("day", start, end)
+        case Call(one, (end,)), Call(other, (start,)) if one == other in (JULIAN, EPOCH) and sign < 0:
+            return between("day" if one == JULIAN else "second", start, end)
         case Call("year", (end,)), Call("year", (start,)) if sign < 0:
             return between("year", start, end)
         case _, Call(function) if function == INTERVAL:
@@ -176,7 +178,7 @@ def date_function(name: str, arguments: tuple[Expression, ...], model: DataModel
     match name, arguments:
         case "now" | "today" | "current_date" | "get_current_timestamp", ():
             return TODAY
-        case _, (moment,) if name in PARTS or name in _SUNDAY:
+        case _, (moment,) if name in (*PARTS, *_SUNDAY, "epoch"):
             return part_of(name, moment)
         case "date_part" | "datepart", (unit, moment):
             return part_of(_word(unit), moment)
@@ -194,6 +196,8 @@ def date_function(name: str, arguments: tuple[Expression, ...], model: DataModel
             return call(JULIAN, as_date(moment))
         case "date_diff" | "datediff", (unit, start, end):
             return between(_word(unit), start, end)
+        case "unixepoch", (moment,):
+            return part_of("epoch", moment)
         case "date_add", (moment, step):
             return moved(as_date(moment), step, 1)
         case "make_date", (Constant(year), Constant(month), Constant(day)):

@@ -16,6 +16,7 @@ NULL, ZERO, ONE, HUNDRED = Constant(None), Constant(0), Constant(1), Constant(10
 # Steps on the way to an idiom. They are not in the algebra, so one that is left over is refused by this name.
 INTERVAL = "an interval on its own"
 JULIAN = "julianday() outside a difference"
+EPOCH = "epoch() outside a difference"
 WEEKDAY_NUMBER = "the number of a weekday"
 SHIFTED = "a date moved by months or years"
 ALONG = "a window in another order or partition than the query's own"
