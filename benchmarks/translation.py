@@ -25,7 +25,9 @@ def outcomes(folder: Path, is_right: Judge, show: bool) -> Iterator[tuple[str, f
     """For each training question with SQL: right, wrong or refused, and the seconds that translating took."""
     lines = (folder / "train.jsonl").read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory() as snapshot:
-        model = load_tables(sorted((folder / "tables").iterdir()), Path(snapshot), Corrections(None, None)).model
+        model = load_tables(
+            sorted((folder / "tables").iterdir()), Path(snapshot), Corrections(None, None)
+        ).model
         with closing(Database(Path(snapshot))) as database:
             for question in (question for question in map(json.loads, lines) if question.get("sql")):
                 start, seconds = time.process_time(), 0.0
@@ -52,7 +54,9 @@ def main() -> None:
     found = [outcome for folder in folders for outcome in outcomes(folder, is_right, args.show)]
     counts, times = Counter(outcome for outcome, _ in found), sorted(seconds for _, seconds in found)
     shares = {name: round(100 * counts[name] / len(found), 1) for name in ("right", "wrong", "refused")}
-    print(json.dumps({"questions": len(found), **shares, "median_ms": round(1000 * times[len(times) // 2], 1)}))
+    print(
+        json.dumps({"questions": len(found), **shares, "median_ms": round(1000 * times[len(times) // 2], 1)})
+    )
 
 
 if __name__ == "__main__":

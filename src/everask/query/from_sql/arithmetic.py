@@ -2,7 +2,7 @@
 
 from everask.query.data_model import DataModel
 from everask.query.from_sql.conditions import TRUE, all_of, as_condition, kind_of, negated
-from everask.query.from_sql.trees import HUNDRED, NULL, ONE, ZERO, call
+from everask.query.from_sql.trees import HUNDRED, NULL, ONE, SECONDS, ZERO, call
 from everask.query.relational import Aggregate, Call, Constant, Expression, Row
 
 
@@ -55,8 +55,8 @@ def quotient(left: Expression, right: Expression) -> Expression:
             return quotient(left, divisor)
         case _, Constant(1):
             return left
-        case Call("*", (Call("minutes_between") as minutes, Constant(60))), Constant(int(s)) if s and s % 60 == 0:
-            return quotient(minutes, Constant(s // 60))
+        case Call(function, ends), Constant(int(seconds)) if function == SECONDS and seconds % 60 == 0:
+            return quotient(Call("minutes_between", ends), Constant(seconds // 60))
         case Call("*", (part, Constant(100))), _:
             return percent(part, right)
     return call("/", left, right)

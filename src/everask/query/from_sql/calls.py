@@ -3,7 +3,7 @@
 from everask.query.data_model import DataModel
 from everask.query.from_sql import conditions, dates
 from everask.query.from_sql.conditions import kind_of
-from everask.query.from_sql.trees import UPPER, NULL, ONE, ZERO, call, column_of, terms
+from everask.query.from_sql.trees import NULL, ONE, UPPER, ZERO, call, column_of, terms
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field
 
 _RENAMED = {
@@ -32,7 +32,8 @@ _AS_THEY_ARE = {
     "least",
     "floor",
     "round",
-    "lower", UPPER,
+    "lower",
+    UPPER,
 }
 _TO_THE_END = Constant(10_000)
 _ANSWERS: dict[Expression, Constant] = {

@@ -2,13 +2,13 @@
 
 from itertools import permutations
 
+from everask.query.checks import DATES, NUMBERS, type_of
 from everask.query.data_model import DataModel
 from everask.query.from_sql import periods
-from everask.query.from_sql.trees import inside, UPPER, SHIFTED, ZERO, call, column_of, rows_in, terms, unique
-from everask.query.checks import DATES, NUMBERS, type_of
+from everask.query.from_sql.trees import SHIFTED, UPPER, ZERO, call, column_of, inside, rows_in, terms, unique
 from everask.query.functions import FUNCTIONS
-from everask.query.to_sql.literals import number_in, truth_in
 from everask.query.relational import Aggregate, Call, Constant, Expression, Period, Relative, Select
+from everask.query.to_sql.literals import number_in, truth_in
 
 TRUE, FALSE = Constant(True), Constant(False)
 _MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -6,7 +6,17 @@ from dataclasses import replace
 from everask.query.data_model import DataModel
 from everask.query.from_sql.conditions import kind_of
 from everask.query.from_sql.periods import TODAY, UNITS, period_of, truncated
-from everask.query.from_sql.trees import EPOCH, INTERVAL, JULIAN, SHIFTED, WEEKDAY_NUMBER, call, column_of, refused
+from everask.query.from_sql.trees import (
+    EPOCH,
+    INTERVAL,
+    JULIAN,
+    SECONDS,
+    SHIFTED,
+    WEEKDAY_NUMBER,
+    call,
+    column_of,
+    refused,
+)
 from everask.query.relational import Call, Constant, Expression, Period, Relative
 
 PARTS = {
@@ -35,7 +45,8 @@ _PART_FORMATS = {
     "%d": "day",
     "%H": "hour",
     "%A": "dayname",
-    "%w": "dow", "%s": "epoch",
+    "%w": "dow",
+    "%s": "epoch",
 }
 _SUBSTRINGS = {(1, 4): "%Y", (1, 7): "%Y-%m", (1, 10): "%Y-%m-%d", (6, 2): "%m", (9, 2): "%d", (12, 2): "%H"}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -122,7 +133,7 @@ def between(unit: str, start: Expression, end: Expression) -> Expression:
     if unit == "week":
         return call("floor", call("/", between("day", start, end), Constant(7)))
     if unit == "second":
-        return call("*", between("minute", start, end), Constant(60))
+        return call(SECONDS, start, end)
     if unit not in ("minute", "hour", "day", "month", "year"):
         raise refused(f"a difference in {unit}s")
     if unit == "day":

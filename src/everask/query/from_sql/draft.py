@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from everask.errors import EveraskError
-from everask.query.from_sql.trees import Change, has_window, rewritten
 from everask.query.checks import has_aggregate
+from everask.query.from_sql.trees import Change, has_window, rewritten
 from everask.query.relational import Expression, Link, Order, Row
 
 Columns = list[tuple[str, Expression]]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from everask.errors import EveraskError
+from everask.query.checks import has_aggregate
 from everask.query.data_model import DataModel
 from everask.query.from_sql import arithmetic, calls, conditions, dates, links, subqueries
 from everask.query.from_sql.conditions import TRUE, all_of, any_of, compared, negated
@@ -13,7 +14,6 @@ from everask.query.from_sql.draft import Draft, Scope
 from everask.query.from_sql.periods import TODAY
 from everask.query.from_sql.syntax import allow_only, unsupported
 from everask.query.from_sql.trees import NULL, ZERO, call, refused, rewritten, rows_in, unique
-from everask.query.checks import has_aggregate
 from everask.query.from_sql.windows import windowed
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row
 

@@ -2,15 +2,26 @@
 
 from dataclasses import replace
 
+from everask.query.checks import children, has_aggregate
 from everask.query.data_model import DataModel
 from everask.query.from_sql import links
 from everask.query.from_sql.conditions import all_of
 from everask.query.from_sql.draft import Draft
 from everask.query.from_sql.idioms import simplified
-from everask.query.from_sql.trees import call, has_window, inside, refused, renaming, rewritten_select, rows_in, unique
-from everask.query.checks import children, has_aggregate
+from everask.query.from_sql.trees import (
+    call,
+    has_window,
+    inside,
+    refused,
+    renaming,
+    rewritten_select,
+    rows_in,
+    unique,
+)
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Expression, Field, Order, Row, Select
+
+_ADDITIVE = ("count", "count_distinct", "sum")
 
 
 def _names(row: Row, model: DataModel) -> list[Expression]:
@@ -42,6 +53,36 @@ def _grouped(draft: Draft, edges: list[links.Edge], model: DataModel) -> Draft:
 
     having = draft.rewritten(in_partition).having if has_window(*draft.having) else draft.having
     return replace(draft, outputs=outputs, groups=groups, having=having) if changes else draft
+
+
+def _at_extreme(draft: Draft, edges: list[links.Edge], model: DataModel) -> Draft:
+    """Beside one min() or max(), SQLite takes a column that is not grouped from the row that holds it."""
+    match unique(part for part in inside(*draft.shown) if isinstance(part, Aggregate)):
+        case [Aggregate("minimum" | "maximum" as extreme, (value,), None, ())]:
+            settled = links.determined(draft.groups, edges, model)
+            linked = [
+                end for edge in edges for pair in edge.pairs if set(pair) & set(draft.groups) for end in pair
+            ]
+            function = "first" if extreme == "minimum" else "last"
+            loose = {
+                shown: Aggregate(extreme, (value,)) if shown == value else Aggregate(function, (shown, value))
+                for shown in draft.shown
+                if isinstance(shown, Field)
+                and shown not in (*draft.groups, *linked)
+                and shown.row not in settled
+            }
+            return replace(draft, outputs=[(name, loose.get(shown, shown)) for name, shown in draft.outputs])
+    return draft
+
+
+def _may_choose_empty(select: Select) -> bool:
+    """Whether a thing with no rows, which the algebra shows with 0, could pass its conditions or come first."""
+    for test in inside(select.having):
+        match test:
+            case Call("<" | "<=", (Aggregate(function, _, None), _)) if function in _ADDITIVE:
+                return True
+    first = select.order[0] if select.order and select.limit else None
+    return bool(first and not first.descending and has_aggregate(first.by))
 
 
 def _shaped(draft: Draft, where: Expression | None) -> Select:
@@ -77,7 +118,8 @@ def check_finished(*expressions: Expression) -> None:
 def finished(draft: Draft, model: DataModel) -> Select:
     edges = links.edges_of(draft, model)
     filters = links.filters_of(draft, model)
-    select = _shaped(_grouped(draft, edges, model) if draft.groups else draft, all_of(*filters))
+    shown = _grouped(_at_extreme(draft, edges, model), edges, model) if draft.groups else draft
+    select = _shaped(shown, all_of(*filters))
     mentioned = set(rows_in(*children(select)))
     if not mentioned <= set(draft.rows):
         raise refused("a subquery that depends on the outer row other than by equal columns")
@@ -87,6 +129,13 @@ def finished(draft: Draft, model: DataModel) -> Select:
         )
     edges, required = links.needed_rows(draft, edges, mentioned)
     real = links.real_rows(edges, mentioned | set(required), model)
+    if select.keys and _may_choose_empty(select):
+        totals = [
+            p for p in inside(*children(select)) if isinstance(p, Aggregate) and p.function in _ADDITIVE
+        ]
+        counted = set(rows_in(*(total.arguments[0] for total in totals))) - draft.optional
+        if set(rows_in(*select.keys, select.where)).isdisjoint(counted):
+            required += [row for row in draft.rows if row in counted]
     required += [row for row in draft.rows if row not in mentioned and row in real and real[row].via]
     select = replace(select, where=all_of(select.where, *(call("known", row) for row in required)))
     select = simplified(rewritten_select(select, renaming(real)), model)

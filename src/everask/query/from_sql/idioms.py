@@ -2,15 +2,28 @@
 
 from dataclasses import replace
 
-from everask.query.checks import children
+from everask.query.checks import children, has_aggregate
 from everask.query.data_model import DataModel
-
-from everask.query.to_sql.windows import timeline_of_groups, timeline_of_rows
 from everask.query.from_sql.conditions import all_of
-from everask.query.from_sql.trees import ALONG, DENSE_RANK, ONE, OVERALL_MAXIMUM, OVERALL_MINIMUM, RANK, ROW_NUMBER, call, has_window, inside, refused, rewritten, rewritten_select, terms
-from everask.query.checks import has_aggregate, children
+from everask.query.from_sql.periods import UNITS
+from everask.query.from_sql.trees import (
+    ALONG,
+    DENSE_RANK,
+    ONE,
+    OVERALL_MAXIMUM,
+    OVERALL_MINIMUM,
+    RANK,
+    ROW_NUMBER,
+    call,
+    has_window,
+    inside,
+    refused,
+    rewritten,
+    rewritten_select,
+    terms,
+)
 from everask.query.relational import Aggregate, Call, Constant, Expression, Order, Select
-
+from everask.query.to_sql.windows import timeline_of_groups, timeline_of_rows
 
 _EXTREMES = OVERALL_MAXIMUM, OVERALL_MINIMUM
 
@@ -132,11 +145,23 @@ def _with_short_per(select: Select) -> Select:
     return rewritten_select(select, change) if select.keys else select
 
 
+def _in_order_of_key(order: Order, keys: tuple[Expression, ...]) -> Order:
+    """Periods that are sorted by their first date are sorted by themselves."""
+    match order.by:
+        case Aggregate("minimum" | "maximum", dates, None, ()):
+            periods = [key for key in keys if key in (Call(unit, dates) for unit in UNITS)]
+            return replace(order, by=periods[0]) if len(periods) == 1 else order
+    return order
+
+
 def _with_timeline(select: Select, model: DataModel) -> Select:
     """The algebra's windows follow the query's own time and keys, so the SQL's must too."""
-    waiting = [part for part in inside(*children(select)) if isinstance(part, Call) and part.function == ALONG]
+    waiting = [
+        part for part in inside(*children(select)) if isinstance(part, Call) and part.function == ALONG
+    ]
     for window in waiting:
         partition, order = _ranked_by(window.arguments[1])
+        order = tuple(_in_order_of_key(by, select.keys) for by in order)
         shown = [e for e in (*select.keys, *select.measures) if not has_window(e)]
         for tried in (select, replace(select, order=select.order or order[:1])):
             if select.keys:
@@ -152,7 +177,11 @@ def _with_timeline(select: Select, model: DataModel) -> Select:
 
 
 def _unwrapped(part: Expression) -> Expression | None:
-    return rewritten(part.arguments[0], _unwrapped) if isinstance(part, Call) and part.function == ALONG else None
+    return (
+        rewritten(part.arguments[0], _unwrapped)
+        if isinstance(part, Call) and part.function == ALONG
+        else None
+    )
 
 
 def as_value(select: Select) -> Select:
@@ -169,5 +198,6 @@ def simplified(select: Select, model: DataModel) -> Select:
     match select:
         case Select((), (Select() as only,), None, None, (), None):
             return only
+    select = replace(select, order=tuple(_in_order_of_key(by, select.keys) for by in select.order))
     select = _with_timeline(select, model)
     return _with_short_per(_with_shares(_with_part_of_whole(_with_top(select))))

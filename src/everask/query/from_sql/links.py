@@ -19,6 +19,7 @@ class Edge(NamedTuple):
     target: Row
     link: Link
     is_to_one: bool
+    """If not, the source is the longer table."""
 
     @property
     def pairs(self) -> list[tuple[Field, Field]]:
@@ -47,7 +48,7 @@ def _edge(one: Row, other: Row, pairs: list[tuple[str, str]], model: DataModel) 
     for source, target, link in links:
         if (key := model.table(target.table).key) and set(key) <= set(link.targets):
             return Edge(source, target, link, True)
-    return Edge(*links[0], False)
+    return Edge(*max(links, key=lambda way: model.table(way[0].table).rows), False)
 
 
 def edges_of(draft: Draft, model: DataModel) -> list[Edge]:
@@ -83,7 +84,7 @@ def finest(draft: Draft, model: DataModel) -> Row:
     """The table that has a row for each row of the join."""
     if not draft.rows:
         raise refused("an aggregate or * without FROM")
-    coarser = {edge.target for edge in edges_of(draft, model) if edge.is_to_one}
+    coarser = {edge.target for edge in edges_of(draft, model)}
     return next((row for row in draft.rows if row not in coarser), draft.rows[0])
 
 
@@ -94,6 +95,17 @@ def identified(column: Expression, edges: list[Edge], model: DataModel) -> Row |
     if model.table(column.table).key == (column.column,):
         return column.row
     return next((e.target for e in edges if e.is_to_one and len(e.pairs) == 1 and column in e.pairs[0]), None)
+
+
+def determined(keys: list[Expression], edges: list[Edge], model: DataModel) -> set[Row]:
+    """The rows of which a group has only one."""
+    found = {key if isinstance(key, Row) else identified(key, edges, model) for key in keys}
+    found |= {
+        key.row for key in keys if isinstance(key, Field) and key.column in model.table(key.table).names
+    }
+    for _ in edges:
+        found |= {edge.target for edge in edges if edge.source in found}
+    return {row for row in found if row}
 
 
 def needed_rows(draft: Draft, edges: list[Edge], mentioned: set[Row]) -> tuple[list[Edge], list[Row]]:
@@ -129,12 +141,16 @@ def _joins_alike(edges: list[Edge], real: dict[Row, Row], wanted: set[Row], mode
     except EveraskError:
         return False
     ours = _equal_columns((real[edge.source], real[edge.target], edge.link) for edge in edges)
-    theirs = _equal_columns((h.end, h.start, h.link) if h.is_backward else (h.start, h.end, h.link) for h in tree)
+    theirs = _equal_columns(
+        (h.end, h.start, h.link) if h.is_backward else (h.start, h.end, h.link) for h in tree
+    )
     ends = [[row for equal in classes for row, _ in equal] for classes in (ours, theirs)]
     common = set(ends[0]) & set(ends[1])
     if any(rows.count(row) > 1 for rows in ends for row in rows if row not in common):
         return False
-    a, b = ({frozenset(end for end in equal if end[0] in common) for equal in side} for side in (ours, theirs))
+    a, b = (
+        {frozenset(end for end in equal if end[0] in common) for equal in side} for side in (ours, theirs)
+    )
     return a == b
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from everask.query.checks import has_aggregate
 from everask.query.data_model import DataModel
 from everask.query.from_sql import links
 from everask.query.from_sql.arithmetic import counted
@@ -9,8 +10,17 @@ from everask.query.from_sql.conditions import TRUE, all_of, any_of, negated
 from everask.query.from_sql.draft import Draft, Scope, numbered
 from everask.query.from_sql.finishing import finished
 from everask.query.from_sql.idioms import as_value
-from everask.query.from_sql.trees import OVERALL_MAXIMUM, OVERALL_MINIMUM, ZERO, call, has_window, refused, renaming, rewritten, rows_in
-from everask.query.checks import has_aggregate
+from everask.query.from_sql.trees import (
+    OVERALL_MAXIMUM,
+    OVERALL_MINIMUM,
+    ZERO,
+    call,
+    has_window,
+    refused,
+    renaming,
+    rewritten,
+    rows_in,
+)
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row
 
 OVERALL = {

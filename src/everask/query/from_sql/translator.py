@@ -8,6 +8,7 @@ from itertools import islice
 from sqlglot import exp
 
 from everask.errors import EveraskError
+from everask.query.checks import MOST_PARTS, check, has_aggregate, parts
 from everask.query.data_model import DataModel
 from everask.query.from_sql import calls, links, sources, subqueries
 from everask.query.from_sql.conditions import compared
@@ -15,8 +16,15 @@ from everask.query.from_sql.draft import Columns, Draft, Scope
 from everask.query.from_sql.expressions import Expressions
 from everask.query.from_sql.finishing import check_finished, finished
 from everask.query.from_sql.syntax import allow_only, parsed, unsupported
-from everask.query.from_sql.trees import call, has_window, inside, refused, renaming, rewritten, rows_in, terms
-from everask.query.checks import MOST_PARTS, check, parts, children, has_aggregate
+from everask.query.from_sql.trees import (
+    call,
+    has_window,
+    refused,
+    renaming,
+    rewritten,
+    rows_in,
+    terms,
+)
 from everask.query.relational import Call, Expression, Field, Row, Select
 
 MOST_SELECTS = 100

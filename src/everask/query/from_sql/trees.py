@@ -17,6 +17,7 @@ NULL, ZERO, ONE, HUNDRED = Constant(None), Constant(0), Constant(1), Constant(10
 INTERVAL = "an interval on its own"
 JULIAN = "julianday() outside a difference"
 EPOCH = "epoch() outside a difference"
+SECONDS = "a difference in seconds"
 WEEKDAY_NUMBER = "the number of a weekday"
 SHIFTED = "a date moved by months or years"
 ALONG = "a window in another order or partition than the query's own"

@@ -28,7 +28,9 @@ def windowed(
     return window and call(ALONG, window, ranking(RANK, partition, order))
 
 
-def _in_time(function: str, arguments: tuple[Expression, ...], time: Expression, preceding: int | None) -> Call | None:
+def _in_time(
+    function: str, arguments: tuple[Expression, ...], time: Expression, preceding: int | None
+) -> Call | None:
     match function, arguments, preceding:
         case "sum", (value,), None:
             return call("running", value)
