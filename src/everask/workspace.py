@@ -10,11 +10,13 @@ from typing import Self
 
 from everask.answering.answerer import Answerer
 from everask.answering.conditions import Edit
-from everask.answering.reply import Reply
+from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary, summarise
 from everask.errors import Busy, EveraskError
 from everask.examples import Example
 from everask.journal import Journal
+from everask.language.language import chinese, english
+from everask.language.tokens import has_han
 from everask.learning.history import History, Outcome
 from everask.learning.placement import Placement
 from everask.learning.review import Chosen, Counts, Reviewer
@@ -24,6 +26,9 @@ from everask.learning.topics import Topics
 from everask.learning.withholding import WithheldCounts
 from everask.memory import lack_of_memory_explained
 from everask.progress import Progress, silent
+from everask.query.checks import parts
+from everask.query.from_sql import from_sql
+from everask.query.relational import Field
 from everask.reading.facts import Fact
 from everask.reading.pairs import Relation
 from everask.snapshots import (
@@ -176,6 +181,14 @@ class Workspace:
     def ask(self, question: str, after: str | None = None, user: str | None = None) -> Reply:
         """`after` is the id of the reply that this may follow up; a whole question is left alone."""
         return self.teacher.ask(question, user, after)
+
+    def query(self, sql: str) -> Candidate:
+        """Answer a SELECT over the tables' own names. It is translated, and its own text is never run."""
+        select = from_sql(sql, self.answerer.graph.model)
+        is_chinese = any(has_han(part.column) for part in parts(select) if isinstance(part, Field))
+        candidate = self.answerer.candidate(select, chinese() if is_chinese else english(), 1, "query")
+        _ = candidate.result  # a query that cannot run is refused here
+        return candidate
 
     def related(self, question: str) -> list[str]:
         """Up to three like questions that were answered with confidence, and still are."""

@@ -1,6 +1,6 @@
 """From a question to a reply."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,8 @@ from everask.answering.analysis import Analysis, Reading, check_length
 from everask.answering.categories import Categories
 from everask.answering.descriptions import descriptions
 from everask.answering.doubts import SURE, Doubts
-from everask.answering.marks import marks
+from everask.answering.graph_candidate import GraphCandidate
+from everask.answering.marks import Span, marks, span_marks
 from everask.answering.memory import Memory
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.model import Model
@@ -22,6 +23,7 @@ from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
+from everask.answering.select_candidate import SelectCandidate
 from everask.answering.soundness import Soundness
 from everask.answering.table_doubts import TableDoubts
 from everask.answering.verdicts import Verdict, judge
@@ -37,6 +39,7 @@ from everask.language.language import Language, english
 from everask.query import algebra as q
 from everask.query.relational import Select
 from everask.query.wording import Wording
+from everask.query.wording_select import SelectWording
 
 MOST_CANDIDATES = 5
 _SETTLED = 0.9
@@ -85,11 +88,26 @@ class Answerer:
     def wording(self, language: Language) -> Wording:
         return Wording(self.namer(language), language)
 
-    def candidate(self, query: q.Query, language: Language | None = None) -> Candidate:
-        """A query that came from a lesson or an earlier reply."""
+    def candidate(
+        self,
+        query: q.Query | Select,
+        language: Language | None = None,
+        confidence: float = 0,
+        source: str = "lesson",
+        *,
+        result: Selected | None = None,
+        question: str = "",
+        spans: Sequence[Span] = (),
+    ) -> Candidate:
+        """A `Select` runs when it is first read, unless its `result` is given. `spans` mark the `question`."""
         language = language or self.language
-        wording = self.wording(language)
-        return Candidate(query, self.graph.walk().run(query), 0, "lesson", self.graph, language, wording)
+        if not isinstance(query, Select):
+            found = self.graph.walk().run(query)
+            return GraphCandidate(
+                query, found, confidence, source, self.graph, language, self.wording(language)
+            )
+        marked = partial(span_marks, question, spans, SelectWording(relations_of(self.graph).model, language))
+        return SelectCandidate(query, self.graph, language, confidence, source, result, marked)
 
     def run(self, select: Select) -> Selected:
         return relations_of(self.graph).run(select)
@@ -155,7 +173,7 @@ class Answerer:
 
         def offer(query: q.Query, result: Result, confidence: float, source: str) -> Candidate:
             marked = partial(marks, analysis, _reading_of(query, proposed), namer)
-            return Candidate(query, result, confidence, source, self.graph, language, wording, marked)
+            return GraphCandidate(query, result, confidence, source, self.graph, language, wording, marked)
 
         ruled = ruling(analysis.question, recollection.lessons, self.memory, self.anchoring, self.graph)
         taught = [ruled.query] if ruled.query else []

@@ -1,8 +1,8 @@
 """The conditions of a reading, and the query that results from dropping or changing one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple, TypeVar
 
 from everask.answering.answerer import Answerer
 from everask.answering.steering import Target
@@ -15,8 +15,10 @@ from everask.query import algebra as q
 from everask.query.patterns import swapped
 from everask.query.terms import Term
 
-Change = Literal["name", "number", "date", "text", "order"]
-_MOST_OPTIONS = 8
+Change = Literal["name", "number", "date", "text", "order", "ranking", "limit", "column"]
+"""An order can be reversed, a limit be another number, and a ranking both; a column is a measure or key."""
+Item = TypeVar("Item")
+MOST_OPTIONS = 8
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Edit:
     condition: int
     """Its index among the reading's conditions."""
     to: str | None = None
-    """A name, an IRI, a value, a comparison such as "over 20", or "reverse" for a ranking. None drops it."""
+    """A name, an IRI, a value, a column, a comparison such as "over 20", or for a ranking "reverse" or its
+    length. None drops it."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,21 @@ class Condition:
     change: Change | None
     dropped: q.Query | None
     """The whole query without it, where that leaves a question."""
+
+
+class Offer(NamedTuple):
+    """A condition as it is shown, with what can be done to it."""
+
+    text: str
+    droppable: bool
+    change: Change | None
+    options: list[Term]
+
+
+def chosen(conditions: Sequence[Item], edit: Edit) -> Item:
+    if not 0 <= edit.condition < len(conditions):
+        raise EveraskError(f"This reading has {len(conditions)} conditions. Choose one of them.")
+    return conditions[edit.condition]
 
 
 def _is_name(part: object) -> bool:
@@ -87,6 +105,9 @@ class Conditions:
     def text(self, condition: Condition) -> str:
         return self._wording.condition(condition.part)
 
+    def offers(self) -> list[Offer]:
+        return [Offer(self.text(c), bool(c.dropped), c.change, self.options(c)) for c in self.all]
+
     def options(self, condition: Condition) -> list[Term]:
         """What a name could be changed to: all its peers if they are few, else its namesakes."""
         part, graph, code = condition.part, self._graph, self._language.code
@@ -96,18 +117,16 @@ class Conditions:
             graph.store.sources(graph.store.step_ids[part.step]),
             graph.store.find(part.source).tolist(),
         )
-        if len(peers) > _MOST_OPTIONS + 1:
+        if len(peers) > MOST_OPTIONS + 1:
             named = Target([graph.labels.term(node, code).label for node in own], graph, self._language)
             peers = arrays.intersect(peers, named.nodes)
         others = [n for n in peers.tolist() if n not in own and graph.store.kinds[n] != Kind.BLANK]
-        namer = self._answerer.namer(self._language, [*own, *others[:_MOST_OPTIONS]])
-        terms = (Term(namer.thing(node), graph.store.text(node)) for node in others[:_MOST_OPTIONS])
+        namer = self._answerer.namer(self._language, [*own, *others[:MOST_OPTIONS]])
+        terms = (Term(namer.thing(node), graph.store.text(node)) for node in others[:MOST_OPTIONS])
         return sorted(terms, key=lambda term: term.label)
 
     def edited(self, edit: Edit) -> q.Query:
-        if not 0 <= edit.condition < len(self.all):
-            raise EveraskError(f"This reading has {len(self.all)} conditions. Choose one of them.")
-        condition = self.all[edit.condition]
+        condition = chosen(self.all, edit)
         if edit.to is None and condition.dropped:
             return condition.dropped
         if edit.to is None or not condition.change:
@@ -157,6 +176,6 @@ class Conditions:
             label = self._answerer.namer(self._language).label(step.property).text
             raise EveraskError(problems["no_peer"].format(x=text[:60], p=label))
         if sum(graph.store.kinds[node] <= Kind.BLANK for node in fitting) > 1:
-            options = ", ".join(graph.store.text(node) for node in fitting[:_MOST_OPTIONS])
+            options = ", ".join(graph.store.text(node) for node in fitting[:MOST_OPTIONS])
             raise EveraskError(problems["namesakes"].format(x=text[:60], options=options))
         return q.either([graph.selection(node) for node in fitting])

@@ -1,11 +1,14 @@
 """The question's words, marked with what a reading made of each."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from everask.answering.analysis import Analysis, Reading
 from everask.answering.naming import GraphNamer
 from everask.graph.names import Role
+from everask.query.relational import Constant, Expression, Field, Period, Relative, Row
+from everask.query.wording_select import SelectWording
 
 MarkKind = Literal["name", "property", "class", "operation", "ignored"]
 _EXPLAINED = 0.3
@@ -18,6 +21,35 @@ class Mark(NamedTuple):
     kind: MarkKind | None = None
     meaning: str | None = None
     """What the data calls the thing, property or class."""
+
+
+class Span(NamedTuple):
+    """Characters of a question, and what a relational query took them for; None if it ignored them."""
+
+    start: int
+    end: int
+    meaning: Expression | None
+
+
+def _of_span(text: str, meaning: Expression | None, wording: SelectWording) -> Mark:
+    match meaning:
+        case None:
+            return Mark(text, "ignored")
+        case Constant() | Period() | Relative():
+            return Mark(text, "name", wording.phrase(meaning))
+        case Field() | Row():
+            return Mark(text, "class" if isinstance(meaning, Row) else "property", wording.phrase(meaning))
+    return Mark(text, "operation", wording.phrase(meaning))
+
+
+def span_marks(question: str, spans: Iterable[Span], wording: SelectWording) -> list[Mark]:
+    """Of spans that overlap, the first and longest is marked."""
+    found, done = list[Mark](), 0
+    for start, end, meaning in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if done <= start < end:
+            found += [Mark(question[done:start]), _of_span(question[start:end], meaning, wording)]
+            done = end
+    return [mark for mark in (*found, Mark(question[done:])) if mark.text]
 
 
 def _of_word(

@@ -27,8 +27,8 @@ def _folded(title: str, content: str) -> str:
 
 
 def _answer(candidate: "Candidate") -> str:
-    columns, rows = candidate.head(_ROWS)
-    cells = [[cell.label if cell else "" for cell in row] for row in rows]
+    columns, rows = table = candidate.head(_ROWS)
+    cells = candidate.texts(table)
     if len(columns) == 1 and len(rows) < 2:
         return f'<p style="font-size:1.4em"><b>{_text(cells[0][0] if cells else "none")}</b></p>'
     more = candidate.size - len(rows)
@@ -43,6 +43,17 @@ def _readings(candidates: Sequence["Candidate"]) -> str:
     return _table(("candidate", "reading", "answer", "confidence"), rows)
 
 
+def _behind(candidate: "Candidate") -> str:
+    facts = _table(("subject", "property", "value"), ([term.label for term in f] for f in candidate.evidence))
+    queries = {"SQL": candidate.sql, "SPARQL": candidate.sparql}
+    folds = (_folded(name, f"<pre>{escape(text)}</pre>") for name, text in queries.items() if text)
+    return _folded("Facts", facts) + "".join(folds)
+
+
+def candidate_html(candidate: "Candidate") -> str:
+    return f"<div>{_answer(candidate)}<p>Read as: {_text(candidate.reading)}</p>{_behind(candidate)}</div>"
+
+
 def as_html(reply: "Reply") -> str:
     """An unsure reply lists its readings, and puts none forward as the answer."""
     parts = [f"<p><i>{_text(reply.question)}</i></p>"]
@@ -55,11 +66,6 @@ def as_html(reply: "Reply") -> str:
                 f"<p>“{_text(quote.sentence)}” ({_text(quote.document)})</p>" for quote in best.quotes[:3]
             )
         readings = _readings(reply.candidates)
-        facts = _table(("subject", "property", "value"), ([term.label for term in f] for f in best.evidence))
-        parts += [
-            _folded("Readings", readings) if reply.confident else readings,
-            _folded("Facts", facts),
-            _folded("SPARQL", f"<pre>{escape(best.sparql)}</pre>"),
-        ]
+        parts += [_folded("Readings", readings) if reply.confident else readings, _behind(best)]
     edge = "#2f9e6e" if reply.confident else "#d9962b"
     return f'<div style="border-left:4px solid {edge};padding-left:1em">{"".join(parts)}</div>'

@@ -1,152 +1,123 @@
 """What a question gets back."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from everask.answering.marks import Mark
-from everask.answering.notebook import as_html
+from everask.answering.notebook import as_html, candidate_html
 from everask.graph.graph import Graph
-from everask.graph.sparql import to_sparql
-from everask.graph.walk import Cell, Result, Rows, nodes_in
 from everask.language.language import Language
 from everask.query import algebra as q
-from everask.query.terms import Fact, Quote, Table, Term, number_text
-from everask.query.wording import Wording
+from everask.query.comparison import answer_key
+from everask.query.relational import Select
+from everask.query.terms import Fact, Quote, Table, Term
+from everask.query.wording_select import Part
 
-MOST_FACTS, _SORTED_ROWS = 50, 2_000
-
-
-def _cell_term(cell: Cell, graph: Graph, language: Language) -> Term | None:
-    if isinstance(cell, float):
-        return Term(number_text(cell), number_text(cell))
-    if isinstance(cell, str):
-        return Term(cell, cell)
-    return None if cell is None else graph.labels.term(cell, language.code)
+MOST_FACTS, _COMPARED_CELLS = 50, 5_000
 
 
-def result_terms(result: Result, graph: Graph, language: Language) -> list[Term]:
-    if isinstance(result, bool):
-        return [Term(language.wording["yes" if result else "no"], str(result).lower())]
-    if isinstance(result, float):
-        return [Term(number_text(result), number_text(result))]
-    if isinstance(result, Rows):
-        graph.labels.prepare(nodes_in(result))
-        cells = (_cell_term(cell, graph, language) for row in result.rows for cell in row)
-        return list(dict.fromkeys(filter(None, cells)))
-    if result is None:
-        return []
-    graph.labels.prepare(result)
-    magnitudes = np.nan_to_num(graph.store.magnitudes[result]).tolist()
-    found = zip(magnitudes, (graph.labels.term(node, language.code) for node in result.tolist()), strict=True)
-    ordered = sorted(found, key=lambda pair: (pair[0], pair[1].label.casefold(), pair[1].value))
-    return list(dict.fromkeys(term for _, term in ordered))
-
-
-class Candidate:
+class Candidate(ABC):
     """One reading of a question, and its answer. The parts are worked out when first read."""
+
+    query: q.Query | Select
+    result: Any
+    """As its engine gave it."""
 
     def __init__(
         self,
-        query: q.Query,
-        result: Result,
         confidence: float,
         source: str,
         graph: Graph,
         language: Language,
-        wording: Wording,
-        marks: Callable[[], list[Mark]] = list,
+        marks: Callable[[], list[Mark]],
     ) -> None:
-        self.query, self.result, self.confidence = query, result, confidence
-        self.source = source
-        """What proposed it: search, template, similar or lesson."""
-        self._graph, self._language, self._wording = graph, language, wording
-        self._marks = marks
+        self.confidence, self.source = confidence, source
+        """What proposed it: parser, search, template, similar, lesson or query."""
+        self._graph, self.language, self._marks = graph, language, marks
 
     def __repr__(self) -> str:
         return f"Candidate({self.reading!r}, confidence={self.confidence:.2f})"
 
-    @cached_property
-    def answers(self) -> list[Term]:
-        """Every distinct answer; an empty list means "none"."""
-        return result_terms(self._ranked or self.result, self._graph, self._language)
+    def _repr_html_(self) -> str:
+        return candidate_html(self)
 
     @cached_property
-    def _ranked(self) -> Rows | None:
-        """The top few are shown in their order."""
-        if not (isinstance(top := self.query, q.Top) and top.size > 1 and not top.alone):
-            return None
-        return self._graph.walk().run(q.Tabulate(top, (None,), top.measure, top.largest))  # type: ignore[return-value]
+    @abstractmethod
+    def answers(self) -> list[Term]:
+        """Every distinct cell that was asked for; an empty list means "none"."""
+
+    @cached_property
+    @abstractmethod
+    def table(self) -> Table:
+        """The answer in rows, with any columns that help to read it."""
+
+    @cached_property
+    @abstractmethod
+    def reading(self) -> str:
+        """The query in plain words."""
+
+    @cached_property
+    @abstractmethod
+    def sql(self) -> str | None:
+        """What ran to give the table; None for a query that ran on the graph."""
+
+    @cached_property
+    @abstractmethod
+    def sparql(self) -> str | None:
+        """None where the query cannot be put in SPARQL."""
+
+    @cached_property
+    @abstractmethod
+    def evidence(self) -> list[Fact]:
+        """The facts behind the answer; for a long answer, behind part of it."""
 
     @property
+    @abstractmethod
     def size(self) -> int:
         """How many rows the answer has."""
-        result = self.result
-        return len(
-            result.rows
-            if isinstance(result, Rows)
-            else result
-            if isinstance(result, np.ndarray)
-            else self.answers
-        )
 
-    @cached_property
-    def table(self) -> Table:
-        return self._tabled(self._ranked or self.result)
-
+    @abstractmethod
     def head(self, size: int) -> Table:
         """The first rows; of a very long answer, some rows, which saves naming them all."""
-        result = self._ranked or self.result
-        if self.size <= max(size, _SORTED_ROWS):
-            table = self.table
-        else:
-            table = self._tabled(Rows(result.rows[:size]) if isinstance(result, Rows) else result[:size])  # type: ignore[index]
-        return Table(table.columns, table.rows[:size])
+
+    @abstractmethod
+    def _long_identity(self, most: int) -> Hashable | None:
+        """What stands for the answer if it has more than `most` distinct cells."""
+
+    @cached_property
+    def identity(self) -> Hashable:
+        """Equal for candidates with the same distinct cells, whichever kind of query each has.
+
+        Answers of thousands of cells are not named, so they equal only those of their own kind of query.
+        """
+        return self._long_identity(_COMPARED_CELLS) or frozenset(answer_key(a.label) for a in self.answers)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The reading in pieces, if its query is relational: each measure, key and condition, and the order."""
+        return []
+
+    def texts(self, table: Table) -> list[list[str]]:
+        """The cells of its `table` or `head` as people read them, with units and sensible decimals."""
+        return [[cell.label if cell else "" for cell in row] for row in table.rows]
 
     def brief(self, size: int) -> str:
         """The first few answers on one line."""
-        rows = self.head(size).rows
-        text = ", ".join(": ".join(cell.label[:60] for cell in row[:3] if cell) for row in rows)
+        text = ", ".join(": ".join(cell[:60] for cell in row[:3] if cell) for row in self._brief_rows(size))
         more = self.size - size
-        words = self._language.wording
+        words = self.language.wording
         return words["more"].format(x=text, n=f"{more:,}") if more > 0 else text or words["none"]
 
-    def _tabled(self, result: Result) -> Table:
-        if self._ranked or not isinstance(result, Rows):
-            terms = result_terms(result, self._graph, self._language)
-            return Table(self._wording.columns(self.query), [(term,) for term in terms])
-        self._graph.labels.prepare(nodes_in(result))
-        rows = [tuple(_cell_term(cell, self._graph, self._language) for cell in row) for row in result.rows]
-        if not (isinstance(self.query, q.Tabulate) and self.query.order):
-            rows.sort(key=lambda row: row[0].label.casefold() if row[0] else "")
-        return Table(self._wording.columns(self.query), rows)
-
-    @cached_property
-    def reading(self) -> str:
-        return self._wording.query(self.query)
+    def _brief_rows(self, size: int) -> list[list[str]]:
+        return self.texts(self.head(size))
 
     @cached_property
     def marks(self) -> list[Mark]:
         """The question, with what this reading made of its words."""
         return self._marks()
-
-    @cached_property
-    def sparql(self) -> str:
-        return to_sparql(self.query)
-
-    @cached_property
-    def evidence(self) -> list[Fact]:
-        """The facts behind the answer; for a long answer, behind part of it."""
-        graph, facts = self._graph, dict[Fact, None]()
-        for triple in graph.support(self.query, MOST_FACTS // 2, 4 * MOST_FACTS):
-            info = graph.schema.properties[triple.step // 2]
-            ends = [graph.labels.term(node, self._language.code) for node in (triple.subject, triple.object)]
-            subject, value = reversed(ends) if triple.step % 2 else ends
-            facts[Fact(subject, Term(self._wording.label(info.iri), info.iri), value)] = None
-        return list(facts)[:MOST_FACTS]
 
     @cached_property
     def quotes(self) -> list[Quote]:
@@ -167,6 +138,8 @@ class Candidate:
                 "rows": [[cell and cell.label for cell in row] for row in self.table.rows],
             },
             "reading": self.reading,
+            "parts": [{"kind": part.kind, "text": part.text} for part in self.parts],
+            "sql": self.sql,
             "sparql": self.sparql,
             "evidence": [
                 {name: term.as_json() for name, term in fact._asdict().items()} for fact in self.evidence

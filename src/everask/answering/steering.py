@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from everask.answering.reply import result_terms
+from everask.answering.graph_candidate import result_terms
 from everask.graph import arrays
 from everask.graph.arrays import Nodes
 from everask.graph.graph import Graph

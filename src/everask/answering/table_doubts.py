@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from everask.answering.reply import Candidate
+from everask.answering.row_probes import GraphProbe, Probe, SelectProbe
+from everask.answering.select_candidate import SelectCandidate
 from everask.answering.soundness import spelled
 from everask.graph.graph import Graph
 from everask.language.language import Language
-from everask.query import algebra as q
 from everask.query.data_model import Column, Doubt, Table
-from everask.query.uses import Usage, is_look_up, usages
+from everask.query.relational import Select
 
-_ANY_NUMBER = q.Compare(((">=", -1e308),))
 _CHECKED_ROWS = 2_000
 
 
@@ -22,52 +23,53 @@ class TableDoubts:
     def reason(self, question: str, best: Candidate) -> str | None:
         if not self._model.tables:
             return None
-        used = [usage for usage in usages(best.query) if usage.iri in self._model.owners]
-        found = [*self._of_the_file(best, used), *self._of_absent_columns(question, used)]
-        if best.source != "lesson":  # whoever taught it has said that this is what they mean
-            found += [doubt for usage in used for doubt in self._of_arithmetic(best.query, usage)]
-        return found[0].in_words(self._texts) if found else None
+        used = list(self._probes(best))
+        # Whoever taught it has said that this arithmetic is what they mean.
+        calculated = (
+            doubt for probe in used if best.source != "lesson" for doubt in self._of_arithmetic(probe)
+        )
+        found = chain(self._of_the_file(best, used), self._of_absent_columns(question, used), calculated)
+        return next((doubt.in_words(self._texts) for doubt in found), None)
 
-    def _count(self, selection: q.Selection) -> int:
-        return int(self._graph.walk().run(q.Count(selection)))  # type: ignore[arg-type]
+    def _probes(self, best: Candidate) -> Iterator[Probe]:
+        if isinstance(best, SelectCandidate):
+            return SelectProbe.each(best, self._model)
+        assert not isinstance(best.query, Select)
+        return GraphProbe.each(best.query, self._graph)
 
-    def _of_the_file(self, best: Candidate, used: list[Usage]) -> Iterator[Doubt]:
-        for usage in used:
-            table, place = self._model.owners[usage.iri], self._model.columns.get(usage.iri)
-            for doubt in table.doubts:
+    def _of_the_file(self, best: Candidate, used: list[Probe]) -> Iterator[Doubt]:
+        for probe in used:
+            for doubt in probe.table.doubts:
                 if doubt.cause == "encoding":
                     shown = "".join(
                         cell.label for row in best.head(_CHECKED_ROWS).rows for cell in row if cell
                     )
                     yield from [doubt] * any(letter in shown for letter in doubt.details["letters"])
-                elif usage.use not in doubt.uses:
+                elif probe.use not in doubt.uses:
                     continue
                 elif doubt.column is None:
-                    yield from [doubt] * (not is_look_up(best.query))
-                elif place and place.column.name == doubt.column:
-                    yield from self._within(doubt, usage, place.column)
+                    yield from [doubt] * (not probe.is_look_up())
+                elif probe.column and probe.column.name == doubt.column:
+                    yield from self._within(doubt, probe, probe.column)
 
-    def _within(self, doubt: Doubt, usage: Usage, column: Column) -> Iterator[Doubt]:
+    def _within(self, doubt: Doubt, probe: Probe, column: Column) -> Iterator[Doubt]:
         """Cells that are no numbers matter only among the rows in question."""
-        if not (column.strays and usage.rows and doubt.cause in ("strays", "unsaved") and column.aggregation):
+        is_unread = column.strays and doubt.cause in ("strays", "unsaved") and column.aggregation
+        count = probe.unread_cells(column) if is_unread else None
+        if count is None:
             yield doubt
-            return
-        back = q.Step(usage.iri, inverse=True)
-        unread = q.Without(q.both(usage.rows, q.Follow(back, q.Anything())), q.Follow(back, _ANY_NUMBER))
-        if count := self._count(unread):
+        elif count:
             yield replace(doubt, details=doubt.details | {"count": f"{count:,}"})
 
-    def _of_absent_columns(self, question: str, used: list[Usage]) -> Iterator[Doubt]:
+    def _of_absent_columns(self, question: str, used: list[Probe]) -> Iterator[Doubt]:
         """Another column must not stand in for one that the question names, and that has no values."""
         said = spelled(question)
-        present = [place.column.label for usage in used if (place := self._model.columns.get(usage.iri))]
+        present = [probe.column.label for probe in used if probe.column]
 
         def is_named(label: str) -> bool:
             return spelled(label) in said and not any(label in other for other in present)
 
-        for table in {
-            self._model.owners[usage.iri].name: self._model.owners[usage.iri] for usage in used
-        }.values():
+        for table in {probe.table.name: probe.table for probe in used}.values():
             for label in filter(is_named, table.left_out.values()):
                 yield Doubt("left_out", {"column": label, "table": table.name}, ())
             for doubt in table.doubts:
@@ -75,10 +77,10 @@ class TableDoubts:
                     doubt.cause == "unsaved" and is_named(table.column(str(doubt.column)).label)
                 )
 
-    def _of_arithmetic(self, query: q.Query, usage: Usage) -> Iterator[Doubt]:
-        if not (place := self._model.columns.get(usage.iri)) or usage.use in ("show", "count"):
+    def _of_arithmetic(self, probe: Probe) -> Iterator[Doubt]:
+        if not (column := probe.column) or probe.use in ("show", "count"):
             return
-        table, column = place
+        table = probe.table
 
         def doubt(cause: str, setting: str = "", **details: str) -> Doubt:
             lines = f"{column.heading}\n{setting}" if setting else ""
@@ -86,41 +88,35 @@ class TableDoubts:
                 cause, {"column": column.name, "table": table.name, **details}, (), column.name, lines
             )
 
-        if column.unit_column and self._mixes(query, usage, table, column.unit_column):
+        if column.unit_column and probe.mixes(column.unit_column):
             yield doubt("units", 'unit_column = ""', other=column.unit_column)
-        if usage.use != "sum" or (usage.rows and self._count(usage.rows) < 2):
+        if probe.use != "sum" or not probe.function:
             return
+        is_total, found = probe.function == "sum", None
         if column.type == "text":
-            yield doubt("text", 'type = "decimal"')
+            found = doubt("text", 'type = "decimal"')
+        elif thing := self._owner(table, column):
+            found = doubt("once_per", 'once_per = ""', thing=thing)
         elif column.ratio_of:
-            yield doubt("ratio", 'adds_up = "mean"', above=column.ratio_of[0], below=column.ratio_of[1])
-        elif usage.function == "sum" and column.aggregation == "mean":
-            yield doubt("mean", 'adds_up = "sum"')
-        elif usage.function == "sum" and column.role != "measure":
-            yield from [doubt("no_measure", 'role = "measure"')] * (column.role != "dimension")
-        elif usage.function == "sum" and column.aggregation == "balance" and table.period:
-            is_by_period = any(isinstance(part, q.Periods) for part in q.subqueries(query))
-            if self._mixes(query, usage, table, table.period) and not (
-                is_by_period and self._is_periodic(query, table)
-            ):
-                yield doubt("balance", 'adds_up = "sum"', other=table.period)
+            found = doubt("ratio", 'adds_up = "mean"', above=column.ratio_of[0], below=column.ratio_of[1])
+        elif is_total and column.aggregation == "mean":
+            found = doubt("mean", 'adds_up = "sum"')
+        elif is_total and column.role != "measure":
+            found = None if column.role == "dimension" else doubt("no_measure", 'role = "measure"')
+        elif (
+            is_total
+            and column.aggregation == "balance"
+            and table.period
+            and probe.mixes_periods(table.period)
+        ):
+            found = doubt("balance", 'adds_up = "sum"', other=table.period)
+        if found and probe.has_several_rows():
+            yield found
 
-    def _mixes(self, query: q.Query, usage: Usage, table: Table, name: str) -> bool:
-        """Whether the rows that are added up or compared differ in this column."""
-        iri = table.column(name).iri
-        if iri is None or usage.per[-1:] == (q.Step(iri, inverse=True),):
-            return False
-        fixes = (
-            part
-            for part in q.subqueries(query)
-            if isinstance(part, q.Follow) and part.step == q.Step(iri, True)
+    def _owner(self, table: Table, column: Column) -> str | None:
+        """The thing whose figure the column repeats on each row, as with the shipping on an order's lines."""
+        things = (self._model.table(join.table) for join in table.joins)
+        owners = (
+            t.noun for t in things if t.is_derived and any(c.name == column.name for c in t.columns[1:])
         )
-        if usage.rows is None:
-            return not any(isinstance(part.source, q.Value | q.Entity) for part in fixes)
-        return self._count(q.Follow(q.Step(iri), usage.rows)) > 1
-
-    def _is_periodic(self, query: q.Query, table: Table) -> bool:
-        """Whether each month or year of the answer holds one date."""
-        assert isinstance(query, q.Periods)
-        periods = self._graph.walk().run(replace(query, figure=q.Count(query.source), extreme=None))
-        return self._count(q.Follow(query.date, query.source)) == len(periods.rows)  # type: ignore[union-attr]
+        return next(owners, None)

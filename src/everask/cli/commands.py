@@ -10,12 +10,15 @@ from urllib.parse import urlencode
 import typer
 
 from everask.cli.app import DEFAULT_FOLDER, AsJson, Everything, Folder, app, opened
-from everask.cli.console import complain, progress_shown, say, say_json
+from everask.cli.console import complain, progress_shown, remark, say, say_json
 from everask.cli.documents import warn_of_dormant_facts
 from everask.cli.prompt import answer, converse
 from everask.cli.serving import DEFAULT_PORT, Port, start_server
 from everask.cli.views import (
     Detail,
+    show_answers,
+    show_behind,
+    show_csv,
     show_curve,
     show_receipt,
     show_reply,
@@ -27,6 +30,25 @@ from everask.errors import EveraskError
 from everask.examples import read_examples
 from everask.snapshots import MAPPING, changed_source, has_workspace, read_manifest
 from everask.workspace import Workspace
+
+ShowSql = Annotated[bool, typer.Option("--sql", help="Show the SQL that ran on the tables.")]
+ShowSparql = Annotated[bool, typer.Option("--sparql", help="Show the query as SPARQL.")]
+ShowFacts = Annotated[bool, typer.Option("--facts", help="Show the supporting facts, 50 at most.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print only the answer's table, as CSV.")]
+
+
+def _check_csv(detail: Detail) -> None:
+    if detail.as_json or detail.sql or detail.sparql or detail.facts:
+        raise EveraskError("--csv prints only the table. Leave out --json, --sql, --sparql and --facts.")
+
+
+def _ask_for_csv(workspace: Workspace, question: str) -> None:
+    """The table goes to standard output, and how it was read to standard error. An unsure reply has no table."""
+    reply = workspace.ask(question)
+    if not reply.confident:
+        raise EveraskError(f"Not sure. {reply.reason} Ask without --csv to see the readings and pick one.")
+    remark(f"Read as: {reply.candidates[0].reading}")
+    show_csv(reply.candidates[0], workspace)
 
 
 @app.command()
@@ -75,24 +97,32 @@ def ask(
     file: Annotated[
         Path | None, typer.Option("--file", "-f", help="Ask every question in this file.")
     ] = None,
-    sparql: Annotated[bool, typer.Option("--sparql", help="Show the query.")] = False,
-    facts: Annotated[bool, typer.Option("--facts", help="Show the supporting facts, 50 at most.")] = False,
+    sql: ShowSql = False,
+    sparql: ShowSparql = False,
+    facts: ShowFacts = False,
+    as_csv: AsCsv = False,
     everything: Everything = False,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, a file of them, or one after another at a prompt.
 
-    At the prompt, :sparql and :facts look behind the last answer; :1 to :5, :none and :answer A | B give
+    At the prompt, :sql, :sparql and :facts look behind the last answer; :1 to :5, :none and :answer A | B give
     feedback on it; and :quit leaves.
     """
     if question and file:
         raise EveraskError("Both a question and --file were given. Give one of them.")
-    detail = Detail(sparql, facts, everything, as_json)
+    detail = Detail(sparql, facts, everything, as_json, sql)
+    if as_csv:
+        _check_csv(detail)
+        if not question:
+            raise EveraskError("--csv prints the answer to one question. Give the question.")
     with opened(folder) as workspace:
         if source := changed_source(folder):
             complain(f"{source} has changed since it was loaded. Reload it with: everask init")
-        if question:
+        if question and as_csv:
+            _ask_for_csv(workspace, " ".join(question))
+        elif question:
             show_reply(reply := workspace.ask(" ".join(question)), detail)
             if not reply.confident and not as_json and (related := workspace.related(reply.question)):
                 say("Related questions that were answered:\n" + "\n".join(f"  {text}" for text in related))
@@ -103,6 +133,33 @@ def ask(
                 answer(workspace, example.question, detail, echo=True)
         else:
             converse(workspace, detail)
+
+
+@app.command()
+def query(
+    select: Annotated[str, typer.Argument(help="A SELECT over the tables' own names.")],
+    sql: ShowSql = False,
+    sparql: ShowSparql = False,
+    facts: ShowFacts = False,
+    as_csv: AsCsv = False,
+    everything: Everything = False,
+    folder: Folder = DEFAULT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a SELECT, and say it in plain words. It is translated, and its own text is never run."""
+    detail = Detail(sparql, facts, everything, as_json, sql)
+    if as_csv:
+        _check_csv(detail)
+    with opened(folder) as workspace:
+        candidate = workspace.query(select)
+        if as_json:
+            say_json(candidate.as_json())
+        elif as_csv:
+            show_csv(candidate, workspace)
+        else:
+            show_answers(candidate, detail)
+            say(f"Read as: {candidate.reading}", dim=True)
+            show_behind(candidate, detail)
 
 
 @app.command()

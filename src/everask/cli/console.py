@@ -26,6 +26,11 @@ def say(text: str = "", *, bold: bool = False, dim: bool = False, colour: str | 
     typer.secho(_inert(text), bold=bold or None, dim=dim or None, fg=colour)
 
 
+def remark(text: str) -> None:
+    """Beside output that is meant for a program."""
+    typer.secho(_inert(text), dim=True, err=True)
+
+
 def complain(text: str) -> None:
     typer.secho(_inert(text), fg="red", err=True)
 

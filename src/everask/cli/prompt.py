@@ -5,13 +5,13 @@ import sys
 
 from everask.answering.reply import Reply
 from everask.cli.console import complain, say
-from everask.cli.views import Detail, show_facts, show_receipt, show_reply
+from everask.cli.views import Detail, show_behind, show_receipt, show_reply
 from everask.errors import EveraskError
 from everask.examples import split_answers
 from everask.workspace import Workspace
 
 _HELP = (
-    "Ask a question. :sparql and :facts look behind the last answer; :quit leaves.\n"
+    "Ask a question. :sql, :sparql and :facts look behind the last answer; :quit leaves.\n"
     "To teach it: :1 to :5 picks the right reading, :none rejects them all, :answer A | B gives the answer."
 )
 _INVITATION = "Which is right? Type :1 to :{n}, :none, or :answer followed by the answer."
@@ -47,16 +47,14 @@ def _obey(workspace: Workspace, line: str, last: Reply | None, detail: Detail) -
     """Returns the second round, if the command brings one."""
     command, _, rest = line.partition(" ")
     command = command.lower()
-    if command not in ("sparql", "facts", "none", "answer", *"12345") or (command == "answer") != bool(
+    if command not in ("sql", "sparql", "facts", "none", "answer", *"12345") or (command == "answer") != bool(
         rest.strip()
     ):
         say(_HELP)
     elif not last or not (last.candidates or command == "answer"):
         say("There is no answer to do that with yet.")
-    elif command == "sparql":
-        say(last.candidates[0].sparql)
-    elif command == "facts":
-        show_facts(last.candidates[0])
+    elif command in ("sql", "sparql", "facts"):
+        show_behind(last.candidates[0], Detail(**{command: True}))
     else:
         choice, answers = (
             int(command) - 1 if command.isdigit() else None,

@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from everask.answering.display import as_csv
 from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary
 from everask.cli.console import complain, say, say_json, shortened
@@ -24,6 +25,7 @@ class Detail:
     facts: bool = False
     everything: bool = False
     as_json: bool = False
+    sql: bool = False
 
 
 def show_reply(reply: Reply, detail: Detail) -> None:
@@ -36,7 +38,7 @@ def show_reply(reply: Reply, detail: Detail) -> None:
         return
     best = reply.candidates[0]
     if reply.confident or detail.everything:
-        _show_answers(best, detail)
+        show_answers(best, detail)
         say(f"Read as: {best.reading} ({best.confidence:.0%})", dim=True)
         for _, sentence, document, place in best.quotes[: None if detail.everything else _ANSWERS_IN_BRIEF]:
             say(f'From {", ".join(filter(None, (document, place)))}: "{sentence}"', dim=True)
@@ -47,28 +49,37 @@ def show_reply(reply: Reply, detail: Detail) -> None:
         say("Other readings:" if reply.confident else "Possible readings:", dim=reply.confident)
     for number, other in numbered:
         say(f"  {number}. {other.reading}: {other.brief(_ANSWERS_IN_BRIEF)}", dim=reply.confident)
+    show_behind(best, detail)
+
+
+def show_behind(candidate: Candidate, detail: Detail) -> None:
+    """The facts and queries that were asked for."""
     if detail.facts:
-        show_facts(best)
+        show_facts(candidate)
+    if detail.sql:
+        say(candidate.sql or "This reading has no SQL, as it ran on the graph. --sparql or :sparql shows it.")
     if detail.sparql:
-        say(best.sparql)
+        say(candidate.sparql or "This reading has no SPARQL. --sql or :sql shows the query that ran.")
 
 
-def _show_answers(candidate: Candidate, detail: Detail) -> None:
-    if len(candidate.table.columns) > 1:
-        _show_table(candidate.table, detail)
+def show_answers(candidate: Candidate, detail: Detail) -> None:
+    table = candidate.table
+    if len(table.columns) > 1 and table.rows:
+        _show_table(candidate, detail)
         return
-    for label in shortened([a.label for a in candidate.answers] or ["none"], detail.everything, _ANSWERS):
+    texts = [
+        text for row in candidate.texts(Table(table.columns, list(dict.fromkeys(table.rows)))) for text in row
+    ]
+    for label in shortened(list(filter(None, texts)) or ["none"], detail.everything, _ANSWERS):
         say(label, bold=True)
 
 
-def _show_table(table: Table, detail: Detail) -> None:
+def _show_table(candidate: Candidate, detail: Detail) -> None:
     from rich.cells import cell_len  # Chinese characters are two columns wide
 
-    shown = table.rows if detail.everything else table.rows[:_ANSWERS]
-    lines = [
-        table.columns,
-        *([" ".join(cell.label.split()) if cell else "" for cell in row] for row in shown),
-    ]
+    table = candidate.table
+    shown = candidate.texts(table if detail.everything else Table(table.columns, table.rows[:_ANSWERS]))
+    lines = [table.columns, *([" ".join(text.split()) for text in row] for row in shown)]
     widths = [min(40, max(map(cell_len, column))) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
         say(
@@ -79,6 +90,10 @@ def _show_table(table: Table, detail: Detail) -> None:
         )
     if len(shown) < len(table.rows):
         say(f"and {len(table.rows) - len(shown):,} more rows (--all shows them)")
+
+
+def show_csv(candidate: Candidate, workspace: Workspace) -> None:
+    say(as_csv(candidate, workspace.answerer).replace("\r\n", "\n").removesuffix("\n"))
 
 
 def show_facts(candidate: Candidate) -> None:

@@ -117,6 +117,7 @@ class Language:
         self.categories: dict[str, dict[str, float]] = data["categories"]
         self.samples: dict[str, str] = data["samples"]
         self.wording: dict[str, str] = data["wording"]
+        self.select_wording: dict[str, str] = data["select_wording"]
         self.doubts: dict[str, str] = data["doubts"]
         self.table_doubts: dict[str, str] = data["table_doubts"]
         self.problems: dict[str, str] = data["problems"]

@@ -10,11 +10,12 @@ from uuid import uuid4
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
-from everask.answering.conditions import Conditions, Edit
+from everask.answering.conditions import Edit
 from everask.answering.followups import dangling
 from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
 from everask.answering.reply import Reply
+from everask.answering.select_conditions import conditions_of
 from everask.errors import EveraskError, NotFound, Unavailable
 from everask.examples import Example
 from everask.graph.user_sparql import SparqlRunner
@@ -189,7 +190,7 @@ class Teacher:
         query, stored = self.query_of(asked, choice), asked.queries[choice]
         if edit:
             with self.learner.lock:
-                query = Conditions(query, self._answerer, language_of(asked.text)).edited(edit)
+                query = conditions_of(query, self._answerer, language_of(asked.text)).edited(edit)
                 stored = self._stored(query, edit.to or "", asked.text)
         return Lesson("edited" if edit else "picked", asked.text, queries=[stored], user=user, reply=asked.id)
 

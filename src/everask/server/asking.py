@@ -1,7 +1,5 @@
 """Routes for those who ask."""
 
-import csv
-import io
 from datetime import datetime
 from pathlib import Path as FilePath
 from typing import Annotated
@@ -12,7 +10,7 @@ from pydantic import Field
 from everask.answering.analysis import MOST_CHARACTERS
 from everask.answering.catalogue import ClassEntry, PropertyEntry
 from everask.answering.completion import complete
-from everask.answering.display import for_display, headings
+from everask.answering.display import as_csv
 from everask.answering.reply import Candidate
 from everask.journal.tokens import Role
 from everask.language.detection import language_of
@@ -21,7 +19,6 @@ from everask.learning.activity import Activity
 from everask.server.access import Asker, Current, Serving, Spoken, Working
 from everask.server.replies import CandidateView, Model, ReplyView, candidate_view, reply_view
 from everask.snapshots import loaded_at
-from everask.text_files import spreadsheet_text
 from everask.workspace import Workspace
 
 router = APIRouter(prefix="/api", tags=["asking"])
@@ -99,14 +96,10 @@ def one_candidate(caller: Asker, workspace: Current, reply: ReplyId, choice: Cho
 )
 def download(caller: Asker, workspace: Current, reply: ReplyId, choice: Choice) -> Response:
     """Every row of a candidate."""
-    candidate, language = _candidate(workspace, reply, choice)
-    shown, text = for_display(candidate, workspace.answerer, language), io.StringIO()
-    lines = [headings(shown, shown.table, workspace.answerer, language)]
-    lines += ([cell.label if cell else "" for cell in row] for row in shown.table.rows)
-    csv.writer(text).writerows(map(spreadsheet_text, line) for line in lines)
+    text = as_csv(_candidate(workspace, reply, choice)[0], workspace.answerer)
     headers = {"Content-Disposition": 'attachment; filename="answer.csv"'}
     # Excel takes a file without a byte-order mark for the local code page.
-    return Response(text.getvalue().encode("utf-8-sig"), headers=headers, media_type="text/csv")
+    return Response(text.encode("utf-8-sig"), headers=headers, media_type="text/csv")
 
 
 @router.get("/examples")

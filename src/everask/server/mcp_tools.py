@@ -43,6 +43,7 @@ def _compact(reply: Reply) -> dict[str, Any]:
             "columns": columns,
             "rows": [[cell and cell.label for cell in row] for row in rows],
             "rows_in_all": best.size,
+            "sql": best.sql,
             "sparql": best.sparql,
             "quotes": [{"sentence": q.sentence, "document": q.document} for q in best.quotes[:_FACTS]],
             "facts": [[term.label for term in fact] for fact in best.evidence[:_FACTS]],

@@ -9,12 +9,14 @@ from fastapi import APIRouter, Depends, Query, Request
 
 from everask.answering.analysis import MOST_CHARACTERS
 from everask.answering.reply import Candidate
+from everask.answering.select_candidate import SelectCandidate
 from everask.errors import EveraskError, NotFound
 from everask.graph import rdf
 from everask.graph.graph import Graph
 from everask.graph.store import Kind
 from everask.graph.walk import Rows
-from everask.query.terms import number_text
+from everask.query.checks import NUMBERS, type_of
+from everask.query.terms import Term, number_text
 from everask.server.access import Asker, Current
 from everask.server.replies import Model
 
@@ -52,8 +54,10 @@ def text2sparql(
     if dataset not in known:
         raise NotFound(f'The dataset "{dataset}" is not served here. Use one of: {", ".join(known)}')
     reply = workspace.ask(question, user=caller.name)
-    query = reply.candidates[0].sparql if reply.candidates else _NOTHING
-    return Translation(dataset=dataset, question=question, query=query, confident=reply.confident)
+    # Where SPARQL cannot say the best reading, another is only a guess.
+    queries = [candidate.sparql for candidate in reply.candidates]
+    query, confident = next(filter(None, queries), _NOTHING), reply.confident and bool(queries[0])
+    return Translation(dataset=dataset, question=question, query=query, confident=confident)
 
 
 async def _gerbil_form(request: Request) -> tuple[str, str]:
@@ -86,20 +90,39 @@ def _binding(cell: int | float | str, graph: Graph) -> dict[str, str]:
     return {"type": "literal", "value": literal.text} | {key: text for key, text in extras.items() if text}
 
 
+def _term_binding(term: Term, kind: str) -> dict[str, str]:
+    if kind == "row" and term.value != term.label:
+        return {"type": "uri", "value": term.value}
+    number = "integer" if term.value.lstrip("-").isdigit() else "double" if "e" in term.value else "decimal"
+    datatype = number if kind in NUMBERS else kind if kind == "boolean" else None
+    return {"type": "literal", "value": term.value} | ({"datatype": rdf.XSD + datatype} if datatype else {})
+
+
+def _bindings(best: Candidate, graph: Graph) -> list[list[dict[str, str] | None]] | bool:
+    result = best.result
+    if isinstance(best, SelectCandidate):
+        kinds = [type_of(column, best.relations.model) for column in result.columns]
+        if kinds == ["boolean"] and len(best.answers) == best.size == 1:
+            return best.answers[0].value == "true"
+        rows = best.asked_rows
+        return [
+            [_term_binding(t, kind) if t else None for t, kind in zip(row, kinds, strict=True)]
+            for row in rows
+        ]
+    if isinstance(result, bool):
+        return result
+    listed = result.tolist() if isinstance(result, np.ndarray) else [result]
+    cells = result.rows if isinstance(result, Rows) else [(cell,) for cell in listed]
+    return [[None if cell is None else _binding(cell, graph) for cell in row] for row in cells]
+
+
 def _results(best: Candidate | None, graph: Graph) -> dict[str, Any]:
     """In the SPARQL 1.1 results format."""
-    result = best.result if best else None
-    if isinstance(result, bool):
-        return {"head": {}, "boolean": result}
-    if isinstance(result, Rows):
-        rows = list(result.rows)
-    else:
-        rows = [(cell,) for cell in (result.tolist() if isinstance(result, np.ndarray) else [result])]
+    rows = _bindings(best, graph) if best else []
+    if isinstance(rows, bool):
+        return {"head": {}, "boolean": rows}
     names = ["answer", *(f"answer{at + 1}" for at in range(1, len(rows[0]) if rows else 1))]
-    bindings = [
-        {name: _binding(cell, graph) for name, cell in zip(names, row, strict=True) if cell is not None}
-        for row in rows
-    ]
+    bindings = [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
     return {"head": {"vars": names}, "results": {"bindings": [row for row in bindings if row]}}
 
 
@@ -116,7 +139,7 @@ def gerbil(
     answered = {
         "id": "1",
         "question": [{"language": form[1], "string": form[0]}],
-        "query": {"sparql": best.sparql if best else _NOTHING},
+        "query": {"sparql": (best and best.sparql) or _NOTHING},
         "answers": [_results(best, workspace.answerer.graph)],
     }
     return {"questions": [answered]}

@@ -6,18 +6,22 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from everask.answering.conditions import Change, Conditions
-from everask.answering.display import amount_columns, for_display, headings, unit_of
+from everask.answering.display import amount_columns, for_display, headings, is_ordered, time_column, unit_of
 from everask.answering.marks import MarkKind
 from everask.answering.reply import Candidate, Reply
+from everask.answering.select_candidate import SelectCandidate
+from everask.answering.select_conditions import SelectConditions, conditions_of
 from everask.journal.lessons import Kind
 from everask.language.detection import language_of
 from everask.language.language import Language
 from everask.learning.history import Outcome
 from everask.query.terms import NUMBER, Table, Term
+from everask.query.wording_select import PartKind
 from everask.workspace import Workspace
 
 MOST_ROWS, _OTHER_ROWS, _IN_BRIEF, _MOST_BARS = 1_000, 20, 4, 30
-Shape = Literal["none", "value", "record", "table", "chart"]
+Shape = Literal["none", "value", "record", "table", "chart", "trend"]
+_FEWEST_POINTS, _MOST_LINES = 3, 6
 
 
 class Model(BaseModel):
@@ -44,6 +48,11 @@ class MarkView(Model):
     meaning: str | None
 
 
+class PartView(Model):
+    kind: PartKind
+    text: str
+
+
 class ConditionView(Model):
     text: str
     droppable: bool
@@ -54,6 +63,8 @@ class ConditionView(Model):
 
 class CandidateView(Model):
     reading: str
+    parts: list[PartView]
+    """The reading in pieces, if it has SQL. Each is then one of the `conditions`, in the same order."""
     brief: str
     """The first few answers on one line."""
     shape: Shape
@@ -65,11 +76,20 @@ class CandidateView(Model):
     """What follows a single figure: "%" for a share, else nothing."""
     rows: list[list[Term | None]]
     """At most 1,000, and 20 after the first candidate; `/api/replies/{reply}/{choice}` has more."""
+    texts: list[list[str]] | None
+    """If it has SQL, the same rows as people read them, with units and sensible decimals."""
+    ordered: bool
+    """Whether the order of the rows says something, so that a chart should keep it."""
+    time: int | None
+    """For a trend, the index of the column of periods."""
     size: int
     """How many rows there are in all."""
     confidence: float
     source: str
-    sparql: str
+    sql: str | None
+    """What ran on the tables; null for a query that ran on the graph."""
+    sparql: str | None
+    """Null where the query cannot be put in SPARQL."""
     marks: list[MarkView]
     """The question in pieces, with what the reading made of each."""
     conditions: list[ConditionView]
@@ -107,10 +127,23 @@ class LessonView(Model):
     """False where the reading gives only part of the answer, or more."""
 
 
-def _shape(table: Table, amounts: list[bool]) -> Shape:
+def _is_trend(table: Table, amounts: list[bool], time: int) -> bool:
+    """Whether it can be drawn as one line, or as one for each of a few groups."""
+    rows, others = table.rows, [at for at in range(len(amounts) - 1) if at != time]
+    periods, lines = ({tuple(row[at] for at in some) for row in rows} for some in ([time], others))
+    is_plain = (
+        amounts[-1] and time != len(amounts) - 1 and len(others) < 2 and not any(amounts[at] for at in others)
+    )
+    fits = len(periods) >= _FEWEST_POINTS and len(lines) <= _MOST_LINES and len(rows) < MOST_ROWS
+    return is_plain and fits and any(row[-1] and row[time] for row in rows)
+
+
+def _shape(table: Table, amounts: list[bool], time: int | None) -> Shape:
     columns, rows = table
     if len(rows) < 2:
         return "none" if not rows else "value" if len(columns) == 1 else "record"
+    if time is not None and _is_trend(table, amounts, time):
+        return "trend"
     names, figures = ([row[at] for row in rows] for at in (0, -1))
     is_measured = any(figures) and all(
         NUMBER.fullmatch(c.value) and c.value[0] not in "-+" for c in figures if c
@@ -119,13 +152,8 @@ def _shape(table: Table, amounts: list[bool]) -> Shape:
     return "chart" if fits and is_measured and amounts[-1] else "table"
 
 
-def _condition_views(conditions: Conditions) -> list[ConditionView]:
-    return [
-        ConditionView(
-            text=conditions.text(c), droppable=bool(c.dropped), change=c.change, options=conditions.options(c)
-        )
-        for c in conditions.all
-    ]
+def _condition_views(conditions: Conditions | SelectConditions) -> list[ConditionView]:
+    return [ConditionView(**offer._asdict()) for offer in conditions.offers()]
 
 
 def candidate_view(
@@ -136,20 +164,27 @@ def candidate_view(
         shown.head(MOST_ROWS if whole else _OTHER_ROWS),
         amount_columns(shown, workspace.answerer),
     )
+    time = time_column(shown, workspace.answerer)
+    shape = _shape(table, amounts, time if whole else None)
     return CandidateView(
         reading=candidate.reading,
+        parts=[PartView(kind=part.kind, text=part.text) for part in candidate.parts],
         brief=candidate.brief(_IN_BRIEF),
-        shape=_shape(table, amounts),
+        shape=shape,
         amounts=amounts,
         unit=unit_of(candidate),
         columns=headings(shown, table, workspace.answerer, language),
         rows=[list(row) for row in table.rows],
+        texts=shown.texts(table) if isinstance(shown, SelectCandidate) else None,
+        ordered=is_ordered(candidate, workspace.answerer),
+        time=time if shape == "trend" else None,
         size=shown.size if shown.size > MOST_ROWS or not whole else len(table.rows),
         confidence=round(candidate.confidence, 4),
         source=candidate.source,
+        sql=candidate.sql,
         sparql=candidate.sparql,
         marks=[MarkView(**mark._asdict()) for mark in candidate.marks],
-        conditions=_condition_views(Conditions(candidate.query, workspace.answerer, language))
+        conditions=_condition_views(conditions_of(candidate.query, workspace.answerer, language))
         if whole
         else [],
         quotes=list(dict.fromkeys(Source(*quote[1:]) for quote in (candidate.quotes if whole else ()))),

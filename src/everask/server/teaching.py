@@ -30,7 +30,8 @@ class EditRequest(Model):
     condition: StrictInt = Field(ge=0)
     """Its index among the candidate's conditions."""
     to: Text | None = None
-    """A name, an IRI, a comparison such as "over 20", or "reverse" for a ranking. Null drops it."""
+    """A name, an IRI, a column, a comparison such as "over 20", or for a ranking "reverse" or its length.
+    Null drops it."""
 
 
 class Feedback(Model):

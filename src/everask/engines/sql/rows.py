@@ -36,6 +36,21 @@ def identities(database: Database, table: Table, rows: Iterable[int] | None = No
     return _identities(database, table, _chosen(table, rows))
 
 
+def iris_shown_as(database: Database, table: Table, labels: set[str]) -> dict[str, str]:
+    """The IRI of the one row that each label stands for: as its name, else its key, else its number."""
+    if table.names:
+        shown = label_of(table)
+    elif table.key:
+        shown = f"concat_ws(' ', {', '.join(sort_of(table.column(n)).lexical(quoted(n)) for n in table.key)})"
+    else:
+        shown = f"({ROW_NUMBER} + 1)::VARCHAR"
+    chosen = f"{relation_of(table)} WHERE {TEXT.among(shown, sorted(labels))}"
+    alone = dict(
+        database.rows(f"SELECT min({ROW_NUMBER}), {shown} FROM {chosen} GROUP BY 2 HAVING count(*) = 1")
+    )
+    return {alone[row]: identity.iri for row, identity in identities(database, table, alone).items()}
+
+
 def row_with_iri(database: Database, table: Table, iri: str) -> int | None:
     if (said := position_or_key(table, iri)) is None:
         return None

@@ -63,9 +63,8 @@ function conditions(list, give) {
       "li",
       null,
       h("span", null, condition.text),
-      condition.change === "order"
-        ? icon("⇅", t("reverse", condition.text), () => edit(at, "reverse"))
-        : condition.change && icon("✎", t("change", condition.text), () => open(condition, at)),
+      ["order", "ranking"].includes(condition.change) && icon("⇅", t("reverse", condition.text), () => edit(at, "reverse")),
+      condition.change && condition.change !== "order" && icon("✎", t("change", condition.text), () => open(condition, at)),
       condition.droppable && icon("×", t("drop", condition.text), () => edit(at, null)),
     );
   return list.length > 0 && [quiet(t("nearMiss")), h("ul", { class: "conditions" }, list.map(chip)), editor];
@@ -108,6 +107,8 @@ function related(question) {
   get("related", { question }).then(show, () => show([]));
   return holder;
 }
+
+const query = (name, text) => text && h("section", null, fold(name, () => h("pre", { tabindex: 0 }, text)));
 
 function verdict(reply, best) {
   if (!reply.confident) return h("p", { class: "doubt" }, h("strong", null, t("unsure")), reply.reason);
@@ -159,7 +160,8 @@ export function replyCard(first, { onReply }) {
       !reply.confident && section(t("helpMe"), corrections(reply, give)),
       best && facts(best),
       reply.confident && h("section", null, fold(t("notRight"), () => corrections(reply, give))),
-      best && h("section", null, fold("SPARQL", () => h("pre", { tabindex: 0 }, best.sparql))),
+      query("SQL", best?.sql),
+      query("SPARQL", best?.sparql),
     );
   }
 

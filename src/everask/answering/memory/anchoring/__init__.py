@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from everask.answering.graph_candidate import result_terms
 from everask.answering.memory.anchoring.dates import Dates
 from everask.answering.memory.anchoring.lost import Lost
 from everask.answering.memory.anchoring.things import Things, row_of
-from everask.answering.reply import result_terms
 from everask.errors import TooLarge, Unavailable
 from everask.graph.graph import ENDPOINT, Graph
 from everask.graph.store import Kind

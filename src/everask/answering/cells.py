@@ -1,0 +1,46 @@
+"""The cells of a result from tables, as terms."""
+
+from collections.abc import Sequence
+
+from everask.engines.sql.relations import Relations
+from everask.engines.sql.selecting import Cell
+from everask.language.language import Language
+from everask.query.relational import Expression, Row
+from everask.query.terms import Term, number_text
+
+_MOST_LOOKED_UP = 2_000
+
+
+class CellTerms:
+    def __init__(self, relations: Relations, language: Language) -> None:
+        self._relations, self._words = relations, language.wording
+        self._iris: dict[tuple[str, str], str] = {}
+
+    def of(
+        self, columns: Sequence[Expression], rows: Sequence[Sequence[Cell]]
+    ) -> list[tuple[Term | None, ...]]:
+        """A row's value is its IRI, unless it has a namesake or is one of thousands. Then it is its name."""
+        found = [[self._term(row[at]) for row in rows] for at in range(len(columns))]
+        for at, column in enumerate(columns):
+            if isinstance(column, Row):
+                found[at] = self._with_iris(column.table, found[at])
+        return list(zip(*found, strict=True))
+
+    def _term(self, cell: Cell) -> Term | None:
+        if isinstance(cell, bool):
+            return Term(self._words["yes" if cell else "no"], str(cell).lower())
+        if cell is None:
+            return None
+        text = number_text(cell + 0.0) if isinstance(cell, float) else str(cell)  # -0.0 + 0.0 is 0
+        return Term(text, text)
+
+    def _with_iris(self, table: str, terms: list[Term | None]) -> list[Term | None]:
+        from everask.engines.sql.rows import iris_shown_as  # DuckDB is slow to import
+
+        labels = {term.label for term in terms if term}
+        if len(labels) > _MOST_LOOKED_UP:
+            return terms
+        if fresh := {label for label in labels if (table, label) not in self._iris}:
+            iris = iris_shown_as(self._relations.database, self._relations.model.table(table), fresh)
+            self._iris |= {(table, label): iris.get(label, label) for label in fresh}
+        return [term and Term(term.label, self._iris[table, term.label]) for term in terms]

@@ -1,0 +1,34 @@
+"""Taking the clauses of a relational query apart, and putting them together."""
+
+from collections.abc import Iterable
+
+from everask.query.checks import conjuncts, has_aggregate
+from everask.query.data_model import DataModel
+from everask.query.relational import Call, Constant, Expression, Field, Row, Select
+
+
+def all_of(conditions: Iterable[Expression | None]) -> Expression | None:
+    tests = tuple(dict.fromkeys(test for condition in conditions for test in conjuncts(condition)))
+    return Call("and", tests) if len(tests) > 1 else next(iter(tests), None)
+
+
+def outputs(select: Select) -> list[Expression]:
+    """What is worked out for each row of the result, whether or not it is shown."""
+    return [*select.keys, *select.measures, *conjuncts(select.having), *(order.by for order in select.order)]
+
+
+def is_listing(select: Select) -> bool:
+    return not select.keys and not has_aggregate(*outputs(select))
+
+
+def is_pinned(row: Row, select: Select, model: DataModel) -> bool:
+    """Whether the conditions already say which row it is."""
+    table = model.table(row.table)
+    own = {row, *(Field(row.table, name, row.via) for name in (*table.names, *table.key))}
+    return any(
+        isinstance(test, Call)
+        and test.function == "="
+        and test.arguments[0] in own
+        and isinstance(test.arguments[1], Constant)
+        for test in conjuncts(select.where)
+    )
