@@ -145,7 +145,7 @@ def between_periods(w: Writer) -> Draft:
     if form == "fell":
         function, moved = w.one_of((("<", "went_down"), (">", "went_up")))
         return Draft(
-            w.say(form, **slots, moved=w.say(moved)),
+            w.say(form, **slots, went=w.say(moved)),
             Select((key.expression,), having=call(function, b, a)),
             most=1,
         )

@@ -2,8 +2,8 @@
 
 Under a heading `[rule]`, each line is one alternative; `3* ` before it makes it thrice as likely. In a line,
 `(a|b|)` is a choice, `<rule>` another rule and `{slot}` a text given by the caller. An alternative whose slot
-is not given is passed over; `{?slot}` needs the slot but says nothing. Three marks say where conditions may stand: `^` before a noun, `@` as a phrase
-and `&` as a phrase or a relative clause.
+is not given is passed over; `{?slot}` needs the slot but says nothing. Three marks say where conditions may
+stand: `^` before a noun, `@` as a phrase and `&` as a phrase or a relative clause.
 """
 
 import re
