@@ -45,6 +45,8 @@ def _answering() -> Iterator[Run]:
         yield _scored("unanswerable", name, "cold --questions unanswerable.jsonl")
     for name, copies in REMOVAL.items():
         yield Run(f"removal/{name}", f"-m benchmarks.removal {{data}}/qa/{name} --copies {copies}", name)
+    for name in ("sheets", "spider_train"):
+        yield Run(f"translation/{name}", f"-m benchmarks.translation {{scorers}} {{data}}/qa/{name}")
     yield Run("neqa", "-m benchmarks.neqa {data}/qa/webquestions --test 300", "webquestions", spacy=True)
 
 

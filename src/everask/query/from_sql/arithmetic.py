@@ -1,9 +1,7 @@
-"""Arithmetic and aggregates, with percentages, changes and bands found in any arrangement."""
+"""Arithmetic, with percentages, changes and bands found in any arrangement."""
 
-from everask.query.data_model import DataModel
-from everask.query.from_sql.conditions import TRUE, all_of, as_condition, kind_of, negated
-from everask.query.from_sql.trees import HUNDRED, NULL, ONE, SECONDS, ZERO, call
-from everask.query.relational import Aggregate, Call, Constant, Expression, Row
+from everask.query.from_sql.trees import HUNDRED, SECONDS, call
+from everask.query.relational import Call, Constant, Expression
 
 
 def _folded(number: float) -> Constant:
@@ -69,32 +67,3 @@ def difference(left: Expression, right: Expression) -> Expression:
         case Constant(int(a) | float(a)), Constant(int(b) | float(b)):
             return _folded(a - b)
     return call("-", left, right)
-
-
-def counted(rows: Row, *conditions: Expression | None) -> Aggregate:
-    return Aggregate("count", (rows,), all_of(*conditions))
-
-
-def aggregated(
-    function: str, arguments: tuple[Expression, ...], where: Expression | None, rows: Row, model: DataModel
-) -> Expression:
-    """With a CASE or a condition among the arguments moved to `where`. `rows` is what count(*) counts."""
-    value, *others = arguments
-    if function in ("sum", "mean") and kind_of(value, model) == "boolean":
-        value = call("if", as_condition(value, model), ONE, ZERO)
-    match function, value:
-        case "mean", Call("if", (condition, Constant(1 | 100) as scale, Constant(0))):
-            return product(quotient(counted(rows, where, condition), counted(rows, where)), scale)
-        case "sum" | "mean", Call("if", (condition, Constant(0), Constant(1))):
-            return aggregated(function, (call("if", negated(condition), ONE, ZERO),), where, rows, model)
-        case _, Call("if", (condition, value, other)) if other == NULL or (function, other) == ("sum", ZERO):
-            return aggregated(function, (value, *others), all_of(where, condition), rows, model)
-        case ("sum", Constant(1)) | ("count", Constant(int() | str())):
-            return counted(rows, where)
-        case "every", _:
-            return call("=", counted(rows, where, negated(as_condition(value, model))), ZERO)
-        case "some", _:
-            return call(">", counted(rows, where, as_condition(value, model)), ZERO)
-        case "percentile", _ if others == [Constant(50)]:
-            return Aggregate("median", (value,), where)
-    return Aggregate(function, arguments, None if where == TRUE else where)

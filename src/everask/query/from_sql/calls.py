@@ -103,12 +103,16 @@ def called(name: str, arguments: tuple[Expression, ...], model: DataModel) -> Ex
             return called("substring", (text, ONE, length), model)
         case "substring", (text, start):
             return called("substring", (text, start, _TO_THE_END), model)
+        case "power" | "pow", (value, Constant(2)):
+            return call("*", value, value)
         case "round", (value,):
             return call("round", value, ZERO)
         case "ceil" | "ceiling", (value,):
             return call("-", ZERO, call("floor", call("-", ZERO, value)))
         case "trim" | "unnest", (value,):  # cells are trimmed as they load, and a list stands for its items
             return value
+        case "array_to_string", (items, _):
+            return items
         case "coalesce", (Aggregate("sum" | "count" | "count_distinct") as total, Constant(0)):
             return total
         case "nullif", (value, unwanted):

@@ -93,7 +93,8 @@ def part_of(name: str, moment: Expression) -> Expression:
 
 def formatted(pattern: str, moment: Expression) -> Expression:
     if pattern in _FORMATS:
-        return call(_FORMATS[pattern], as_date(moment))
+        unit = _FORMATS[pattern]
+        return call(unit, as_date(moment)) if unit == "year" else truncated(unit, as_date(moment))
     if pattern not in _PART_FORMATS:
         raise refused(f"the date format '{pattern}'")
     return part_of(_PART_FORMATS[pattern], moment)

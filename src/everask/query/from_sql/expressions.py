@@ -1,21 +1,23 @@
 """sqlglot's expressions, as the algebra's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import islice
 
 from sqlglot import exp
 
 from everask.errors import EveraskError
-from everask.query.checks import has_aggregate
+from everask.query.checks import MOST_PARTS, parts
 from everask.query.data_model import DataModel
 from everask.query.from_sql import arithmetic, calls, conditions, dates, links, subqueries
+from everask.query.from_sql.aggregates import aggregated, placed
 from everask.query.from_sql.conditions import TRUE, all_of, any_of, compared, negated
 from everask.query.from_sql.draft import Draft, Scope
 from everask.query.from_sql.periods import TODAY
 from everask.query.from_sql.syntax import allow_only, unsupported
-from everask.query.from_sql.trees import NULL, ZERO, call, refused, rewritten, rows_in, unique
+from everask.query.from_sql.trees import NULL, ZERO, call, refused, rewritten, unique
 from everask.query.from_sql.windows import windowed
-from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row
+from everask.query.relational import Aggregate, Constant, Expression, Order
 
 _COMPARISONS: dict[type[exp.Expr], str] = {
     exp.EQ: "=",
@@ -32,6 +34,7 @@ _AGGREGATES = {
     **dict.fromkeys(("arg_min", "argmin", "min_by"), "first"),
     **dict.fromkeys(("arg_max", "argmax", "max_by"), "last"),
     **dict.fromkeys(("bool_and", "every"), "every"),
+    **dict.fromkeys(("variance", "var_samp"), "variance"),
     "bool_or": "some",
     "total": "sum",
     "avg": "mean",
@@ -53,12 +56,19 @@ class Expressions:
     def condition(self, node: exp.Expr) -> Expression:
         return conditions.as_condition(self.value(node), self.model)
 
-    def order(self, node: exp.Expr, by: Expression | None = None) -> Order:
-        if node.args.get("nulls_first"):
-            raise refused("NULLS FIRST")
-        return Order(by or self.value(node.this), bool(node.args.get("desc")))
+    def order(self, node: exp.Expr, by: Expression | None = None) -> list[Order]:
+        by = by or self.value(node.this)
+        is_count = isinstance(by, Aggregate) and by.function in ("count", "count_distinct")
+        blanks = [Order(call("blank", by), True)] if node.args.get("nulls_first") and not is_count else []
+        return [*blanks, Order(by, bool(node.args.get("desc")))]
 
     def value(self, node: exp.Expr) -> Expression:
+        found = self._value(node)
+        if next(islice(parts(found), MOST_PARTS, None), None):  # an alias may double it at each step
+            raise RecursionError
+        return found
+
+    def _value(self, node: exp.Expr) -> Expression:
         match node:
             case exp.Column():
                 return self._column(node)
@@ -175,10 +185,10 @@ class Expressions:
             case exp.Extract():
                 return dates.part_of(node.name.lower(), self.value(node.expression))
             case exp.Substring():
-                parts = (
+                given = (
                     self.value(part) for name in ("this", "start", "length") if (part := node.args.get(name))
                 )
-                return calls.called("substring", tuple(parts), self.model)
+                return calls.called("substring", tuple(given), self.model)
             case exp.Unnest() if len(node.expressions) == 1:
                 return self.value(node.expressions[0])
             case exp.If():
@@ -240,52 +250,17 @@ class Expressions:
             arguments = (arguments[0], *(arithmetic.product(a, Constant(100)) for a in arguments[1:]))
         if function == "count_if":
             function, arguments, where = "count", (rows,), all_of(where, self.condition(nodes[0]))
-        found = arithmetic.aggregated(function, arguments, where, rows, model)
+        found = aggregated(function, arguments, where, rows, model)
         scope.aggregates = True
         return rewritten(
-            found, lambda part: self._placed(part, rows) if isinstance(part, Aggregate) else None
+            found, lambda part: placed(part, rows, scope, model) if isinstance(part, Aggregate) else None
         )
-
-    def _placed(self, aggregate: Aggregate, rows: Row) -> Aggregate:
-        """Over the rows or groups that FROM gives, counting things where it counts their identifiers."""
-        scope, value = self.scope, aggregate.arguments[0]
-        if scope.per:
-            per, where = tuple(scope.per), all_of(aggregate.where, *scope.group_filters)
-            if aggregate.function == "count" and value == rows:
-                value = per[0]
-            if aggregate.function == "count" and (value,) == per and not has_aggregate(where):
-                return self._counting(Aggregate("count_distinct", per, where), rows)
-            return Aggregate(aggregate.function, (value, *aggregate.arguments[1:]), where, per)
-        aggregate = self._counting(aggregate, rows)
-        own = set(rows_in(*aggregate.arguments))
-        filters = [c for c in scope.row_filters if own & set(rows_in(c)) & scope.draft.optional]
-        return replace(aggregate, where=all_of(aggregate.where, *filters))
-
-    def _counting(self, aggregate: Aggregate, rows: Row) -> Aggregate:
-        draft, value = self.scope.draft, aggregate.arguments[0]
-        if aggregate.function == "count_distinct" and isinstance(value, Call) and value.function == "record":
-            value = value.arguments[0]
-        if aggregate.function == "count_distinct" and isinstance(value, Row):
-            return Aggregate("count", (value,), aggregate.where)
-        if not isinstance(value, Field) or aggregate.function not in ("count", "count_distinct"):
-            return aggregate
-        table, edges = self.model.table(value.table), links.edges_of(draft, self.model)
-        if aggregate.function == "count_distinct":
-            is_key = table.key == (value.column,) and not table.unkeyed
-            return Aggregate("count", (value.row,), aggregate.where) if is_key else aggregate
-        if value.column in table.key or any(value in pair for edge in edges for pair in edge.pairs):
-            return Aggregate("count", (value.row if value.row in draft.optional else rows,), aggregate.where)
-        if value.row != rows and value.row not in draft.optional:
-            known = None if value.column in table.names else call("known", value)
-            return arithmetic.counted(rows, aggregate.where, known)
-        return aggregate
 
     def _window(self, node: exp.Window) -> Expression:
         allow_only(node, "this", "partition_by", "order", "spec", "over")
         name, preceding = node.this.name.lower(), None
-        order = (
-            tuple(self.order(by) for by in node.args["order"].expressions) if node.args.get("order") else ()
-        )
+        sorting = node.args["order"].expressions if node.args.get("order") else ()
+        order = tuple(by for item in sorting for by in self.order(item))
         if frame := node.args.get("spec"):
             start, end = (
                 frame.text("start") or str(frame.args.get("start")),

@@ -9,6 +9,7 @@ from everask.query.from_sql.conditions import all_of
 from everask.query.from_sql.draft import Draft
 from everask.query.from_sql.idioms import simplified
 from everask.query.from_sql.trees import (
+    ZERO,
     call,
     has_window,
     inside,
@@ -18,7 +19,6 @@ from everask.query.from_sql.trees import (
     rows_in,
     unique,
 )
-from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Expression, Field, Order, Row, Select
 
 _ADDITIVE = ("count", "count_distinct", "sum")
@@ -64,7 +64,7 @@ def _at_extreme(draft: Draft, edges: list[links.Edge], model: DataModel) -> Draf
                 end for edge in edges for pair in edge.pairs if set(pair) & set(draft.groups) for end in pair
             ]
             function = "first" if extreme == "minimum" else "last"
-            loose = {
+            loose: dict[Expression, Aggregate] = {
                 shown: Aggregate(extreme, (value,)) if shown == value else Aggregate(function, (shown, value))
                 for shown in draft.shown
                 if isinstance(shown, Field)
@@ -79,8 +79,9 @@ def _may_choose_empty(select: Select) -> bool:
     """Whether a thing with no rows, which the algebra shows with 0, could pass its conditions or come first."""
     for test in inside(select.having):
         match test:
-            case Call("<" | "<=", (Aggregate(function, _, None), _)) if function in _ADDITIVE:
-                return True
+            case Call("<" | "<=" | "=" as operator, (Aggregate(function), bound)) if function in _ADDITIVE:
+                if operator != "=" or bound == ZERO:
+                    return True
     first = select.order[0] if select.order and select.limit else None
     return bool(first and not first.descending and has_aggregate(first.by))
 
@@ -109,12 +110,6 @@ def _extreme(order: Order) -> Aggregate:
     return Aggregate("maximum" if order.descending else "minimum", (order.by,))
 
 
-def check_finished(*expressions: Expression) -> None:
-    for part in inside(*expressions):
-        if isinstance(part, Call) and part.function not in FUNCTIONS:
-            raise refused(part.function)
-
-
 def finished(draft: Draft, model: DataModel) -> Select:
     edges = links.edges_of(draft, model)
     filters = links.filters_of(draft, model)
@@ -138,6 +133,4 @@ def finished(draft: Draft, model: DataModel) -> Select:
             required += [row for row in draft.rows if row in counted]
     required += [row for row in draft.rows if row not in mentioned and row in real and real[row].via]
     select = replace(select, where=all_of(select.where, *(call("known", row) for row in required)))
-    select = simplified(rewritten_select(select, renaming(real)), model)
-    check_finished(*children(select))
-    return select
+    return simplified(rewritten_select(select, renaming(real)), model)

@@ -15,6 +15,7 @@ from everask.query.from_sql.trees import (
     RANK,
     ROW_NUMBER,
     call,
+    check_finished,
     has_window,
     inside,
     refused,
@@ -112,6 +113,8 @@ def _with_shares(select: Select) -> Select:
             case Call("=", (value, Call(function, (same, *keys)))) if function in _EXTREMES and value == same:
                 rank = ranking(RANK, tuple(keys), (Order(value, function == OVERALL_MAXIMUM),))
                 return call("=", change(rank) or rank, ONE)
+            case Call(function, (window, along)) if function == ALONG:
+                return call(ALONG, rewritten(window, change), along)
             case Call(function) if function == RANK:
                 partition, order = _ranked_by(part)
                 if len(order) == 1:
@@ -149,7 +152,7 @@ def _in_order_of_key(order: Order, keys: tuple[Expression, ...]) -> Order:
     """Periods that are sorted by their first date are sorted by themselves."""
     match order.by:
         case Aggregate("minimum" | "maximum", dates, None, ()):
-            periods = [key for key in keys if key in (Call(unit, dates) for unit in UNITS)]
+            periods = [key for key in keys if any(key == Call(unit, dates) for unit in UNITS)]
             return replace(order, by=periods[0]) if len(periods) == 1 else order
     return order
 
@@ -159,6 +162,7 @@ def _with_timeline(select: Select, model: DataModel) -> Select:
     waiting = [
         part for part in inside(*children(select)) if isinstance(part, Call) and part.function == ALONG
     ]
+    select = rewritten_select(select, _unwrapped)
     for window in waiting:
         partition, order = _ranked_by(window.arguments[1])
         order = tuple(_in_order_of_key(by, select.keys) for by in order)
@@ -173,7 +177,7 @@ def _with_timeline(select: Select, model: DataModel) -> Select:
         else:
             raise refused(ALONG)
         select = tried
-    return rewritten_select(select, _unwrapped) if waiting else select
+    return select
 
 
 def _unwrapped(part: Expression) -> Expression | None:
@@ -199,5 +203,6 @@ def simplified(select: Select, model: DataModel) -> Select:
         case Select((), (Select() as only,), None, None, (), None):
             return only
     select = replace(select, order=tuple(_in_order_of_key(by, select.keys) for by in select.order))
-    select = _with_timeline(select, model)
-    return _with_short_per(_with_shares(_with_part_of_whole(_with_top(select))))
+    select = _with_short_per(_with_shares(_with_part_of_whole(_with_top(select))))
+    check_finished(*children(rewritten_select(select, _unwrapped)))
+    return _with_timeline(select, model)

@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from everask.errors import EveraskError
+from everask.query.checks import children
 from everask.query.data_model import DataModel
 from everask.query.from_sql import links
 from everask.query.from_sql.draft import Columns, Draft, Scope, numbered
 from everask.query.from_sql.finishing import finished
+from everask.query.from_sql.idioms import ranking
 from everask.query.from_sql.subqueries import narrowed
-from everask.query.from_sql.trees import call, has_window, refused
-from everask.query.relational import Call, Expression, Field, Row
+from everask.query.from_sql.trees import ONE, ROW_NUMBER, call, has_window, inside, refused, unique
+from everask.query.relational import Aggregate, Call, Expression, Field, Order, Row
 
 
 def columns_of(row: Row, model: DataModel) -> Columns:
@@ -33,6 +35,26 @@ def among(inner: Draft, model: DataModel) -> Expression:
     if len(keys) > 1:
         raise refused("a limited subquery with several keys in FROM")
     return call("in", keys[0], finished(replace(inner, outputs=[("", keys[0])]), model))
+
+
+def by_first_rows(scope: Scope, model: DataModel) -> Draft:
+    """Groups that are grouped again by their min() or max(), as cohorts are, each as the row that holds it."""
+    draft = scope.draft
+    ranged = [c for part in inside(*draft.expressions) if isinstance(part, Aggregate) for c in children(part)]
+    match unique(part for part in inside(*draft.groups, *ranged) if isinstance(part, Aggregate)):
+        case [Aggregate("minimum" | "maximum" as function, (value,), None, ()) as extreme] if (
+            not scope.group_filters
+        ):
+            rank = ranking(ROW_NUMBER, tuple(scope.per), (Order(value, function == "maximum"),))
+            first = among(
+                Draft(draft.rows, draft.optional, draft.where, having=[call("=", rank, ONE)]), model
+            )
+            draft = draft.rewritten(lambda part: value if part == extreme else None)
+            draft = draft.rewritten(
+                lambda part: replace(part, per=()) if isinstance(part, Aggregate) else None
+            )
+            return replace(draft, where=[*draft.where, first])
+    raise refused("GROUP BY a total or a count")
 
 
 def add_subquery(inner: Draft, scope: Scope, model: DataModel, is_alone: bool, is_optional: bool) -> Columns:

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 
 from sqlglot import exp
 
 from everask.errors import EveraskError
-from everask.query.checks import MOST_PARTS, check, has_aggregate, parts
+from everask.query.checks import check, has_aggregate
 from everask.query.data_model import DataModel
-from everask.query.from_sql import calls, links, sources, subqueries
+from everask.query.from_sql import calls, links, set_operations, sources, subqueries
 from everask.query.from_sql.conditions import compared
 from everask.query.from_sql.draft import Columns, Draft, Scope
 from everask.query.from_sql.expressions import Expressions
-from everask.query.from_sql.finishing import check_finished, finished
+from everask.query.from_sql.finishing import finished
 from everask.query.from_sql.syntax import allow_only, parsed, unsupported
 from everask.query.from_sql.trees import (
     call,
+    check_finished,
     has_window,
     refused,
     renaming,
@@ -28,7 +28,7 @@ from everask.query.from_sql.trees import (
 from everask.query.relational import Call, Expression, Field, Row, Select
 
 MOST_SELECTS = 100
-"""Aliases and common tables are written out, so a short text could otherwise stand for a huge tree."""
+"""A common table is written out wherever it is read, so a short text could stand for very many."""
 
 
 @dataclass(frozen=True)
@@ -126,9 +126,9 @@ class Translator:
         allow_only(node, "this", "expression", "distinct", "with_", "order", "limit", "offset")
         left, right = (self._draft(side, outer, common) for side in (node.this, node.expression))
         if isinstance(node, exp.Union):
-            draft = subqueries.union(left, right, self._model)
+            draft = set_operations.union(left, right, self._model)
         else:
-            draft = subqueries.intersection(left, right, isinstance(node, exp.Except), self._model)
+            draft = set_operations.intersection(left, right, isinstance(node, exp.Except), self._model)
         if not node.args.get("distinct"):
             raise refused(f"{node.key.upper()} ALL")
         self._sort(node, self._expressions(Scope(outer, draft, {"": draft.outputs}), common))
@@ -181,6 +181,8 @@ class Translator:
             late = [condition for condition in own if condition not in scope.window_filters]
             draft.where = [condition for condition in draft.where if condition not in late]
             scope.group_filters += late
+        if scope.per and has_aggregate(*draft.groups):
+            return sources.by_first_rows(scope, self._model)
         if not (scope.aggregates or draft.groups):
             draft.having = [*scope.group_filters, *draft.having]
             is_distinct_only = inner is not None and not inner.is_grouped and draft.shown == scope.per
@@ -263,8 +265,6 @@ class Translator:
                 raise unsupported(item)
             return [output for columns in chosen for output in self._everything(columns)]
         shown = expressions.value(item.unalias())
-        if next(islice(parts(shown), MOST_PARTS, None), None):
-            raise RecursionError
         if isinstance(item, exp.Alias):
             scope.aliases[item.alias.lower()] = shown
         return [(item.output_name, shown)]
@@ -290,8 +290,8 @@ class Translator:
         for item in node.args["order"].expressions if node.args.get("order") else ():
             is_name = isinstance(item.this, exp.Column) and not item.this.table
             if isinstance(item.this, exp.Var) and item.this.name.upper() == "ALL":
-                draft.order += [expressions.order(item, shown) for shown in draft.shown]
+                draft.order += [by for shown in draft.shown for by in expressions.order(item, shown)]
                 continue
             by = (is_name and aliases.get(item.this.name.lower())) or self._key(item.this, expressions)
-            draft.order.append(expressions.order(item, by))
+            draft.order += expressions.order(item, by)
         draft.limit, draft.offset = _count(node.args.get("limit")), _count(node.args.get("offset")) or 0

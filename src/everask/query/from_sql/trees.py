@@ -71,6 +71,12 @@ def has_window(*expressions: Expression | None) -> bool:
     return any(isinstance(part, Call) and part.function in _WINDOWS for part in inside(*expressions))
 
 
+def check_finished(*expressions: Expression) -> None:
+    for part in inside(*expressions):
+        if isinstance(part, Call) and part.function not in FUNCTIONS:
+            raise refused(part.function)
+
+
 def rewritten(expression: Expression, change: Change) -> Expression:
     """With each outermost part that `change` gives something for replaced. Nested queries stay as they are."""
     if (changed := change(expression)) is not None:
