@@ -21,6 +21,7 @@ from everask.query.context import with_context
 from everask.query.figures import Units, figure_text, units_of
 from everask.query.relational import Select
 from everask.query.terms import NUMBER, Fact, Table, Term
+from everask.query.to_sparql import to_sparql
 from everask.query.wording_select import Part, SelectWording
 
 
@@ -147,7 +148,7 @@ class SelectCandidate(Candidate):
 
     @cached_property
     def sparql(self) -> str | None:
-        return None
+        return to_sparql(self.query, self._model)
 
     @cached_property
     def evidence(self) -> list[Fact]:
