@@ -35,19 +35,22 @@ def facts_behind(
     with suppress(EveraskError):
         found = relations.run(_listing(select, result, columns, model))
         listed = [dict(zip(columns, row, strict=True)) for row in cells.of(columns, found.rows)]
-        predicates = list(_predicates(rows, used, wording, model))
-        facts = (
-            Fact(_named(row, subject, wording, model), predicate, value)
-            for terms in listed
-            for row, predicate, end in predicates
-            if (subject := terms[row]) and (value := terms[end] if end else Term(*_kind(row, wording, model)))
-        )
+        predicates, facts = list(_predicates(rows, used, wording, model)), list[Fact]()
+        for terms in listed:
+            subjects = {row: _named(row, term, wording, model) for row in rows if (term := terms[row])}
+            stated = [
+                Fact(subjects[row], predicate, value)
+                for row, predicate, end in predicates
+                if row in subjects and (value := subjects.get(end) if isinstance(end, Row) else terms[end])
+            ]
+            facts += stated or [_kind(row, subject, wording, model) for row, subject in subjects.items()]
         return list(dict.fromkeys(facts))
     return []
 
 
-def _kind(row: Row, wording: SelectWording, model: DataModel) -> tuple[str, str]:
-    return wording.noun(Row(row.table)), model.table(row.table).iri
+def _kind(row: Row, subject: Term, wording: SelectWording, model: DataModel) -> Fact:
+    """What can be said of a row whose cells are blank, or were not used."""
+    return Fact(subject, Term("type", rdf.TYPE), Term(wording.noun(Row(row.table)), model.table(row.table).iri))
 
 
 def _named(row: Row, term: Term, wording: SelectWording, model: DataModel) -> Term:
@@ -58,8 +61,8 @@ def _named(row: Row, term: Term, wording: SelectWording, model: DataModel) -> Te
 
 def _predicates(
     rows: list[Row], used: list[Field | Row], wording: SelectWording, model: DataModel
-) -> Iterator[tuple[Row, Term, Field | Row | None]]:
-    """Each kind of fact: whose it is, its property, and the column of its value. None stands for the class."""
+) -> Iterator[tuple[Row, Term, Field | Row]]:
+    """Each kind of fact: whose it is, its property, and the column of its value."""
     fields = [part for part in used if isinstance(part, Field)]
     hops = [hop.reversed() if hop.is_backward else hop for hop in tree_of(model, rows)]
     links = [
@@ -72,8 +75,6 @@ def _predicates(
         yield field.row, Term(column.label, column.iri or rdf.LABEL), field
     for hop, join in links:
         yield hop.start, Term(wording.noun(Row(hop.link.target, hop.link)), join.iri), hop.end
-    if not fields and not links:
-        yield from ((row, Term("type", rdf.TYPE), None) for row in rows)
 
 
 def _listing(select: Select, result: Selected, columns: tuple[Expression, ...], model: DataModel) -> Select:
@@ -82,7 +83,7 @@ def _listing(select: Select, result: Selected, columns: tuple[Expression, ...], 
         return Select(
             (), columns, select.where, select.having, select.order, limit, select.limit_per, select.offset
         )
-    aggregates = [p for p in own_parts(outputs(select)) if isinstance(p, Aggregate)]
+    aggregates = [p for p in own_parts(result.columns) if isinstance(p, Aggregate)]
     own = aggregates[0].where if len(set(aggregates)) == 1 and not aggregates[0].per else None
     is_chosen = select.limit is not None or select.having is not None
     groups = _in_the_answer(select, result, model) if is_chosen else []

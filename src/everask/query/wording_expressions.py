@@ -157,6 +157,10 @@ class ExpressionWording(ABC):
 
     def _call(self, call: Call) -> str:
         name, arguments = call.function, call.arguments
+        match call:
+            case Call("-", (now, Call(lag, (past,)))) | Call("percent_change", (Call(lag, (past,)), now)):
+                if now == past and lag in ("previous", "year_before"):
+                    return self._say(f"{name} {lag}", x=self._operand(now))
         if level := _PRECEDENCE.get(name):
             sides = [self._operand(arguments[0], level), self._operand(arguments[1], level + (name in "-/"))]
             return self._filled(name, sides)
@@ -177,8 +181,10 @@ class ExpressionWording(ABC):
             noun = self.plural(counted)
             text = self._say("count_rows", x=noun) if is_plain else self._filled(name, [noun])
         else:
-            variants = [f"date {name}"] * self.is_date(arguments[-1])
-            text = self._filled(name, list(map(self._operand, arguments)), *variants)
+            texts = list(map(self._operand, arguments))
+            text = self._filled(name, texts, *[f"date {name}"] * self.is_date(arguments[-1]))
+            if text.split()[:1] == text.split()[1:2]:  # "total total"
+                text = self._filled(name, texts, f"again {name}")
         if aggregate.per and (name != "count" or len(aggregate.per) > 1):
             text = self._say("per", x=text, keys=self.listed(aggregate.per))
         if aggregate.where is not None:

@@ -1,13 +1,16 @@
 """A relational query in plain words: "Total sales by region · order date in 2020 · top 5"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from everask.query.to_sql.windows import time_unit
 from everask.query.checks import conjuncts, has_aggregate, rows_in, type_of
 from everask.query.relational import Aggregate, Expression, Field, Order, Row, Select
 from everask.query.wording_expressions import ExpressionWording
 
+_WORD_BREAK = re.compile("_|(?<=[a-z])(?=[A-Z])")
 PartKind = Literal["measure", "key", "condition", "having", "order"]
 
 
@@ -64,7 +67,8 @@ class SelectWording(ExpressionWording):
     def _ranking(self, select: Select) -> str:
         if select.order:
             size = "" if select.limit is None else "1" if select.limit == 1 else "n"
-            is_said = shown_measures(select) == (select.order[0].by,)
+            by = select.order[0].by
+            is_said = shown_measures(select) == (by,) or (select.keys == (by,) and self._is_time(by))
             text = self._order(select.order[0], size, select.limit, is_said)
         else:
             text = self._say("unordered", n=select.limit) if select.limit is not None else ""
@@ -76,9 +80,12 @@ class SelectWording(ExpressionWording):
             text = self._say("skipping", x=text, n=select.offset).lstrip(",， ")
         return self._say("with_ties", x=text) if select.with_ties and (select.limit or 0) > 1 else text
 
+    def _is_time(self, expression: Expression) -> bool:
+        return time_unit(expression, self._model) is not None
+
     def _order(self, order: Order, size: str, limit: int | None, is_said: bool) -> str:
         is_text = type_of(order.by, self._model) in ("text", "row")
-        sort = "date" if self.is_date(order.by) else "text" if is_text else ""
+        sort = "date" if self._is_time(order.by) else "text" if is_text else ""
         way = "descending" if order.descending else "ascending"
         words = (sort, way, "n" if is_text and size else size, "" if is_said else "by")
         return self._say(" ".join(filter(None, words)), n=limit, x=self.phrase(order.by))
@@ -96,7 +103,7 @@ class SelectWording(ExpressionWording):
     def _in_full(self, column: Expression) -> str:
         """A reference is labelled like the row that it leads to, so its header tells them apart."""
         if isinstance(column, Field) and self._is_reference(column) and not column.via:
-            return column.column.replace("_", " ").lower()
+            return _WORD_BREAK.sub(" ", column.column).lower()
         return self.phrase(column)
 
     def _heading(self, column: Expression) -> str:
