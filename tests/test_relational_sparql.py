@@ -8,7 +8,7 @@ from trading import CHANNEL, CUSTOMER, DATE, FILES, ORDER, REGION, SALES, TOTAL,
 
 from everask import Workspace
 from everask.query.comparison import answer_key
-from everask.query.relational import Aggregate, Field, Order, Period, Relative, Row, Select
+from everask.query.relational import Aggregate, Field, Link, Order, Period, Relative, Row, Select
 from everask.sources.tables.triples import TableTriples
 
 JOINED = "orders join customers using (customer_id)"
@@ -54,6 +54,7 @@ QUERIES = [
     Select(measures=(COUNT,), where=call("<", DATE, Relative("month", -1))),
     Select((TAGS,), (Aggregate("count", (CUSTOMER,)),)),
     Select((CUSTOMER,), (COUNT, TOTAL)),
+    Select((Row("customers", Link("orders", ("customer_id",), "customers", ("customer_id",))),), (COUNT,)),
     Select((CUSTOMER,), (COUNT,), call("<>", REGION, "North")),
     Select((CHANNEL,), (Aggregate("count", (CUSTOMER,)),)),
     Select((CUSTOMER,), order=(Order(COUNT, True),), limit=1, with_ties=True),

@@ -1,5 +1,6 @@
 """What a question gets back."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -17,6 +18,12 @@ from everask.query.terms import Fact, Quote, Table, Term
 from everask.query.wording_select import Part
 
 MOST_FACTS, _COMPARED_CELLS = 50, 5_000
+_MOMENT = re.compile("([0-9]{4}-[0-9]{2}-[0-9]{2})(?:T00:00:00$|T)")
+
+
+def _cell_key(term: Term) -> str:
+    """The graph writes a moment with a T, and midnight too."""
+    return answer_key(_MOMENT.sub(r"\1 ", term.label))
 
 
 class Candidate(ABC):
@@ -93,7 +100,7 @@ class Candidate(ABC):
 
         Answers of thousands of cells are not named, so they equal only those of their own kind of query.
         """
-        return self._long_identity(_COMPARED_CELLS) or frozenset(answer_key(a.label) for a in self.answers)
+        return self._long_identity(_COMPARED_CELLS) or frozenset(map(_cell_key, self.answers))
 
     @cached_property
     def parts(self) -> list[Part]:

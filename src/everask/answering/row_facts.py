@@ -50,7 +50,9 @@ def facts_behind(
 
 def _kind(row: Row, subject: Term, wording: SelectWording, model: DataModel) -> Fact:
     """What can be said of a row whose cells are blank, or were not used."""
-    return Fact(subject, Term("type", rdf.TYPE), Term(wording.noun(Row(row.table)), model.table(row.table).iri))
+    return Fact(
+        subject, Term("type", rdf.TYPE), Term(wording.noun(Row(row.table)), model.table(row.table).iri)
+    )
 
 
 def _named(row: Row, term: Term, wording: SelectWording, model: DataModel) -> Term:

@@ -11,13 +11,14 @@ from everask.errors import EveraskError
 from everask.language.language import Language
 from everask.language.tokens import words
 from everask.query import algebra as q
-from everask.query.checks import COMPARISONS, NUMBERS, check, conjuncts, has_aggregate, own_parts, type_of
+from everask.query.checks import COMPARISONS, NUMBERS, conjuncts, has_aggregate, own_parts, type_of
 from everask.query.clauses import all_of
 from everask.query.comparison import answer_key
 from everask.query.figures import units_of
 from everask.query.patterns import swapped
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
 from everask.query.terms import Term
+from everask.query.to_sql import to_sql
 from everask.query.wording_select import Part, SelectWording, shown_measures
 
 _SUMMARIES = ("sum", "mean", "median", "maximum", "minimum")
@@ -63,7 +64,7 @@ class SelectConditions:
     def _checked(self, query: Select | None) -> Select | None:
         with suppress(EveraskError):
             if query and (query.keys or query.measures) and query != self._query:
-                check(query, self._model)
+                to_sql(query, self._model)
                 return query
         return None
 
@@ -176,7 +177,7 @@ class SelectConditions:
         if changed is None:
             verb = "dropped" if edit.to is None else "changed"
             raise EveraskError(f'"{self.text(condition)}" cannot be {verb}. Give the right answer instead.')
-        check(changed, self._model)
+        to_sql(changed, self._model)  # raises unless its types, joins and dates are sound
         return changed
 
     def _changed(self, condition: SelectCondition, to: str) -> Select:

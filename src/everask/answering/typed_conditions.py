@@ -61,7 +61,7 @@ def _periods(typed: Question, span: tuple[float, float]) -> list[Expression]:
             return [Relative("day", days), Relative("day", 0)]
     if span == period_of(year, month, day):
         return [_period(year, month, day)]
-    if span == quarter_of(year, quarter := (month + 2) // 3):
+    if month and span == quarter_of(year, quarter := (month + 2) // 3):
         return [Period(year or None, quarter)]
     end = _parts(span[1])
     last = (*end[:2], end[2] - 1) if end[2] > 1 else (end[0], end[1] - 1) if end[1] > 1 else (end[0] - 1,)

@@ -42,11 +42,15 @@ def _check_csv(detail: Detail) -> None:
         raise EveraskError("--csv prints only the table. Leave out --json, --sql, --sparql and --facts.")
 
 
-def _ask_for_csv(workspace: Workspace, question: str) -> None:
-    """The table goes to standard output, and how it was read to standard error. An unsure reply has no table."""
+def _ask_for_csv(workspace: Workspace, question: str, guesses: bool) -> None:
+    """The table goes to standard output, and how it was read to standard error."""
     reply = workspace.ask(question)
-    if not reply.confident:
-        raise EveraskError(f"Not sure. {reply.reason} Ask without --csv to see the readings and pick one.")
+    if not reply.candidates:
+        raise EveraskError(f"Not sure. {reply.reason} Reword the question.")
+    if reply.reason and not guesses:
+        raise EveraskError(f"Not sure. {reply.reason} Add --all for the best guess, or ask without --csv.")
+    if reply.reason:
+        remark(f"Not sure. {reply.reason}")
     remark(f"Read as: {reply.candidates[0].reading}")
     show_csv(reply.candidates[0], workspace)
 
@@ -121,7 +125,7 @@ def ask(
         if source := changed_source(folder):
             complain(f"{source} has changed since it was loaded. Reload it with: everask init")
         if question and as_csv:
-            _ask_for_csv(workspace, " ".join(question))
+            _ask_for_csv(workspace, " ".join(question), everything)
         elif question:
             show_reply(reply := workspace.ask(" ".join(question)), detail)
             if not reply.confident and not as_json and (related := workspace.related(reply.question)):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from everask.query.to_sql.windows import time_unit
 from everask.query.checks import conjuncts, has_aggregate, rows_in, type_of
 from everask.query.relational import Aggregate, Expression, Field, Order, Row, Select
+from everask.query.to_sql.windows import time_unit
 from everask.query.wording_expressions import ExpressionWording
 
 _WORD_BREAK = re.compile("_|(?<=[a-z])(?=[A-Z])")

@@ -82,31 +82,35 @@ def _rows(
     values: dict[Expression, str],
     where: Expression | None,
     context: Context,
-    keys: Sequence[Expression] = (),
+    in_groups: bool = False,
+    is_referred: bool = True,
 ) -> Lines:
-    """Binds each of `values` to its variable, once for each row of the root that meets `where`."""
+    """Binds each of `values` to its variable, once for each row of the root that meets `where`.
+
+    If it `is_referred`, a root that is reached by a reference must have one: a manager is somebody's manager.
+    """
     model, pattern = context.model, Pattern(context)
     plain = [value.arguments[0] if isinstance(value, Aggregate) else value for value in values]
-    items = {column: pattern.variable(column) for column in lists_in(plain, model)}
+    items: dict[Expression, str] = {column: pattern.variable(column) for column in lists_in(plain, model)}
     scope = Scope(context, pattern, dict(items))
     if any(type_of(column, model) != "text" for column in items):
         raise Unsayable
     tree = joins.tree_of(model, [root, *rows_in([*values, where])])
-    hops = joins.hops_from(root, tree)
+    via = joins.via_hop(root)
+    referring = [via.start] if via and is_referred and not via.is_backward else []
+    hops = joins.leading_to([*referring, *rows_in([*values, where])], joins.hops_from(root, tree))
     binds = [
         f"BIND({scope.aggregated(value) if isinstance(value, Aggregate) else scope.value(value)} AS {name})"
         for value, name in values.items()
     ]
     tests = [f"FILTER({scope.value(test)})" for test in conjuncts(where)]
     many = [hop for hop in joins.leading_to(required, hops) if joins.is_to_many(hop, model)]
-    present = [hop.end for hop in many] + [
-        via.start for via in [joins.via_hop(root)] if via and not via.is_backward
-    ]
+    present = [*referring, *(hop.end for hop in many)]
     tests += [f"FILTER(BOUND({pattern.variable(row)}))" for row in present]
     lines = [*pattern.lines(root, hops), *scope.inner, *binds, *tests]
     if any(joins.is_to_many(hop, model) for hop in hops):
-        identity = [root, *(() if keys else (hop.end for hop in many)), *items]
-        kept = [*map(pattern.variable, identity), *values.values()]  # type: ignore[arg-type]
+        identity = [root, *(() if in_groups else (hop.end for hop in many))]
+        kept = [*map(pattern.variable, identity), *items.values(), *values.values()]
         lines = block("", block(f"SELECT DISTINCT {' '.join(kept)} WHERE", lines))
     return lines
 
@@ -184,9 +188,9 @@ def _groups(select: Select, used: list[Expression], context: Context) -> tuple[L
     thing = _thing_with_none(root, keys, aggregates, select.where, model)
     row = (groups.get(root) or context.variable("row")) if thing else None
     values = groups | cells | ({root: row} if row else {})
-    lines = _rows(root, rows_in(keys), values, select.where, context, keys)
+    lines = _rows(root, rows_in(keys), values, select.where, context, in_groups=True)
     if thing:
-        alone = _rows(thing, rows_in(keys), groups, select.where, context, keys)
+        alone = _rows(thing, rows_in(keys), groups, select.where, context, in_groups=True, is_referred=False)
         alone.append(f"FILTER({' || '.join(f'BOUND({name})' for name in groups.values())})")
         lines = [*block("", lines, "} UNION {"), *block("", alone)[1:]]
     figures = {aggregate: context.variable(aggregate.function) for aggregate in aggregates}
