@@ -1,6 +1,7 @@
 """Lessons, terms, replies and facts mean the same after the data or the day changes, or say that they cannot."""
 
 import datetime
+import importlib
 import json
 import tarfile
 from pathlib import Path
@@ -48,6 +49,7 @@ def set_day(monkeypatch):
         monkeypatch.setattr(
             quantities, "datetime", SimpleNamespace(date=calendar, timedelta=datetime.timedelta)
         )
+        monkeypatch.setattr(importlib.import_module("everask.query.to_sql"), "date", calendar)
 
     return set_to
 

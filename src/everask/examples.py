@@ -17,6 +17,7 @@ _FIELDS = {"question": "question", "questions": "question", "answer": "answers",
 _FIELDS |= {
     "sparql": "sparql",
     "query": "sparql",
+    "sql": "sql",
     "user": "user",
     "queries": "queries",
     "rejects": "rejects",
@@ -45,6 +46,8 @@ class Example:
     """From an export: the query is a reading with a condition changed."""
     inferred: bool = False
     """From an export: nobody picked the query, which was found from the answers."""
+    sql: str | None = None
+    """A SELECT over the source's own table and column names."""
 
     def as_json(self) -> dict[str, Any]:
         fields = vars(self) | {"queries": [json.loads(query) for query in self.queries]}
@@ -90,7 +93,8 @@ def _csv_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
                     _field(name): cell.strip() for name, cell in zip(header, row, strict=False)
                 }
                 if "answers" in map(_field, header):
-                    record["answers"] = _cell_answers(record.get("answers", ""), record.get("sparql"))
+                    query = record.get("sparql") or record.get("sql")
+                    record["answers"] = _cell_answers(record.get("answers", ""), query)
                 if any(cell.strip() for cell in row) and row != header:
                     yield place, record
         except csv.Error as error:
@@ -112,9 +116,9 @@ def _field(name: str) -> str:
     return _FIELDS.get(name.strip().lower(), "")
 
 
-def _cell_answers(cell: str, sparql: str | None) -> list[str] | None:
+def _cell_answers(cell: str, query: str | None) -> list[str] | None:
     if not cell:
-        return None if sparql else []
+        return None if query else []
     return split_answers(cell)
 
 
@@ -136,8 +140,9 @@ def _example(place: str, record: Any) -> Example:
     if not isinstance(question, str) or not question.strip():
         raise EveraskError(f'{place}: there is no question. Give each entry a "question".')
     sparql = sparql.get("sparql") if isinstance(sparql, dict) else sparql
-    sparql, user = (
-        text if isinstance(text, str) and text.strip() else None for text in (sparql, fields.get("user"))
+    sparql, sql, user = (
+        text if isinstance(text, str) and text.strip() else None
+        for text in (sparql, fields.get("sql"), fields.get("user"))
     )
     try:
         queries = tuple(map(codec.checked, fields.get("queries") or ()))
@@ -154,6 +159,7 @@ def _example(place: str, record: Any) -> Example:
         tuple(map(str, topic)) if isinstance(topic := fields.get("belongs_to"), list) else (),
         fields.get("edited") is True,
         fields.get("inferred") is True,
+        sql,
     )
 
 

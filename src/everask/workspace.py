@@ -142,7 +142,9 @@ class Workspace:
         if journal_place(self.path) != url:
             self.teacher.learner.wait()
             with closing(Journal(url)) as shared:
-                move_or_join(self.journal, shared, self.answerer.graph, isinstance(self._journal_place, Path))
+                move_or_join(
+                    self.journal, shared, self.answerer.anchoring, isinstance(self._journal_place, Path)
+                )
             link_journal(self.path, url)
         self.close()
 
@@ -195,7 +197,7 @@ class Workspace:
         return self.teacher.open_questions.related(question)
 
     def define(self, term: str, meaning: str, user: str | None = None) -> Outcome:
-        """State what a term means, in plain words, or give something a nickname."""
+        """State what a term means, in plain words or as a SQL formula or condition, or give something a nickname."""
         return self.teacher.define(term, meaning, user)
 
     def feedback(

@@ -1,6 +1,6 @@
 """From a question to a reply."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from everask.answering.graph_candidate import GraphCandidate
 from everask.answering.marks import Span, marks, span_marks
 from everask.answering.memory import Memory
 from everask.answering.memory.anchoring import Anchoring
+from everask.answering.memory.answers import Answers
 from everask.answering.memory.model import Model
 from everask.answering.memory.rulings import ruling
 from everask.answering.naming import GraphNamer
@@ -37,6 +38,7 @@ from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
+from everask.query.checks import parts
 from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
@@ -62,6 +64,10 @@ def _open_graph(snapshot: Path) -> Graph:
 def _reading_of(query: q.Query, readings: list[Reading]) -> Reading | None:
     alike = (reading for reading in readings if reading.proposal.query == query)
     return max(alike, key=lambda reading: sum(reading.alignment.explained), default=None)
+
+
+def _size(query: q.Query | Select) -> int:
+    return len(list(parts(query) if isinstance(query, Select) else q.subqueries(query)))
 
 
 class Answerer:
@@ -112,19 +118,26 @@ class Answerer:
     def run(self, select: Select) -> Selected:
         return relations_of(self.graph).run(select)
 
-    def follow_up(self, question: str, earlier: str, query: q.Query | None) -> Reply:
+    def parses(self, analysis: Analysis) -> list[Select]:
+        """What the question may mean, likeliest first. A typed answer is explained by one of these."""
+        return [recalled.select for recalled in self.memory.selects(analysis)]
+
+    def _given(self, query: q.Query | Select | None, language: Language) -> list[str]:
+        """The names of up to two of the things that a query gives."""
+        if isinstance(query, Select):
+            return [row[0] for row in self.run(query).rows[:2] if isinstance(row[0], str)]
+        if not (isinstance(query, q.Selection) and self.graph.supports(query)):
+            return []
+        return [cell.label for row in self.candidate(query, language).head(2).rows for cell in row if cell]
+
+    def follow_up(self, question: str, earlier: str, query: q.Query | Select | None) -> Reply:
         """`query` is what the earlier question was taken to ask."""
-        usable = isinstance(query, q.Selection) and self.graph.supports(query)
-        rows = self.candidate(query, language_of(question)).head(2).rows if query and usable else []
-        texts = followups.rewritings(
-            self.analyse(question),
-            self.analyse(earlier),
-            [cell.label for row in rows for cell in row if cell],
-        )
+        given = self._given(query, language_of(question))
+        texts = followups.rewritings(self.analyse(question), self.analyse(earlier), given)
         replies = [self.ask(text) for text in texts or [question]]
         if sure := [reply for reply in replies if reply.confident and reply.candidates[0].size]:
             # "Its vet" is that of the pet, which has one, and not of the owner, whose pets have.
-            return min(sure, key=lambda reply: len(list(q.subqueries(reply.candidates[0].query))))
+            return min(sure, key=lambda reply: _size(reply.candidates[0].query))
         return max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1]))
 
     def ask(self, question: str) -> Reply:
@@ -140,7 +153,7 @@ class Answerer:
         analysis.rough, recollection = rough, self.recollect(analysis)
         return analysis, recollection, recollection.readings()
 
-    def _confirmed(self, verdicts: list[Verdict], settled: set[Hashable]) -> list[Verdict]:
+    def _confirmed(self, verdicts: list[Verdict], settled: Answers) -> list[Verdict]:
         """The search may have seen only a sample of the facts, or older ones."""
         if not self.graph.is_searched_roughly or not verdicts:
             return verdicts
@@ -148,8 +161,9 @@ class Answerer:
         wanted = 1 + sum(verdict.confidence > _WORTH_A_REQUEST for verdict in first[1:])
         results = self.graph.confirmed([verdict.reading.proposal.query for verdict in first], wanted)
         for verdict, found in zip(first, results, strict=True):
-            if not found or (identity := answer_identity(found[0])) in settled:
+            if not found or found[0] in settled:
                 continue
+            identity = answer_identity(found[0])
             if same := kept.get(identity):  # their samples differed, but their answers do not
                 same.share, same.confidence = (
                     same.share + verdict.share,
@@ -175,11 +189,14 @@ class Answerer:
             marked = partial(marks, analysis, _reading_of(query, proposed), namer)
             return GraphCandidate(query, result, confidence, source, self.graph, language, wording, marked)
 
-        ruled = ruling(analysis.question, recollection.lessons, self.memory, self.anchoring, self.graph)
-        taught = [ruled.query] if ruled.query else []
-        leading = [offer(query, self.graph.walk().run(query), ruled.confidence, "lesson") for query in taught]
-        settled = ruled.wrong | {answer_identity(candidate.result) for candidate in leading}
-        readings = [r for r in proposed if answer_identity(r.proposal.result) not in settled]
+        ruled = ruling(analysis, recollection.lessons, self.memory, self.anchoring)
+        leading: list[Candidate] = []
+        if isinstance(taught := ruled.query, Select):
+            leading = [self.candidate(taught, language, ruled.confidence, ruled.source, question=question)]
+        elif taught:
+            leading = [offer(taught, self.graph.walk().run(taught), ruled.confidence, ruled.source)]
+        settled = Answers(self.graph, [*ruled.wrong, *(candidate.result for candidate in leading)])
+        readings = [r for r in proposed if r.proposal.result not in settled]
         soundness = Soundness(analysis.question, self.graph.model)
         readings = [r for r in readings if r.guides or soundness.allows(r.proposal.query)]
         verdicts = judge(
@@ -187,7 +204,9 @@ class Answerer:
         )
         verdicts = self._confirmed(verdicts, settled)
         described = (
-            [] if recollection.lessons or (verdicts and verdicts[0].taught) else descriptions(analysis)
+            []
+            if recollection.lessons or leading or (verdicts and verdicts[0].taught)
+            else descriptions(analysis)
         )
         if ruled.doubt:
             reason: str | None = ruled.doubt

@@ -39,7 +39,9 @@ def feedback(
 
 @app.command()
 def teach(
-    file: Annotated[Path, typer.Argument(help="Questions with answers or SPARQL: JSONL, CSV or QALD JSON.")],
+    file: Annotated[
+        Path, typer.Argument(help="Questions with answers, SQL or SPARQL: JSONL, CSV or QALD JSON.")
+    ],
     everything: Everything = False,
     user: User = None,
     folder: Folder = DEFAULT_FOLDER,
@@ -70,12 +72,15 @@ def teach(
 @app.command()
 def define(
     term: Annotated[str, typer.Argument(help='Such as "open tickets", or a nickname.')],
-    meaning: Annotated[str, typer.Argument(help='Such as "tickets whose status is not Closed", or a name.')],
+    meaning: Annotated[
+        str,
+        typer.Argument(help='Such as "tickets whose status is not Closed", "sum(price * qty)", or a name.'),
+    ],
     user: User = None,
     folder: Folder = DEFAULT_FOLDER,
     as_json: AsJson = False,
 ) -> None:
-    """Say what a term means, in plain words."""
+    """Say what a term means, in plain words or as a SQL formula or condition."""
     with opened(folder) as workspace:
         outcome = workspace.define(term, meaning, user)
     if as_json:

@@ -3,7 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Literal
 
@@ -40,6 +41,10 @@ def _cause(workspace: Workspace, example: Example, f1: float) -> Cause:
     analysis = answerer.analyse(example.question)
     if any(target.f1(reading.proposal.result) > f1 for reading in answerer.recollect(analysis).readings()):
         return "ranked too low"
+    for select in answerer.parses(analysis):
+        with suppress(EveraskError):
+            if answer_f1(answerer.candidate(select).answers, example.answers or []) > f1:
+                return "ranked too low"
     words = analysis.question.words
     linked = {at for mention in analysis.mentions for at in mention.span}
     strange = any(
@@ -75,6 +80,20 @@ def score(workspace: Workspace, example: Example) -> Scored:
     )
 
 
+def with_answers(workspace: Workspace, examples: Sequence[Example]) -> list[Example]:
+    """Those that have answers, or else SQL, whose answers are then worked out."""
+
+    def answered(example: Example) -> Example:
+        if example.answers is not None or not example.sql:
+            return example
+        try:
+            return replace(example, answers=[term.label for term in workspace.query(example.sql).answers])
+        except EveraskError as error:
+            raise EveraskError(f'The SQL of "{example.question[:80]}" gives no answers: {error}') from error
+
+    return [example for example in map(answered, examples) if example.answers is not None]
+
+
 def _percent(values: Sequence[float]) -> float | None:
     return round(100 * fmean(values), 1) if values else None
 
@@ -83,9 +102,9 @@ def evaluate(
     workspace: Workspace, examples: Sequence[Example], progress: Progress = silent
 ) -> dict[str, Any]:
     """Figures are percentages and milliseconds. Precision is the mean F1 of the replies that are kept."""
-    answered = [example for example in examples if example.answers is not None]
+    answered = with_answers(workspace, examples)
     if not answered:
-        raise EveraskError("No question has answers to score against. Add an answers field or column.")
+        raise EveraskError("No question has answers to score against. Add an answers or sql field or column.")
     rows = []
     with (
         workspace.scratch_copy() as copy

@@ -6,6 +6,7 @@ from typing import Any
 
 from everask.answering.reply import Reply
 from everask.errors import EveraskError
+from everask.evaluation.scoring import with_answers
 from everask.examples import Example
 from everask.progress import Progress, silent
 from everask.query.comparison import answer_f1
@@ -35,7 +36,7 @@ def learning_curve(
     workspace: Workspace, examples: Sequence[Example], progress: Progress = silent
 ) -> dict[str, Any]:
     """Every fourth question is never clicked on, and those are scored as the clicks on the others add up."""
-    answered = [example for example in examples if example.answers is not None]
+    answered = with_answers(workspace, examples)
     if len(answered) < _HELD_OUT_EVERY:
         raise EveraskError(
             f"A learning curve needs at least {_HELD_OUT_EVERY} questions with answers. Add more."

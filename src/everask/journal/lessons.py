@@ -29,10 +29,14 @@ class Lesson:
     reply: str | None = None
     given: str = field(default_factory=now)
     id: int = 0
+    sql: str | None = None
+    """As it was given. It is never run: `queries` has its translation, if there is one."""
 
     def is_among(self, withheld: Withheld, suggestion: str | None = None) -> bool:
         """`suggestion` is its id, if it still waits."""
         if suggestion and self.answers and withheld.is_asked_for(self.question):
+            return True
+        if self.sql and not self.queries and withheld.is_asked_for(self.sql):
             return True
         mark = suggestion or lesson_mark(self.id, self.given)
         return mark in withheld.marks or withheld.is_used_by(self.sparql, *self.queries)

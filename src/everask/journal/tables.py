@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "5"
+REVISION = "6"
 metadata = sa.MetaData()
 
 questions = sa.Table(
@@ -30,6 +30,7 @@ lessons = sa.Table(
     sa.Column("sparql", sa.Text),
     sa.Column("queries", sa.JSON, nullable=False),
     sa.Column("forgotten", sa.String(32), index=True),
+    sa.Column("sql", sa.Text),
 )
 suggestions = sa.Table(
     "suggestions",

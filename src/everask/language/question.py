@@ -86,6 +86,8 @@ class Question(ABC):
             self.cues[name] = [span for span in self.cues[name] if span.stop not in dated]
         after_quantity = {quantity.span.stop for quantity in self.quantities}
         self.cues["share"] = [span for span in self.cues["share"] if span.start not in after_quantity]
+        self.sizes: list[Quantity] = []
+        """The 3 of "top 3", which is not among the quantities."""
         self.superlatives = self._sized(
             [s for s in self._find_superlatives() if s.position not in in_quantity]
         )
@@ -331,6 +333,7 @@ class Question(ABC):
                 )
             ):
                 self.quantities.remove(quantity)
+                self.sizes.append(quantity)
                 return [
                     found[0]._replace(size=int(size), mask=found[0].mask | mask_of(quantity.span)),
                     *found[1:],

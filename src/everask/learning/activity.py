@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from everask.answering.memory import Memory
-from everask.answering.memory.templates import TemplateBank
 from everask.journal import Lesson
 from everask.journal.questions import Day
 
@@ -31,14 +30,14 @@ def activity(days: list[Day], lessons: list[Lesson], memory: Memory) -> list[Act
     for lesson in lessons:
         taught.setdefault(lesson.given[:10], []).append(lesson)
     dates = [date.fromisoformat(text) for text in (*asked, *taught)]
-    found, templates, count = list[Activity](), TemplateBank(), 0
+    found, templates, count = list[Activity](), set[object](), 0
     for offset in range((max(dates) - min(dates)).days + 1) if dates else ():
         text = (min(dates) + timedelta(offset)).isoformat()
         for lesson in taught.get(text, ()):
             count += 1
-            for template, share in (
-                memory.templates_of(memory.digests[lesson.id]) if lesson.kind != "topic" else ()
-            ):
-                templates.add(template, share)
-        found.append(Activity(*asked.get(text, Day(text, 0, 0, 0, 0)), count, len(templates.weights)))
+            if lesson.kind != "topic":
+                digest = memory.digests[lesson.id]
+                templates.update(template for template, _ in memory.templates_of(digest))
+                templates.update(t.wording for t in digest.selects if t.weight > 0 and t.slots)
+        found.append(Activity(*asked.get(text, Day(text, 0, 0, 0, 0)), count, len(templates)))
     return found

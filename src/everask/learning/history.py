@@ -6,6 +6,7 @@ from typing import Any
 from everask.answering.answerer import Answerer
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.lexicon import Entry
+from everask.answering.memory.select_templates import SelectTemplate
 from everask.answering.memory.templates import Template, pattern_of
 from everask.answering.naming import GraphNamer
 from everask.graph import rdf
@@ -13,7 +14,9 @@ from everask.journal import Lesson
 from everask.language.detection import language_of
 from everask.language.labels import Form, Label
 from everask.query import algebra as q
+from everask.query.codec import AnyQuery
 from everask.query.patterns import is_hole
+from everask.query.relational import Select
 from everask.query.wording import Wording
 
 
@@ -34,7 +37,7 @@ class Outcome:
         lesson = self.lesson
         given = {
             name: getattr(lesson, name)
-            for name in ("id", "given", "user", "kind", "question", "answers", "sparql")
+            for name in ("id", "given", "user", "kind", "question", "answers", "sparql", "sql")
         }
         return given | {
             "reading": self.reading,
@@ -89,6 +92,11 @@ class Historian:
         language = language_of(text)
         return Wording(_HoleNamer(self._graph, self._answerer.vocabulary, [], language), language)
 
+    def _reading(self, query: AnyQuery, text: str) -> str:
+        if isinstance(query, Select):
+            return self._answerer.candidate(query, language_of(text)).reading
+        return self._wording(text).query(query)
+
     def outcome(self, lesson: Lesson) -> Outcome:
         if lesson.kind == "topic":
             return Outcome(
@@ -105,16 +113,16 @@ class Historian:
                 raise Lost("withheld")
             if digest.definition:
                 meaning = self._answerer.memory.terms.meaning(digest.definition)
-                return Outcome(lesson, self._wording(lesson.question).query(meaning), None, [])
-            if not fits:
+                return Outcome(lesson, self._reading(meaning, lesson.question), None, [])
+            if not (stored := self._answerer.memory.best_query(digest)):
                 return Outcome(lesson, None, digest.problem, [])
-            fit = max(fits, key=lambda pair: pair[1])[0]
-            query = self._answerer.anchoring.followed(fit.query)
+            query = self._answerer.anchoring.followed(stored)
         except Lost as lost:
             return Outcome(lesson, None, lost.in_words(language_of(lesson.question)), [])
         means = language_of(lesson.question).problems["means"]
-        phrases = [means.format(x=e.phrase, p=self._meaning(e)) for e in fit.entries if self._is_news(e)]
-        return Outcome(lesson, self._wording(lesson.question).query(query), None, phrases, digest.f1 > 0.99)
+        entries = max(fits, key=lambda pair: pair[1])[0].entries if fits else ()
+        phrases = [means.format(x=e.phrase, p=self._meaning(e)) for e in entries if self._is_news(e)]
+        return Outcome(lesson, self._reading(query, lesson.question), None, phrases, digest.f1 > 0.99)
 
     def history(self, lessons: list[Lesson], withheld: int) -> History:
         memory = self._answerer.memory
@@ -123,6 +131,10 @@ class Historian:
             for t, weight in memory.templates.weights.items()
             if self._fits_data(t)
         ]
+        for template, weight in memory.select_bank.confirmed():
+            if select := self._answerer.anchoring.usable(template.query):
+                words = self._with_slots(template)
+                templates.append((words, self._reading(select, words), round(weight, 1)))
         lexicon = [
             (e.phrase, self._meaning(e), round(w, 2)) for e, w in memory.lexicon.entries() if self._is_news(e)
         ]
@@ -152,6 +164,11 @@ class Historian:
         iris = [step.property for part in parts for step in q.steps_of(part)]
         iris += [part.iri for part in parts if isinstance(part, q.Class)]
         return all(is_hole(iri) or self._graph.traits_of(iri) for iri in iris)
+
+    def _with_slots(self, template: SelectTemplate) -> str:
+        holes = (f"?{'e' if slot.column else 'n'}{number}" for number, slot in enumerate(template.slots))
+        names = [*(self._namer.label(hole).text for hole in holes), ""]
+        return "".join(piece + name for piece, name in zip(template.pieces, names, strict=True))
 
     def _template(self, template: Template) -> tuple[str, str]:
         nodes = sorted(template.nodes, key=lambda node: node.position)

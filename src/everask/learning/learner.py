@@ -173,7 +173,8 @@ class Learner:
                     _as_understood(lesson, outdated().get(lesson.id))
                 )
                 self._add(lesson, digest)
-                version, readings = (self._version, case.to_bytes()) if case else (this_data, b"")
+                version = self._version if case or digest.selects else this_data
+                readings = case.to_bytes() if case else b""
                 unsaved.append(StoredDigest(lesson.id, version, digest.to_json(), readings))
                 explained = True
                 if len(unsaved) == _SAVED_TOGETHER:

@@ -1,7 +1,7 @@
 """Weak supervision: from a question and its answer to the queries that may have been meant."""
 
-import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,22 +10,26 @@ from everask.answering.analysis import WIDE, Analysis, Reading
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
+from everask.answering.memory.answers import SEPARATOR, Answers
 from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.terms import Definition, Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
-from everask.answering.search.states import Defined, Use
+from everask.answering.search.states import Defined, Proposal, Use
 from everask.answering.steering import Target
 from everask.errors import EveraskError, Incomplete, Unavailable
 from everask.graph import rdf
 from everask.graph.user_sparql import SparqlRunner
-from everask.graph.walk import Result, answer_identity
+from everask.graph.walk import answer_identity
 from everask.journal import Lesson
 from everask.learning import induction, thresholds
 from everask.learning.alignment import align
 from everask.learning.cases import Case
+from everask.learning.selects import Meant, SelectLesson
 from everask.query import algebra as q
 from everask.query import codec
+from everask.query.codec import AnyQuery
+from everask.query.relational import Select
 
 ENOUGH = 0.33
 """The F1 from which a query is taken to explain a list of answers, which may be partly wrong or short."""
@@ -49,12 +53,65 @@ class Supervisor:
         self._anchoring = answerer.anchoring
 
     def explain(self, lesson: Lesson) -> tuple[Digest, Case | None]:
-        key = question_key(lesson.question)
+        blank, selects = (
+            Digest(lesson.id, question_key(lesson.question), ()),
+            SelectLesson(lesson, self._answerer),
+        )
         try:
             if lesson.kind == "defined":
-                return Digest(lesson.id, key, (), definition=self._definition(lesson)), None
+                return blank._replace(definition=self._definition(lesson)), None
+            if lesson.kind == "rejected":
+                digest, case = self._searched(lesson)
+                against = tuple(selects.against(self._queries(lesson)))
+                return digest._replace(selects=against, problem=None if against else digest.problem), case
+            meant = selects.stated()
+            digest, case = self._beside(meant, lesson, selects) if meant else self._searched(lesson)
+            if not (meant or lesson.queries) and (meant := selects.parsed(ENOUGH)):
+                is_sound = digest.f1 > 0.99 and not digest.fits[0].chancy
+                if meant.f1 < digest.f1 or (is_sound and meant.is_common):
+                    meant = None
+                elif digest.f1 < 0.99:
+                    digest, case = blank, None
+            if meant:
+                own = tuple(filter(None, [selects.template(meant)]))
+                digest = digest._replace(f1=meant.f1, problem=None, select=meant.stored, selects=own)
+            if digest.f1 > 0.99 and digest.queries and (digest.selects or case):
+                wrong = selects.contradicted(digest.queries[0])
+                digest = digest._replace(selects=(*digest.selects, *selects.against(wrong)))
+            return digest, case
+        except Lost:
+            return self._imported(lesson) or (blank._replace(f1=1, select=lesson.queries[0]), None)
+        except Unavailable as error:
+            if not isinstance(error, Incomplete):
+                raise  # the lesson is not at fault, so it is tried again
+            return blank._replace(problem=error.args[0]), None
+        except EveraskError as error:
+            return blank._replace(problem=str(error)), None
+
+    def _imported(self, lesson: Lesson) -> tuple[Digest, Case | None] | None:
+        """Where a picked `Select` was exported from another schema, its answers may still serve."""
+        is_imported = lesson.kind == "picked" and lesson.answers is not None
+        if not is_imported or self._anchoring.supports(codec.loads(lesson.queries[0])):
+            return None
+        digest, case = self.explain(replace(lesson, kind="example", queries=[], sparql=None, sql=None))
+        return (digest, case) if digest.f1 > 0.99 else None
+
+    def _beside(self, meant: Meant, lesson: Lesson, selects: SelectLesson) -> tuple[Digest, Case | None]:
+        """What the rule search learns from a `Select`: as from its answer typed in, but on its columns only."""
+        if meant.is_searchable and selects.template(meant):
+            typed = replace(lesson, kind="example", answers=meant.cells, queries=[], sparql=None)
+            digest, case = self._searched(typed, partial(selects.agrees, meant))
+            if digest.f1 > 0.99:
+                return digest, case
+        return Digest(lesson.id, question_key(lesson.question), ()), None
+
+    def _searched(
+        self, lesson: Lesson, allows: Callable[[q.Query], bool] = lambda query: True
+    ) -> tuple[Digest, Case | None]:
+        key = question_key(lesson.question)
+        try:
             with self._graph.asking():
-                fits, case, gaps = self._explain(lesson)
+                fits, case, gaps = self._explain(lesson, allows)
         except Lost:
             # Its answer is no guide either, so it is kept as it is until its thing returns.
             return Digest(lesson.id, key, (Fit(lesson.queries[0], (), "", 1),), 1), None
@@ -82,35 +139,39 @@ class Supervisor:
 
     def _definition(self, lesson: Lesson) -> Definition:
         """From the query that its meaning was read as when it was stated."""
-        query, phrase = (
-            self._anchoring.usable(lesson.queries[0]),
-            phrase_of(lesson, self._answerer),
-        )
+        query, select = self._anchoring.usable(lesson.queries[0]), "".join(lesson.queries[1:2])
+        term = Definition(phrase_of(lesson, self._answerer), lesson.queries[0], "", False, select)
         if not isinstance(query, q.Selection) or isinstance(query, q.Entity | q.Value):
-            return Definition(phrase, lesson.queries[0], "", False)
+            return term
         members, schema = self._graph.walk().members(query), self._graph.schema
         outermost = (part for part in q.subqueries(query) if isinstance(part, q.Follow | q.Class))
         first = next(outermost, None)
         if classes := schema.common_classes(members):
-            return Definition(phrase, lesson.queries[0], self._graph.iri_of(classes[0]), False)
+            return term._replace(iri=self._graph.iri_of(classes[0]))
         if isinstance(first, q.Follow):
-            return Definition(phrase, lesson.queries[0], first.step.property, not first.step.inverse)
-        return Definition(phrase, lesson.queries[0], first.iri if first else "", False)
+            return term._replace(iri=first.step.property, inverse=not first.step.inverse)
+        return term._replace(iri=first.iri if first else "")
 
-    def _explain(self, lesson: Lesson) -> tuple[list[Fit], Case, list[Gap]]:
+    def _explain(
+        self, lesson: Lesson, allows: Callable[[q.Query], bool]
+    ) -> tuple[list[Fit], Case, list[Gap]]:
         analysis, recollection, readings = self._graph.gathered(
             partial(self._answerer.search, lesson.question)
         )
         unaided, gaps = len(readings), list[Gap]()
         if lesson.kind == "rejected":
-            wrong = set(map(answer_identity, self._results(lesson)))
-            scores = [0 if answer_identity(r.proposal.result) in wrong else np.nan for r in readings]
+            wrong = Answers(self._graph, map(self._anchoring.result, self._queries(lesson)))
+            scores = [0 if r.proposal.result in wrong else np.nan for r in readings]
             if 0 not in scores:
                 raise EveraskError("none of the rejected answers is proposed any more")
         else:
             target = self._target(lesson)
-            best = max((target.f1(reading.proposal.result) for reading in readings), default=0)
-            exact = (r.proposal.parts for r in readings if target.f1(r.proposal.result) >= 0.99)
+
+            def f1(proposal: Proposal) -> float:
+                return score if (score := target.f1(proposal.result)) and allows(proposal.query) else 0
+
+            best = max((f1(reading.proposal) for reading in readings), default=0)
+            exact = (r.proposal.parts for r in readings if f1(r.proposal) >= 0.99)
             if all(any(part.use == Use.TERM for part in parts) for parts in exact):
                 gaps = list(thresholds.gaps(analysis, readings, target.nodes))
             for gap in gaps if best < 0.99 else ():
@@ -122,13 +183,11 @@ class Supervisor:
             if best < 0.99:
                 bar = max(best + 0.01, ENOUGH)
                 steered = self._graph.gathered(
-                    lambda: analysis.readings(
-                        target.nodes, width=WIDE, wanted=lambda p: target.f1(p.result) >= bar
-                    )
+                    lambda: analysis.readings(target.nodes, width=WIDE, wanted=lambda p: f1(p) >= bar)
                 )
-                steered.sort(key=lambda r: (-target.f1(r.proposal.result), len(r.proposal.parts)))
+                steered.sort(key=lambda r: (-f1(r.proposal), len(r.proposal.parts)))
                 readings += steered[:_MOST_STEERED]
-            scores = [target.f1(reading.proposal.result) for reading in readings]
+            scores = [f1(reading.proposal) for reading in readings]
             if max(scores, default=0) < ENOUGH:
                 raise EveraskError(_why_not(analysis, target))
 
@@ -158,7 +217,7 @@ class Supervisor:
             gaps,
         )
 
-    def _queries(self, lesson: Lesson) -> list[q.Query]:
+    def _queries(self, lesson: Lesson) -> list[AnyQuery]:
         """Those that hold in today's data. Where the schema is another, the lesson's answers may still serve."""
         found = []
         for stored in lesson.queries:
@@ -172,14 +231,12 @@ class Supervisor:
                 found.append(query)
         return found
 
-    def _results(self, lesson: Lesson) -> list[Result]:
-        return [self._graph.walk().run(query) for query in self._queries(lesson)]
-
     def _target(self, lesson: Lesson) -> Target:
         """What the query gives on today's data comes before the answers that were written down."""
         graph, language, answers = self._graph, self._answerer.language, lesson.answers
-        for result in self._results(lesson):
-            return Target.of_result(result, graph, language)
+        for query in self._queries(lesson):
+            if not isinstance(query, Select):
+                return Target.of_result(graph.walk().run(query), graph, language)
         if lesson.sparql:
             try:
                 answers = self._sparql.answers(lesson.sparql) or answers
@@ -202,9 +259,7 @@ class Supervisor:
         """People part names with commas, and shorten one that is unmistakable."""
         graph, found = self._graph, list[str]()
         is_whole = not Target([typed], graph, self._answerer.language).absent
-        for text in (
-            [typed] if is_whole else filter(None, map(str.strip, re.split(r"[,;，；、]|\band\b", typed)))
-        ):
+        for text in [typed] if is_whole else filter(None, map(str.strip, SEPARATOR.split(typed))):
             analysis = self._answerer.analyse(text)
             whole = {
                 m.nodes
@@ -295,9 +350,9 @@ def _ignores_words(reading: Reading) -> bool:
     )
 
 
-def _constants(query: q.Query) -> set[object]:
+def _constants(query: AnyQuery) -> set[object]:
     kinds = q.Entity | q.Value | q.Compare | q.Containing
-    return {part for part in q.subqueries(query) if isinstance(part, kinds)}
+    return {part for part in codec.parts(query) if isinstance(part, kinds)}
 
 
 def _why_not(analysis: Analysis, target: Target) -> str:

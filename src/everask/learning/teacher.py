@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 from uuid import uuid4
@@ -14,22 +14,25 @@ from everask.answering.conditions import Edit
 from everask.answering.followups import dangling
 from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
+from everask.answering.memory.answers import AnyResult, fit_of
 from everask.answering.reply import Reply
 from everask.answering.select_conditions import conditions_of
 from everask.errors import EveraskError, NotFound, Unavailable
 from everask.examples import Example
 from everask.graph.user_sparql import SparqlRunner
-from everask.graph.walk import Result
 from everask.journal import Asked, Journal, Lesson
 from everask.language.detection import language_of
 from everask.learning.activity import Activity, activity
+from everask.learning.definitions import meanings
 from everask.learning.history import Historian, History, Outcome
 from everask.learning.learner import Learner, in_force
 from everask.learning.open_questions import OpenQuestions
+from everask.learning.selects import translated
 from everask.learning.unanchored import Unanchored
 from everask.progress import Progress, silent
-from everask.query import algebra as q
 from everask.query import codec
+from everask.query.codec import AnyQuery
+from everask.query.relational import Select
 
 _MOST_EXPORTED_ANSWERS, _LONGEST_TERM = 200, 6
 
@@ -97,7 +100,7 @@ class Teacher:
             )
         return reply
 
-    def _stored(self, query: q.Query, *texts: str, result: Result = None) -> str:
+    def _stored(self, query: AnyQuery, *texts: str, result: AnyResult = None) -> str:
         return self._anchoring.stored(query, [*texts, *self._answerer.memory.terms.dated_texts()], result)
 
     def _follow_up(self, question: str, earlier: Asked) -> Reply:
@@ -125,26 +128,9 @@ class Teacher:
             self.learner.catch_up()
             if not 0 < len(self._answerer.analyse(term).question.words) <= _LONGEST_TERM:
                 raise EveraskError(f'The term "{term[:40]}" must have from 1 to {_LONGEST_TERM} words.')
-            stored = self._stored(self._meaning(meaning), meaning)
-        lesson = Lesson("defined", term, [meaning], queries=[stored], user=named(user))
+            stored = [self._stored(query, meaning) for query in meanings(meaning, self._answerer)]
+        lesson = Lesson("defined", term, [meaning], queries=stored, user=named(user))
         return self.outcomes(self._journal.lessons.add([lesson]))[0]
-
-    def _meaning(self, text: str) -> q.Query:
-        analysis = self._answerer.analyse(text)
-        weighty = {at for at, word in enumerate(analysis.question.words) if word.weight}
-        named = [
-            m for m in analysis.mentions if weighty <= set(m.span) and m.fit > analysis.mentions[0].fit - 0.1
-        ]
-        if len(named) == 1 and named[0].coverage == 1:
-            return self._answerer.graph.selection(named[0].nodes[0])
-        reply = self._answerer.ask(text)
-        best = reply.candidates[0] if reply.candidates else None
-        if not (best and reply.confident and isinstance(best.query, q.Selection)):
-            why = reply.reason or "It is not a set of things."
-            raise EveraskError(
-                f'"{text}" cannot be a definition. {why} Reword it, or ask it and pick the right reading first.'
-            )
-        return best.query
 
     def feedback(self, lesson: Lesson) -> Receipt:
         return Receipt(self._journal.lessons.add([lesson])[0], self)
@@ -152,7 +138,7 @@ class Teacher:
     def approve(self, suggestion: str) -> Receipt:
         return Receipt(self._journal.suggestions.approve(suggestion), self)
 
-    def query_of(self, asked: Asked, choice: int) -> q.Query:
+    def query_of(self, asked: Asked, choice: int) -> AnyQuery:
         if not 0 <= choice < len(asked.queries):
             raise EveraskError(
                 f'The reply to "{asked.text}" has {len(asked.queries)} candidates. Pick one of them.'
@@ -170,6 +156,15 @@ class Teacher:
         is_stale = asked.asked <= self.loaded and snapshots != {self._answerer.graph.folder.name}
         return asked.queries if is_stale else list(map(self._anchoring.as_rejected, asked.queries))
 
+    def _giving(self, answers: Sequence[str], asked: Asked) -> list[str]:
+        """The reply's first `Select` that gives just these answers."""
+        for stored in filter(codec.is_select, asked.queries):
+            with suppress(EveraskError):  # it is lost or too large by now, and other queries may fit
+                select = self._anchoring.followed(stored)
+                if isinstance(select, Select) and fit_of(self._answerer.run(select), answers) > 0.99:
+                    return [stored]
+        return []
+
     def lesson_from(
         self,
         reply: str | None,
@@ -184,7 +179,8 @@ class Teacher:
         if choice is None and edit:
             raise EveraskError("Feedback changed a condition but named no candidate. Give its index too.")
         if answers is not None:
-            return Lesson("typed", asked.text, _texts(answers), user=user, reply=asked.id)
+            texts = _texts(answers)
+            return Lesson("typed", asked.text, texts, None, self._giving(texts, asked), user, asked.id)
         if choice is None:
             return Lesson("rejected", asked.text, queries=self._rejected(asked), user=user, reply=asked.id)
         query, stored = self.query_of(asked, choice), asked.queries[choice]
@@ -194,20 +190,31 @@ class Teacher:
                 stored = self._stored(query, edit.to or "", asked.text)
         return Lesson("edited" if edit else "picked", asked.text, queries=[stored], user=user, reply=asked.id)
 
-    def try_sparql(self, examples: Iterable[Example]) -> None:
+    def try_queries(self, examples: Iterable[Example]) -> None:
         """Refuse the first query that fails, before anything is stored."""
         with closing(SparqlRunner(self._answerer.graph.folder)) as runner:
-            for example in (example for example in examples if example.sparql):
+            for example in examples:
                 try:
-                    self.learner.sparql_results[str(example.sparql)] = runner.answers(str(example.sparql))
+                    if example.sql:
+                        translated(_storable(example.sql), _storable(example.question), self._answerer)
+                    if example.sparql:
+                        self.learner.sparql_results[example.sparql] = runner.answers(example.sparql)
                 except EveraskError as error:
-                    raise EveraskError(f'"{example.question[:80]}" was not taught: {error}.') from error
+                    why = str(error).removesuffix(".")
+                    raise EveraskError(f'"{example.question[:80]}" was not taught: {why}.') from error
 
     def teach(self, examples: Iterable[Example], user: str | None, progress: Progress) -> list[Outcome]:
         lessons = [_lesson(example, named(example.user or user)) for example in examples]
         unanchored = Unanchored(self._answerer, lessons, None)
-        anchored = [replace(lesson, queries=unanchored.queries(lesson)) for lesson in lessons]
+        anchored = [replace(x, queries=unanchored.queries(x) or self._translated(x)) for x in lessons]
         return self.outcomes(self._journal.lessons.add(anchored), progress)
+
+    def _translated(self, lesson: Lesson) -> list[str]:
+        """SQL that is refused stays in the lesson, whose outcome says why, and is tried again on new data."""
+        with suppress(EveraskError):
+            if lesson.sql and lesson.kind == "example":
+                return [translated(lesson.sql, lesson.question, self._answerer)]
+        return []
 
     def outcomes(self, lessons: Sequence[Lesson], progress: Progress = silent) -> list[Outcome]:
         with self.learner.lock:
@@ -284,6 +291,7 @@ class Teacher:
                 defines=lesson.kind == "defined",
                 edited=lesson.kind == "edited",
                 inferred=is_inferred and bool(queries),
+                sql=lesson.sql,
             )
 
 
@@ -304,8 +312,8 @@ def _lesson(example: Example, user: str | None) -> Lesson:
     check_length(question)
     if example.belongs_to:
         return Lesson("topic", question, _texts(example.belongs_to), user=user)
-    if example.answers is None and not example.sparql and not example.queries and not example.rejects:
-        raise EveraskError(f'The example "{question}" has neither answers nor SPARQL. Give it one of them.')
+    if example.answers is None and not (example.sparql or example.sql or example.queries or example.rejects):
+        raise EveraskError(f'The example "{question}" has no answers, SQL or SPARQL. Give it one of them.')
     answers = None if example.answers is None else _texts(example.answers)
     kind = (
         "defined"
@@ -316,4 +324,5 @@ def _lesson(example: Example, user: str | None) -> Lesson:
         if example.queries and not example.inferred
         else "example"
     )
-    return Lesson(kind, question, answers, example.sparql, list(example.queries), user)  # type: ignore[arg-type]
+    sql = example.sql and _storable(example.sql)
+    return Lesson(kind, question, answers, example.sparql, list(example.queries), user, sql=sql)  # type: ignore[arg-type]

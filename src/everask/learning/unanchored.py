@@ -10,6 +10,7 @@ from everask.journal import Lesson
 from everask.language.tokens import fold, words
 from everask.query import codec
 from everask.query.anchors import Thing
+from everask.query.relational import Select
 
 _UNKNOWN = Thing("", False, {})
 
@@ -45,6 +46,8 @@ class Unanchored:
         if codec.anchors_of(stored):
             return stored
         query, texts, is_edited = codec.loads(stored), self._texts(lesson), lesson.kind == "edited"
+        if isinstance(query, Select):
+            return self._anchoring.stored(query, texts)
         dates = list(self._anchoring.dates.said_once(query, texts, is_edited))
         anchors = replace(self._anchoring.anchors(query, ()), dates=dates)
         if self._loaded is None or lesson.given < self._loaded:

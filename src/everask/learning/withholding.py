@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from everask.answering.memory.anchoring.cells import text_of
 from everask.answering.memory.anchoring.things import row_of
 from everask.answering.memory.digest import Digest
 from everask.journal import Journal, Lesson
@@ -13,6 +14,7 @@ from everask.journal.withheld import Withheld, lesson_mark, sentence_mark
 from everask.query import algebra as q
 from everask.query import codec
 from everask.query.anchors import Anchors
+from everask.query.relational import Constant, Period
 from everask.query.terms import number_text
 from everask.reading.store import opened
 from everask.snapshots import READING, has_journal, journal_place
@@ -32,14 +34,18 @@ def _in_query(stored: str) -> Iterator[str]:
             yield part.text
         elif isinstance(part, q.Compare) and not part.dates:
             yield from (number_text(bound) for _, bound in part.bounds)
+        elif isinstance(part, Constant) and part.value is not None:
+            yield text_of(part.value)
+        elif isinstance(part, Period) and part.year and part.month and part.day:
+            yield f"{part.year}-{part.month:02}-{part.day:02}"
     for iri, thing in anchors.things.items():
         yield from (row.key if (row := row_of(iri)) else "", thing.name, *thing.facts.values())
-    yield from (*(said.text for said in anchors.dates), *(anchors.rejected or ()))
+    yield from (*anchors.texts, *(anchors.rejected or ()))
 
 
 def _in_lesson(lesson: Lesson) -> list[str]:
     in_queries = (text for query in lesson.queries for text in _in_query(query))
-    return [lesson.question, *(lesson.answers or ()), lesson.sparql or "", *in_queries]
+    return [lesson.question, *(lesson.answers or ()), lesson.sparql or "", lesson.sql or "", *in_queries]
 
 
 def _proposed(workspace: Path) -> list[dict[str, Any]]:
@@ -55,9 +61,9 @@ def _records(workspace: Path, journal: Journal) -> dict[str, list[str]]:
     for lesson in (*journal.lessons.since(), *journal.lessons.since(topics=True)):
         texts = found[lesson_mark(lesson.id, lesson.given)] = _in_lesson(lesson)
         with suppress(KeyError, TypeError, ValueError):  # it has no digest, or one that will be made again
-            texts += (
-                text for fit in Digest.from_json(digests[lesson.id]).fits[:1] for text in _in_query(fit.query)
-            )
+            digest = Digest.from_json(digests[lesson.id])
+            queries = [digest.select] if digest.select else [fit.query for fit in digest.fits[:1]]
+            texts += (text for query in queries for text in _in_query(query))
     found |= {number: _in_lesson(lesson) for number, lesson in journal.suggestions.waiting().items()}
     found |= {reply: [text] for reply, text in journal.questions.texts().items()}
     for fact in (*(review.fact for review in journal.reviews.standing()), *_proposed(workspace)):

@@ -1,11 +1,17 @@
 """Queries as JSON, for storage. Released journals hold this form, so it may only grow."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from everask.query import algebra as q
+from everask.query import relational as r
 from everask.query.anchors import Anchors
+
+AnyQuery = q.Query | r.Select
+Tree = TypeVar("Tree", bound=AnyQuery | r.Expression)
 
 _ANCHORS = "anchors"
 _TYPES: dict[str, Any] = {
@@ -14,9 +20,11 @@ _TYPES: dict[str, Any] = {
         *(q.Step, q.Entity, q.Value, q.Class, q.Anything, q.Compare, q.Follow),
         *(q.And, q.Or, q.Without, q.Top, q.Count, q.Aggregate, q.Ask),
         *(q.Than, q.Containing, q.Measure, q.Having, q.Figures, q.Tabulate, q.Arithmetic, q.Periods),
-        q.Against,
+        *(q.Against, r.Link, r.Row, r.Field, r.Constant, r.Period, r.Relative, r.Call, r.Order, r.Select),
     )
-}
+} | {"Aggregation": r.Aggregate}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+_hints = cache(get_type_hints)
 
 
 def encode(value: Any) -> Any:
@@ -24,8 +32,8 @@ def encode(value: Any) -> Any:
         return {"Step": list(value)}
     if isinstance(value, tuple):
         return [encode(item) for item in value]
-    if type(value).__name__ in _TYPES:
-        return {type(value).__name__: [encode(getattr(value, name)) for name in value.__slots__]}
+    if type(value) in _NAMES:
+        return {_NAMES[type(value)]: [encode(getattr(value, name)) for name in value.__slots__]}
     return value
 
 
@@ -36,11 +44,11 @@ def decode(value: Any) -> Any:
     return tuple(map(decode, value)) if isinstance(value, list) else value
 
 
-def decode_query(value: Any) -> q.Query:
+def decode_query(value: Any) -> AnyQuery:
     """For JSON from outside: raises ValueError unless every part has its declared type."""
     try:
-        query: q.Query = decode(value)
-        if _conforms(query, q.Query):
+        query: AnyQuery = decode(value)
+        if _conforms(query, AnyQuery):
             return query
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("not a query") from error
@@ -56,32 +64,39 @@ def checked(value: Any) -> str:
     return dumps(decode_query(fields), anchors)
 
 
-def _conforms(value: Any, declared: Any) -> bool:
+def _conforms(value: Any, declared: Any, may_be_empty: bool = False) -> bool:
     origin, arguments = get_origin(declared), get_args(declared)
     if origin is Literal:
         return value in arguments
     if origin is tuple:
         kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
-        return type(value) is tuple and len(kinds) == len(value) > 0 and all(map(_conforms, value, kinds))
+        is_whole = type(value) is tuple and len(kinds) == len(value) and bool(value or may_be_empty)
+        return is_whole and all(map(_conforms, value, kinds))
     if arguments:
         return any(_conforms(value, option) for option in arguments)
-    if declared not in _TYPES.values():
-        return isinstance(value, (int, float) if declared is float else declared)
-    hints = get_type_hints(declared)
+    if declared is float:
+        return type(value) is int or (type(value) is float and math.isfinite(value))
+    if declared not in _NAMES:
+        return type(value) is declared
     return isinstance(value, declared) and all(
-        _conforms(getattr(value, name), hint) for name, hint in hints.items()
+        _conforms(getattr(value, name), hint, declared is r.Select or name == "per")
+        for name, hint in _hints(declared).items()
     )
 
 
-def dumps(query: q.Query, anchors: Anchors | None = None) -> str:
+def dumps(query: AnyQuery, anchors: Anchors | None = None) -> str:
     stored = encode(query) | ({_ANCHORS: anchors.as_json()} if anchors else {})
     return json.dumps(stored, separators=(",", ":"), ensure_ascii=False)
 
 
-def loads(text: str) -> q.Query:
+def loads(text: str) -> AnyQuery:
     """As it was stored. `Anchoring.followed` gives what it means in today's data."""
-    query: q.Query = decode({name: fields for name, fields in json.loads(text).items() if name != _ANCHORS})
+    query: AnyQuery = decode({name: fields for name, fields in json.loads(text).items() if name != _ANCHORS})
     return query
+
+
+def is_select(text: str) -> bool:
+    return text.startswith('{"Select"')
 
 
 def anchors_of(text: str) -> Anchors | None:
@@ -92,7 +107,7 @@ def anchors_of(text: str) -> Anchors | None:
 def _inner(value: Any) -> list[Any]:
     if type(value) is tuple:
         return list(value)
-    return [getattr(value, name) for name in value.__slots__] if type(value).__name__ in _TYPES else []
+    return [getattr(value, name) for name in value.__slots__] if type(value) in _NAMES else []
 
 
 def parts(value: Any) -> Iterator[Any]:
@@ -102,12 +117,12 @@ def parts(value: Any) -> Iterator[Any]:
         yield from parts(inner)
 
 
-def rewritten(query: q.Query, change: Callable[[Any], Any]) -> q.Query:
+def rewritten(query: Tree, change: Callable[[Any], Any]) -> Tree:
     """With each of its `parts` changed, innermost first."""
 
     def visit(value: Any) -> Any:
         inner = list(map(visit, _inner(value)))
         return change(tuple(inner) if type(value) is tuple else type(value)(*inner) if inner else value)
 
-    changed: q.Query = visit(query)
+    changed: Tree = visit(query)
     return changed

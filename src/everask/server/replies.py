@@ -116,6 +116,7 @@ class LessonView(Model):
     question: str
     answers: list[str] | None
     sparql: str | None
+    sql: str | None
     user: str | None
     given: str
     reading: str | None

@@ -76,6 +76,8 @@ class ExampleRequest(Model):
     answers: Answers | None = None
     sparql: str | None = Field(None, max_length=LONGEST_QUERY)
     """A SELECT or ASK without SERVICE."""
+    sql: str | None = Field(None, max_length=LONGEST_QUERY)
+    """A SELECT over the tables' own names."""
 
 
 class Definition(Model):
@@ -187,9 +189,9 @@ def teach(
     workspace: Current,
     given: Annotated[list[ExampleRequest], Body(max_length=MOST_EXAMPLES)],
 ) -> list[LessonView]:
-    """Learn from questions with their answers or SPARQL. If one is refused, none is kept."""
-    examples = [Example(example.question, example.answers, example.sparql) for example in given]
-    workspace.teacher.try_sparql(examples)
+    """Learn from questions with their answers, SQL or SPARQL. If one is refused, none is kept."""
+    examples = [Example(one.question, one.answers, one.sparql, sql=one.sql) for one in given]
+    workspace.teacher.try_queries(examples)
     return list(map(lesson_view, workspace.teach(examples, caller.name)))
 
 

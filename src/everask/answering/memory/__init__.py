@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from everask.answering.analysis import Analysis
 from everask.answering.linking import Mention, Spelling
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
 from everask.answering.memory.digest import Digest, Fit
+from everask.answering.memory.formulas import Formulas
 from everask.answering.memory.lexicon import Lexicon
 from everask.answering.memory.model import Model, Sketch
+from everask.answering.memory.select_bank import Recalled, SelectBank
 from everask.answering.memory.similarity import Form, FormIndex
 from everask.answering.memory.templates import Template, TemplateBank
 from everask.answering.memory.terms import Terms
@@ -24,6 +27,7 @@ from everask.language.question import Question
 from everask.language.tokens import fold
 from everask.models.encoder import Vectors
 from everask.query import algebra as q
+from everask.query.relational import Expression
 
 
 def question_key(text: str) -> str:
@@ -42,7 +46,8 @@ class Memory:
 
         self.model = model
         self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
-        self.terms = Terms(anchoring)
+        self.select_bank = SelectBank(FormIndex(keywords, vector), anchoring)
+        self.terms, self._anchoring = Terms(anchoring), anchoring
         self.meanings, self.conditions = self.lexicon.meanings, self.terms.conditions
         self.chancy: set[str] = set()
         """The patterns of lessons that may have fitted by chance."""
@@ -59,11 +64,29 @@ class Memory:
                     span, nodes, role, Spelling.SAME, 1, rearranged=False, ordinary=False, verbatim=True
                 )
 
+    def selects(self, analysis: Analysis) -> list[Recalled]:
+        """Those that lessons propose for the question, with its own values in them; the strongest first."""
+        return self.select_bank.recalled(analysis, self.model.mixture)
+
+    def formulas(self, question: Question) -> list[tuple[range, Expression]]:
+        """The words of each defined term in the question, and what they stand for in today's data.
+
+        A named condition is a boolean expression, and so is a nickname: "the boss" is `Name = 'Bob Ray'`.
+        """
+        found = []
+        for span, definition, _ in self.terms.defined(question):
+            stored = definition.select or definition.query
+            if stored and (formula := Formulas(self._anchoring).of(stored)):
+                found.append((span, formula))
+        return found
+
     def fits(self, digest: Digest) -> list[tuple[Fit, float]]:
         return list(digest.weighted(self.model.shares.get(digest.lesson)))
 
     def best_query(self, digest: Digest) -> str | None:
         """The stored query that the lesson most likely means."""
+        if digest.select:
+            return digest.select
         confirmed = [pair for pair in self.fits(digest) if pair[1] > 0]
         return max(confirmed, key=lambda pair: pair[1])[0].query if confirmed else None
 
@@ -76,6 +99,8 @@ class Memory:
             self.terms.definitions[digest.definition.phrase] = digest.definition
             return
         self.by_question[digest.key].append(digest)
+        for select in digest.selects:
+            self.select_bank.add(select)
         for gap in digest.gaps:
             self.terms.add(gap)
         fits = [(fit, share) for fit, share in self.fits(digest) if fit.pattern]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from everask.answering.memory.lexicon import Entry
+from everask.answering.memory.select_templates import SelectTemplate
 from everask.answering.memory.similarity import Form
 from everask.answering.memory.templates import Node, Template
 from everask.answering.memory.terms import Definition, Gap
@@ -35,6 +36,10 @@ class Digest(NamedTuple):
     """Why no query was found."""
     gaps: tuple[Gap, ...] = ()
     definition: Definition | None = None
+    select: str = ""
+    """The stored `Select` that answers the question, if one does. The fits are then what the search makes of it."""
+    selects: tuple[SelectTemplate, ...] = ()
+    """Its template, and those of the `Select`s that it shows to be wrong."""
     # The learner adds these, which are never stored.
     rejected: tuple[str, ...] = ()
     """The queries whose answers were marked wrong, the best first."""
@@ -50,14 +55,15 @@ class Digest(NamedTuple):
     @property
     def queries(self) -> list[str]:
         """Those that may have been meant."""
-        return [fit.query for fit in self.fits if fit.share > 0.2]
+        return [self.select] if self.select else [fit.query for fit in self.fits if fit.share > 0.2]
 
     def to_json(self) -> str:
-        return json.dumps(self[:7], separators=(",", ":"))
+        return json.dumps(self[:9], separators=(",", ":"))
 
     @staticmethod
     def from_json(text: str) -> "Digest":
-        lesson, key, rows, f1, problem, gaps, definition = json.loads(text)
+        lesson, key, rows, f1, problem, gaps, definition, *rest = json.loads(text)
+        select, selects = rest or ("", [])  # an earlier release stored neither
         fits = tuple(
             Fit(
                 query,
@@ -78,4 +84,6 @@ class Digest(NamedTuple):
             problem,
             tuple(Gap(*gap) for gap in gaps),
             definition and Definition(*definition),
+            select,
+            tuple(map(SelectTemplate.from_json, selects)),
         )

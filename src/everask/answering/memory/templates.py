@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from everask.answering.search.replay import Guide
 from everask.language.question import Question
@@ -15,7 +15,11 @@ from everask.query.patterns import HOLE, is_hole
 
 NAME_HOLE, PROPERTY_HOLE, CLASS_HOLE, NUMBER_HOLE = (HOLE + letter for letter in "epcn")
 _MOST_TRIED, _MOST_USED, _PER_TEMPLATE = 40, 8, 2
-pattern_of = lru_cache(20_000)(codec.loads)
+
+
+@lru_cache(20_000)
+def pattern_of(stored: str) -> q.Query:
+    return cast(q.Query, codec.loads(stored))
 
 
 class Node(NamedTuple):

@@ -10,6 +10,7 @@ from everask.graph.graph import Graph
 from everask.language.question import Question
 from everask.query import algebra as q
 from everask.query import codec
+from everask.query.codec import AnyQuery
 
 
 class Definition(NamedTuple):
@@ -20,6 +21,8 @@ class Definition(NamedTuple):
     iri: str
     """The class of its members, or a property that they all have; empty for a nickname."""
     inverse: bool
+    select: str = ""
+    """The same meaning as a `Select`, where `query` is the rule search's."""
 
 
 class Gap(NamedTuple):
@@ -73,12 +76,12 @@ class Terms:
             )
             yield from ((range(at, at + len(words)), definition) for at in starts)
 
-    def meaning(self, definition: Definition) -> q.Query:
+    def meaning(self, definition: Definition) -> AnyQuery:
         if not definition.query:
             raise Lost("withheld")
         return self._anchoring.followed(definition.query)
 
-    def defined(self, question: Question) -> Iterator[tuple[range, Definition, q.Query | Lost]]:
+    def defined(self, question: Question) -> Iterator[tuple[range, Definition, AnyQuery | Lost]]:
         for span, definition in self._used(question):
             try:
                 yield span, definition, self.meaning(definition)
@@ -88,7 +91,7 @@ class Terms:
     def dated_texts(self) -> list[str]:
         """The words in which the definitions' dates were said."""
         anchors = (codec.anchors_of(d.query) for d in self.definitions.values() if d.query)
-        return [said.text for found in anchors if found for said in found.dates]
+        return [text for found in anchors if found for text in found.texts]
 
     def conditions(self, question: Question, graph: Graph) -> Iterator[Defined]:
         for span, definition, query in self.defined(question):

@@ -1,29 +1,36 @@
 """Storing a query with what it means, and following it into today's data.
 
 `stored` is the only way into the journal for a query, and `followed` the only way out. Both see a query only as a
-tree with things, values, steps, classes and dates at its leaves.
+tree with things, values, steps, classes and dates at its leaves, or else with columns and constants.
 """
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from everask.answering.graph_candidate import result_terms
+from everask.answering.memory.anchoring.cells import Cells
 from everask.answering.memory.anchoring.dates import Dates
 from everask.answering.memory.anchoring.lost import Lost
 from everask.answering.memory.anchoring.things import Things, row_of
-from everask.errors import TooLarge, Unavailable
+from everask.answering.memory.answers import AnyResult, cell_text
+from everask.engines.sql.relations import relations_of
+from everask.engines.sql.selecting import Selected
+from everask.errors import Incomplete, TooLarge, Unavailable
 from everask.graph.graph import ENDPOINT, Graph
 from everask.graph.store import Kind
-from everask.graph.walk import Result, Rows
+from everask.graph.walk import Rows
 from everask.language.language import english
 from everask.language.question import Speller
 from everask.query import algebra as q
 from everask.query import codec
 from everask.query.anchors import Anchors
+from everask.query.codec import AnyQuery
+from everask.query.relational import Relative, Select
 from everask.query.uses import is_look_up
 
 __all__ = ["Anchoring", "Lost"]
@@ -39,16 +46,32 @@ def iris_of(query: q.Query) -> list[str]:
 
 class Anchoring:
     def __init__(self, graph: Graph, speller: Speller) -> None:
-        self._graph, self.dates = graph, Dates(speller)
+        self.graph, self.dates = graph, Dates(speller)
         self._is_local = not (graph.folder / ENDPOINT).exists()
         """A server's IRIs are lasting names, and asking it about them would slow each reply."""
 
-    def stored(self, query: q.Query, texts: Sequence[str], result: Result = None) -> str:
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(relations_of(self.graph).model, lambda select: self.run(select).rows)
+
+    def run(self, select: Select) -> Selected:
+        return relations_of(self.graph).run(select)
+
+    def result(self, query: AnyQuery) -> AnyResult:
+        return self.run(query) if isinstance(query, Select) else self.graph.walk().run(query)
+
+    def supports(self, query: AnyQuery) -> bool:
+        """Whether the data has every table, column, property and class that the query uses."""
+        return not self.cells.missing(query) if isinstance(query, Select) else self.graph.supports(query)
+
+    def stored(self, query: AnyQuery, texts: Sequence[str], result: AnyResult = None) -> str:
         """`texts` are where its dates may have been said. Give `result` if a follow-up may refer to it."""
         return codec.dumps(query, self.anchors(query, texts, result))
 
-    def anchors(self, query: q.Query, texts: Sequence[str], result: Result = None) -> Anchors:
-        graph, dates = self._graph, list(self.dates.said(query, texts))
+    def anchors(self, query: AnyQuery, texts: Sequence[str], result: AnyResult = None) -> Anchors:
+        if isinstance(query, Select):
+            return self._of_select(query, texts, result)
+        graph, dates = self.graph, list(self.dates.said(query, texts))
         if not self._is_local:
             return Anchors(graph.folder.name, dates=dates)
         lone = result.tolist() if isinstance(result, np.ndarray) and len(result) == 1 else []
@@ -57,8 +80,22 @@ class Anchoring:
         described = {iri: things.described(iri) for iri in (*iris_of(query), *answer)}
         return Anchors(graph.folder.name, described, self._forms(query), dates, "".join(answer))
 
+    def _of_select(self, select: Select, texts: Sequence[str], result: AnyResult) -> Anchors:
+        cells, rows = self.cells, result.rows if isinstance(result, Selected) else ()
+        try:
+            cells.check(select)
+        except Lost:
+            return Anchors(forms=cells.forms(select))  # it came from other data, with no anchors of its own
+        return Anchors(
+            self.graph.folder.name,
+            cells.things(select, texts),
+            cells.forms(select),
+            answer=lone if len(rows) == 1 and isinstance(lone := rows[0][0], str) else "",
+            constants=list(self.dates.fixed_in(select, texts)),
+        )
+
     def _forms(self, query: q.Query) -> dict[str, str]:
-        graph, forms = self._graph, {}
+        graph, forms = self.graph, {}
         for part in codec.parts(query):
             if isinstance(part, q.Step) and part in graph.store.step_ids:
                 kind = graph.schema.properties[graph.store.step_ids[part] // 2].kind
@@ -67,9 +104,15 @@ class Anchoring:
                 forms[part.iri] = graph.schema.class_info(graph.schema.class_traits[part.iri]).label
         return forms
 
-    def followed(self, stored: str) -> q.Query:
+    def followed(self, stored: str) -> AnyQuery:
         """The query that asks the same of today's data. Raises `Lost` where none is sure to."""
         query, anchors = codec.loads(stored), codec.anchors_of(stored) or Anchors()
+        if isinstance(query, Select):
+            select = self.dates.moved(query, anchors.constants)
+            if anchors.snapshot != self.graph.folder.name:
+                return self.cells.moved(select, anchors)
+            self.cells.check(select)
+            return select
         dates = {said.bounds: self.dates.today(said) for said in anchors.dates}
         query = codec.rewritten(
             query,
@@ -77,30 +120,37 @@ class Anchoring:
                 q.Compare(dates.get(p.bounds, p.bounds), True) if isinstance(p, q.Compare) and p.dates else p
             ),
         )
-        if self._is_local and anchors.snapshot != self._graph.folder.name:
+        if self._is_local and anchors.snapshot != self.graph.folder.name:
             return self._moved(query, anchors)
         self._check_schema(query)
         return query
 
-    def usable(self, stored: str) -> q.Query | None:
+    def usable(self, stored: str) -> AnyQuery | None:
         try:
             return self.followed(stored)
         except Lost:
             return None
 
-    def meant_by_follow_up(self, stored: str) -> q.Query:
+    def meant_by_follow_up(self, stored: str) -> AnyQuery:
         """The thing that the reply gave, though its query may give another by now."""
         anchors = codec.anchors_of(stored)
         if not (anchors and anchors.answer):
             return self.followed(stored)
+        if codec.is_select(stored) and isinstance(select := self.followed(stored), Select):
+            is_same = [row[0] for row in self.run(select).rows] == [anchors.answer]
+            return (
+                select
+                if is_same
+                else self.cells.row_called((*select.keys, *select.measures)[0], anchors.answer)
+            )
         return self.followed(codec.dumps(q.Entity(anchors.answer), anchors))
 
     def _check_schema(self, query: q.Query) -> None:
-        if not self._graph.supports(query):
+        if not self.graph.supports(query):
             raise Lost("unfit")
 
     def _moved(self, query: q.Query, anchors: Anchors) -> q.Query:
-        things = Things(self._graph)
+        things = Things(self.graph)
         found = {
             iri: things.found(iri, anchors.things.get(iri) or things.described(iri)) for iri in iris_of(query)
         }
@@ -125,7 +175,7 @@ class Anchoring:
             return q.Follow(part.step, q.either(list(dict.fromkeys(now))))
 
         query = codec.rewritten(query, mend)
-        if absent := [value for value in _values(query) if not len(self._graph.store.find(value))]:
+        if absent := [value for value in _values(query) if not len(self.graph.store.find(value))]:
             raise Lost("gone", absent[0].text)
         changed = [
             iri
@@ -138,16 +188,18 @@ class Anchoring:
 
     def _differs(self, iri: str, before: str, now: str) -> bool:
         """A class may get a new name, unless its old one has gone to another, as "order" does from order lines."""
-        schema = self._graph.schema
+        schema = self.graph.schema
         is_taken = iri not in schema.class_traits or any(info.label == before for info in schema.classes)
         return before != now and is_taken
 
-    def answer(self, query: q.Query) -> list[str]:
+    def answer(self, query: AnyQuery) -> list[str]:
         """In a form that is the same in any snapshot. A long one is a checksum, and a huge one its size."""
-        graph, result = self._graph, self._graph.walk().run(query)
+        graph, result = self.graph, self.result(query)
         if isinstance(result, np.ndarray) and len(result) > _MANY_ANSWERS:
             return [f"{len(result)} answers"]
-        if isinstance(result, Rows):
+        if isinstance(result, Selected):
+            texts = sorted(" | ".join(map(cell_text, row)) for row in result.rows)
+        elif isinstance(result, Rows):
             cells = (
                 (graph.labels.term(c).label if isinstance(c, int) else c for c in row) for row in result.rows
             )
@@ -163,13 +215,14 @@ class Anchoring:
             return stored
         try:
             return codec.dumps(codec.loads(stored), replace(anchors, rejected=self.answer(query)))
-        except (TooLarge, Unavailable):
+        except (Incomplete, TooLarge, Unavailable):
             return stored  # it then bans nothing, and keeps the reply unsure
 
-    def is_still_wrong(self, stored: str, query: q.Query) -> bool:
+    def is_still_wrong(self, stored: str, query: AnyQuery) -> bool:
         """Whether a rejected query, once followed, gives the answer that was rejected."""
         anchors = codec.anchors_of(stored) or Anchors()
-        is_unchanged = self._is_local and anchors.snapshot == self._graph.folder.name and not anchors.dates
+        moves = anchors.texts or any(isinstance(part, Relative) for part in codec.parts(query))
+        is_unchanged = self._is_local and anchors.snapshot == self.graph.folder.name and not moves
         return anchors.rejected is not None and (is_unchanged or anchors.rejected == self.answer(query))
 
 

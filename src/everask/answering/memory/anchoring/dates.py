@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
+from everask.answering.memory import constants
 from everask.answering.memory.anchoring.lost import Lost
 from everask.language.detection import read_question
 from everask.language.quantities import Quantity
 from everask.language.question import Speller
 from everask.query import algebra as q
-from everask.query.anchors import Bounds, SaidDate
+from everask.query.anchors import Bounds, SaidConstant, SaidDate
 from everask.query.codec import parts
+from everask.query.relational import Relative, Select
 
 
 def _readings(quantity: Quantity) -> list[Bounds | None]:
@@ -45,6 +47,39 @@ class Dates:
             found = ((text, at) for text in texts for at, read in enumerate(self._in(text)) if read == bounds)
             if source := next(found, None):
                 yield SaidDate(bounds, *source)
+
+    def moving(self, dates: Sequence[SaidDate]) -> dict[Bounds, tuple[Relative, Relative]]:
+        """The first and last period of each that moves with the calendar, by today's bounds."""
+        found = {}
+        for said in dates:
+            question, bounds = read_question(said.text, self._speller), self.today(said)
+            for quantity in question.quantities:
+                is_it = quantity.sign == "=" and quantity.bounds(True) == bounds
+                if is_it and (periods := constants.moving_periods(quantity, question)):
+                    found[bounds] = periods
+        return found
+
+    def fixed_in(self, select: Select, texts: Sequence[str]) -> Iterator[SaidConstant]:
+        """Its fixed dates that these texts give today, and will not give on another day."""
+        for text in texts if any(not isinstance(d, Relative) for d in constants.dates_in(select)) else ():
+            question = read_question(text, self._speller)
+            used = [constants.ways_used(select, quantity, question) for quantity in question.quantities]
+            every = [constant for ways in used for constant in ways.values()]
+            for number, (quantity, ways) in enumerate(zip(question.quantities, used, strict=True)):
+                for way, constant in ways.items() if constants.moving_periods(quantity, question) else ():
+                    if not isinstance(constant, Relative) and every.count(constant) == 1:
+                        yield SaidConstant(constants.spelled(constant), text, number, way)
+
+    def moved(self, select: Select, fixed: Sequence[SaidConstant]) -> Select:
+        """With what the words of its fixed dates give today."""
+        new = {}
+        for said in fixed:
+            question = read_question(said.text, self._speller)
+            quantities = question.quantities[said.quantity : said.quantity + 1]
+            if not (quantities and (ways := constants.in_place_of([said.way], quantities[0], question))):
+                raise Lost("unknown_date")
+            new[said.constant] = ways[said.way]
+        return constants.with_constants(select, new, {}) if new else select
 
     def said_once(self, query: q.Query, texts: Sequence[str], is_edited: bool) -> Iterator[SaidDate]:
         """For a query of an earlier day: a date that the texts no longer give is that of their relative words."""

@@ -1,0 +1,78 @@
+"""Reading the meaning that a user gives a term: a name, plain words, a formula or a named condition."""
+
+import re
+
+from everask.answering.answerer import Answerer
+from everask.answering.memory.answers import Answers
+from everask.answering.memory.formulas import as_select, formula_of
+from everask.answering.verdicts import judge
+from everask.engines.sql.relations import relations_of
+from everask.errors import EveraskError
+from everask.query import algebra as q
+from everask.query.checks import check, type_of
+from everask.query.codec import AnyQuery
+from everask.query.from_sql import expression_from_sql
+from everask.query.relational import Select
+
+_LIKE_SQL = re.compile(r"""\w\(|[=<>*+|`"]|(?<!\w)'| [-/] |\bin \(|\bis (not )?null\b""", re.IGNORECASE)
+
+
+def meanings(text: str, answerer: Answerer) -> list[AnyQuery]:
+    """One meaning: as the rule search has it, as a `Select`, or both in that order.
+
+    Where the text is neither plain words nor a formula, the error is that of the one it looks like.
+    """
+    if name := _name(text, answerer):
+        return [name]
+    readers, errors = [_plain_words, _formula] if answerer.graph.model.tables else [_plain_words], []
+    for read in reversed(readers) if _LIKE_SQL.search(text) else readers:
+        try:
+            meaning = read(text, answerer)
+        except EveraskError as error:
+            errors.append(error)
+        else:
+            searched = _as_searched(text, meaning, answerer) if isinstance(meaning, Select) else None
+            return [searched, meaning] if searched else [meaning]
+    raise errors[0]
+
+
+def _name(text: str, answerer: Answerer) -> q.Selection | None:
+    analysis = answerer.analyse(text)
+    weighty = {at for at, word in enumerate(analysis.question.words) if word.weight}
+    named = [
+        m for m in analysis.mentions if weighty <= set(m.span) and m.fit > analysis.mentions[0].fit - 0.1
+    ]
+    is_one = len(named) == 1 and named[0].coverage == 1
+    return answerer.graph.selection(named[0].nodes[0]) if is_one else None
+
+
+def _plain_words(text: str, answerer: Answerer) -> AnyQuery:
+    reply = answerer.ask(text)
+    query = reply.candidates[0].query if reply.candidates and reply.confident else None
+    if isinstance(query, q.Selection) or (isinstance(query, Select) and formula_of(query)):
+        return query
+    why = reply.reason or "It is not a set of things."
+    raise EveraskError(
+        f'"{text}" cannot be a definition. {why} Reword it, or ask it and pick the right reading first.'
+    )
+
+
+def _formula(text: str, answerer: Answerer) -> Select:
+    model = relations_of(answerer.graph).model
+    formula = expression_from_sql(text, model)
+    check(select := as_select(formula, type_of(formula, model) == "boolean"), model)
+    return select
+
+
+def _as_searched(text: str, select: Select, answerer: Answerer) -> q.Selection | None:
+    """The rule search's own reading of the text, if that picks out the same things."""
+    if not select.keys:
+        return None
+    result, answers = answerer.run(select), Answers(answerer.graph)
+    answers.add(result)
+    analysis, _, readings = answerer.search(text)
+    for verdict in judge(analysis, readings)[: bool(result.rows)]:
+        query = verdict.reading.proposal.query
+        if isinstance(query, q.Selection) and answerer.anchoring.result(query) in answers:
+            return query
+    return None
