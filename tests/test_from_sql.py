@@ -139,6 +139,11 @@ CONDITIONS = {
     call("not", call("in", REGION, "East", "West")): ["region NOT IN ('East', 'West')"],
     call("contains", REGION, "as"): ["region LIKE '%as%'", "lower(region) LIKE lower('%as%')"],
     call("between", PRICE, 10, 20): ["price >= 10 AND price <= '20'", "price BETWEEN 10.0 AND 20"],
+    call("<=", PLACED, Relative("year", -5, whole=False)): [
+        "placed <= current_date - INTERVAL 5 YEAR",
+        "date_sub('year', placed, current_date) >= 5",
+        "date_sub('year', placed, current_date) > 4",
+    ],
     call("known", PRICE): ["price IS NOT NULL", "NOT price IS NULL"],
 }
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from everask.query.data_model import DataModel
 from everask.query.from_sql.conditions import kind_of
-from everask.query.from_sql.periods import TODAY, UNITS, period_of, truncated
+from everask.query.from_sql.periods import TODAY, UNITS, YEAR_IN_DAYS, period_of, truncated
 from everask.query.from_sql.trees import (
     EPOCH,
     INTERVAL,
@@ -210,6 +210,9 @@ def date_function(name: str, arguments: tuple[Expression, ...], model: DataModel
             return between(_word(unit), start, end)
         case "unixepoch", (moment,):
             return part_of("epoch", moment)
+        case "date_sub" | "datesub", (unit, start, end) if _word(unit) in ("day", "year"):
+            days = between("day", start, end)
+            return days if _word(unit) == "day" else call("floor", call("/", days, YEAR_IN_DAYS))
         case "date_add", (moment, step):
             return moved(as_date(moment), step, 1)
         case "make_date", (Constant(year), Constant(month), Constant(day)):

@@ -9,6 +9,8 @@ from everask.query.periods import period_in, span
 from everask.query.relational import Call, Constant, Expression, Period, Relative, Unit
 
 TODAY = Relative("day")
+YEAR_IN_DAYS = Constant(365.25)
+"""An age is the whole number of these, which can be a day out at a birthday."""
 UNITS: dict[str, Unit] = {
     "day": "day",
     "week": "week",
@@ -125,6 +127,10 @@ def compared(operator: str, left: Expression, right: Expression, is_date: bool) 
         case Call(function, (subject,)) if function == JULIAN:
             if isinstance(right, Call) and right.function == JULIAN:
                 return compared(operator, subject, right.arguments[0], True)
+        case Call("floor", (Call("/", (Call("days_between", (born, now)), length)),)) if number is not None:
+            if (now, length) == (TODAY, YEAR_IN_DAYS) and operator not in ("=", "<>"):
+                birthday = Relative("year", -number - (operator in (">", "<=")), whole=False)
+                return call("<=" if operator in (">", ">=") else ">", born, birthday)
         case _ if is_date:
             return _as_day(operator, left, right)
     return None
