@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from everask.query.data_model import DataModel
 from everask.query.relational import Select
 
-from . import breakdowns, calculated, simple
+from . import breakdowns, calculated, rankings, simple
 from .conditions import how_many_conditions, some_conditions, with_conditions
 from .followups import FOLLOW_UPS, Earlier
 from .phrasing import Unfit
@@ -19,7 +19,7 @@ from .writer import Writer
 
 __all__ = ["Generated", "Generator", "generate"]
 
-_SHAPES = simple.SHAPES | breakdowns.SHAPES | calculated.SHAPES
+_SHAPES = simple.SHAPES | rankings.SHAPES | breakdowns.SHAPES | calculated.SHAPES
 _WEIGHTS = {shape: weight for shape, (_, weight) in _SHAPES.items()}
 _FORMS = {"single": 84, "followup": 9, "fresh": 3, "unanswerable": 4}
 _TRIES = 30

@@ -5,8 +5,9 @@ from everask.query.relational import Aggregate, Order, Select
 from . import figures
 from .figures import Figure, any_figure, any_key, dimension_key, plain_figure, time_key
 from .phrasing import Unfit
-from .simple import row_order, several_figures, top_count
-from .writer import Draft, Writer, aggregate, call
+from .rankings import row_order, top_count
+from .simple import several_figures
+from .writer import Draft, Writer, aggregate, call, unmarked
 
 
 def breakdown(w: Writer) -> Draft:
@@ -52,6 +53,11 @@ def superlative(w: Writer, figure: Figure, descending: bool) -> dict[str, str]:
         "top": w.say(f"{end}.top"),
         "many": w.say(f"{end}.many"),
         "much": w.say(f"{end}.much"),
+    }
+    slots |= {
+        "top_word": w.say(f"{end}.top_word"),
+        "extreme": figure.slots.get(end),
+        "leads": slots["top"] * descending,
     }
     return slots | {"best": w.say("superlative", **figure.words, **slots)}
 
@@ -129,7 +135,7 @@ def having(w: Writer) -> Draft:
     if form == "having.figure":
         figure = plain_figure(w)
         return Draft(
-            w.say(form, compared=text, **figure.words | key.words),
+            w.say(form, compared=unmarked(text), **figure.words | key.words),
             Select(keys, (figure.expression,), having=condition),
             most=1,
         )
@@ -137,7 +143,11 @@ def having(w: Writer) -> Draft:
         second, more = plain_figure(w).compared(w)
         if second.arguments[0] == condition.arguments[0]:
             raise Unfit
-        form, condition, text = "having", call("and", condition, second), w.say("both_hold", a=text, b=more)
+        form, condition, text = (
+            "having",
+            call("and", condition, second),
+            unmarked(w.say("both_hold", a=text, b=more)),
+        )
     if form == "repeated":
         condition = call(">", aggregate("count", w.subject.row), 1)
     return Draft(w.say(form, compared=text, **key.words), Select(keys, having=condition), most=2)

@@ -8,8 +8,9 @@ from .figures import additive_figure, dimension_key, plain_figure, time_key
 from .periods import two_periods
 from .phrasing import Unfit
 from .quantities import comparison, in_words
-from .simple import named_row, top_count
-from .writer import Draft, Writer, aggregate, call
+from .rankings import top_count
+from .simple import named_row
+from .writer import Draft, Writer, aggregate, call, singular
 
 _PERIODS = {"month": 6, "year": 4, "quarter": 3, "week": 1, "day": 0.7}
 
@@ -166,7 +167,9 @@ def _rows_or_count(w: Writer, predicate: str, where: Expression, most: int = 0) 
             most=most,
         )
     return Draft(
-        w.say("list.which", predicate=predicate), Select(measures=(w.subject.row,), where=where), most=most
+        w.say("list.which", predicate=predicate, singular=singular(predicate)),
+        Select(measures=(w.subject.row,), where=where),
+        most=most,
     )
 
 
@@ -206,12 +209,26 @@ def nested(w: Writer) -> Draft:
 
 
 def lasting(w: Writer) -> Draft:
-    """Rows by the time between two of their dates."""
+    """Rows by the time between two of their dates, or by their age."""
     expression, name, slots = figures.row_duration(w)
-    condition, compared = comparison(
-        w, expression, None, *(w.one_of((1, 2, 3, 5, 7, 10, 14, 30, 60, 90)) for _ in range(2))
+    spans = (
+        (18, 21, 25, 30, 35, 40, 45, 50, 55, 60, 65)
+        if "age" in slots
+        else (1, 2, 3, 5, 7, 10, 14, 30, 60, 90)
     )
-    return _rows_or_count(w, w.say("lasting", m=name, **slots, cmp=compared["cmp"]), condition, 1)
+    condition, compared = comparison(w, expression, None, w.one_of(spans), w.one_of(spans))
+    return _rows_or_count(
+        w, w.say("aged" if "age" in slots else "lasting", m=name, **slots, **compared), condition, 1
+    )
+
+
+def worked_out(w: Writer) -> Draft:
+    """Rows by a formula of their columns."""
+    expression, name = figures.row_formula(w)
+    condition, slots = comparison(
+        w, expression, None, *(w.one_of((10, 50, 100, 250, 500, 1000, 5000)) for _ in range(2))
+    )
+    return _rows_or_count(w, w.say("compared.predicate", c=name, **slots), condition, 1)
 
 
 def _own_condition(w: Writer) -> tuple[Expression, dict[str, str | None]]:
@@ -231,7 +248,7 @@ def never(w: Writer) -> Draft:
         condition, slots = _own_condition(w)
         having = call("=", aggregate("count", w.subject.row, condition), 0)
         return Draft(w.say("never", **key.words, **slots), Select((key.expression,), having=having), most=0)
-    parent = w.one_of([p for p in w.subject.parents if p.row.via is None])
+    parent = w.one_of([p for p in w.subject.parents if p.row.via is None and p.nouns != w.subject.nouns])
     w.used.add(parent.name)
     condition, slots = (
         _own_condition(w) if w.chance(0.45) else (call("known", w.subject.row), {"some": w.nouns["rows"]})
@@ -279,4 +296,5 @@ SHAPES = {
     rate: ("rate", 3), share: ("share", 2.8), over_time: ("growth", 4.5), rank: ("ranking", 0.3),
     versus: ("versus", 3.5), between_periods: ("growth", 2.5), nested: ("nested", 3), lasting: ("duration", 1.2),
     never: ("never", 1.8), only_or_both: ("both", 1.8), correlation: ("formula", 0.25),
+    worked_out: ("list", 0.5),
 }  # fmt: skip

@@ -46,13 +46,19 @@ class Figure:
         else:
             raise Unfit
         condition, slots = comparison(w, self.expression, self.attribute, *numbers)
-        return condition, unmarked(w.say("figure.compared", **self.words, **slots))
+        return condition, w.say("figure.compared", **self.words, **slots)
 
 
 def counted(w: Writer) -> Figure:
-    return Figure(
-        aggregate("count", w.subject.row), w.say("count", things=w.nouns["rows"]), {"things": w.nouns["rows"]}
-    )
+    slots = {"things": w.nouns["rows"], "of_rows": w.nouns["rows"]}
+    return Figure(aggregate("count", w.subject.row), w.say("count", **slots), slots)
+
+
+def counted_parents(w: Writer) -> Figure:
+    parent = w.one_of([p for p in w.subject.parents if p.row.via is None and p.name not in w.used])
+    w.used.update(a for group in w.subject.attributes.values() for a in group if a.field.row == parent.row)
+    things = w.say("different", things=w.plural(w.one_of(parent.nouns[w.language])))
+    return Figure(aggregate("count", parent.row), w.say("count", things=things), {"things": things})
 
 
 def counted_distinct(w: Writer) -> Figure:
@@ -71,31 +77,23 @@ def counted_distinct(w: Writer) -> Figure:
 
 
 def summed(w: Writer) -> Figure:
-    attribute = w.pick("measure", lambda a: a.is_additive)
+    main = w.subject.main_measure
+    prefers_main = main is not None and main not in w.used and w.chance(0.35)
+    attribute = w.pick("measure", lambda a: a is main if prefers_main else a.is_additive)
     name = w.name(attribute)
-    return Figure(
-        aggregate("sum", attribute.field),
-        w.say("sum", m=name),
-        {"summed": name, **w.sense(attribute)},
-        attribute,
-    )
+    text = w.say("overall" if re.search("total|总|合计", name) else "sum", m=name)
+    slots = {"summed": name, "main": name if attribute is main else None, **w.sense(attribute)}
+    return Figure(aggregate("sum", attribute.field), text, slots, attribute)
 
 
 def averaged(w: Writer) -> Figure:
-    attribute = w.pick(
-        "measure", lambda a: a.column.aggregation != "ratio" and (not a.is_additive or w.chance(0.5))
-    )
+    attribute = w.pick("measure", lambda a: not a.is_additive or w.chance(0.5))
     name = w.name(attribute)
-    text = name if attribute.column.aggregation == "mean" and w.chance(0.3) else w.say("mean", m=name)
+    is_unsaid = attribute.column.aggregation in ("mean", "ratio") and w.chance(0.3)
+    text = w.say("overall" if is_unsaid or re.search("average|avg|平均", name) else "mean", m=name)
     return Figure(
         aggregate("mean", attribute.field), text, {"averaged": name, **w.sense(attribute)}, attribute
     )
-
-
-def stored_ratio(w: Writer) -> Figure:
-    attribute = w.pick("measure", lambda a: a.column.ratio_of and a.column.unit != "%")
-    sums = (aggregate("sum", replace(attribute.field, column=name)) for name in attribute.column.ratio_of)
-    return Figure(call("/", *sums), w.say("overall", m=w.name(attribute)))
 
 
 def statistic(w: Writer) -> Figure:
@@ -159,8 +157,14 @@ def rate(w: Writer) -> Figure:
 def row_duration(w: Writer) -> tuple[Expression, str, dict[str, str]]:
     """The time from one date of a row to another or to today, its name, and the slot `units`."""
     first = w.pick("date", lambda a: not a.is_joined)
+    if "named" in w.sense(first):
+        if any(a.column.label.lower() in ("age", "年龄") for a in w.subject.attributes["measure"]):
+            raise Unfit
+        return call("years_between", first.field, Relative("day")), w.say("age"), {"age": w.say("age")}
     if w.chance(0.75):
-        second = w.pick("date", lambda a: not a.is_joined and are_alike(first, a))
+        second = w.pick(
+            "date", lambda a: not a.is_joined and are_alike(first, a) and "named" not in w.sense(a)
+        )
         first, second = sorted((first, second), key=lambda a: a.values[len(a.values) // 2].toordinal())
         has_times = first.has_times and second.has_times
         unit = w.weighted({"days": 8, "months": 0.7, "hours": 5 * has_times, "minutes": 2 * has_times})
@@ -186,13 +190,13 @@ def additive_figure(w: Writer) -> Figure:
 
 
 def plain_figure(w: Writer) -> Figure:
-    return w.attempt({summed: 8, counted: 4, averaged: 3, counted_distinct: 0.6})
+    return w.attempt({summed: 8, counted: 4, averaged: 3, counted_distinct: 0.6, counted_parents: 0.4})
 
 
 def any_figure(w: Writer) -> Figure:
     return w.attempt({
-        summed: 34, counted: 20, averaged: 16, counted_distinct: 4, statistic: 7, formula: 5, ratio: 3, rate: 5,
-        duration: 4, stored_ratio: 8,
+        summed: 34, counted: 20, averaged: 16, counted_distinct: 4, counted_parents: 2, statistic: 7, formula: 5, ratio: 3, rate: 5,
+        duration: 4,
     })  # fmt: skip
 
 
@@ -208,21 +212,19 @@ def _named(w: Writer, expression: Expression, name: str, **words: Any) -> Key:
 
 
 def dimension_key(w: Writer, least: int = 2) -> Key:
+    """One with at least so many values."""
     if (unnamed := [p for p in w.subject.parents if p.name is None]) and w.chance(0.2):
         parent = w.one_of(unnamed)
         return _named(w, parent.row, w.spaced(w.one_of(parent.nouns[w.language])))
     things = {thing.key: thing.noun for thing in w.subject.table.things}
-    attribute = w.pick(
-        "dimension flag name identifier" if w.chance(0.3) else "dimension",
-        lambda a: (
-            len(a.values) >= least
-            and (
-                a.field.column in things
-                if a.kind == "identifier"
-                else a.is_joined or a.kind != "name" or (not a.is_unique and len(w.subject.table.names) == 1)
-            )
-        ),
-    )
+
+    def groups(attribute: Attribute) -> bool:
+        if attribute.kind == "name" and not attribute.is_joined:
+            return not attribute.is_unique and len(w.subject.table.names) == 1
+        return attribute.kind != "identifier" or attribute.field.column in things
+
+    kinds = "dimension flag name identifier" if w.chance(0.3) else "dimension"
+    attribute = w.pick(kinds, lambda a: len(a.values) >= least and groups(a))
     name = w.spaced(things[attribute.field.column]) if attribute.kind == "identifier" else w.name(attribute)
     name = w.say("flag.key", c=name) if attribute.kind == "flag" else name
     return _named(w, attribute.field, name, who=w.sense(attribute).get("who"))
@@ -250,7 +252,7 @@ def time_key(w: Writer, units: dict[str, float] | None = None) -> Key:
         if attribute.column.is_monthly and unit in ("week", "day", "weekday"):
             raise Unfit
         expression = call(unit, attribute.field)
-    start = None
+    w.grain, start = unit, None
     if unit == "fiscal_year":
         month = w.one_of((4, 4, 7, 7, 10, 2, 9))
         expression, start = call(unit, attribute.field, month), w.say(f"month{month}")

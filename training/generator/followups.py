@@ -8,7 +8,8 @@ from . import figures
 from .conditions import Condition, compared, dated, equal, flagged, some_conditions
 from .figures import any_key, plain_figure
 from .phrasing import Unfit
-from .simple import named_row, row_order, shown, top_count
+from .rankings import row_order, top_count
+from .simple import named_row, shown
 from .writer import Writer, aggregate, all_of, call, unmarked
 
 

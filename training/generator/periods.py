@@ -11,6 +11,7 @@ from .subjects import Attribute
 from .writer import Writer, call
 
 Point = tuple[Expression, str]
+_UNITS = ("day", "week", "month", "quarter", "year")
 _BOUNDS = {"since": ">=", "after": ">", "before": "<", "until": "<="}
 _SPANS = {
     "day": (7, 10, 14, 30, 30, 45, 60, 90, 180),
@@ -70,8 +71,16 @@ def relative(w: Writer, unit: str, offset: int) -> Point:
     )
 
 
+def _longer(w: Writer, weights: dict[str, float]) -> str:
+    """A unit, if there is one, that holds several of those that the question groups by."""
+    shortest = _UNITS.index(w.grain) + 1 if w.grain in _UNITS else 0
+    return w.weighted(
+        {unit: weight for unit, weight in weights.items() if unit in _UNITS[min(shortest, 4) :]}
+    )
+
+
 def some_unit(w: Writer, attribute: Attribute) -> str:
-    return w.weighted({"year": 5, "quarter": 2, "month": 5, "day": 0 if attribute.column.is_monthly else 2})
+    return _longer(w, {"year": 5, "quarter": 2, "month": 5, "day": 0 if attribute.column.is_monthly else 2})
 
 
 def two_periods(w: Writer, attribute: Attribute) -> tuple[Point, Point]:
@@ -112,11 +121,11 @@ def _range(w: Writer, attribute: Attribute) -> tuple[Call, str]:
 def _moving(w: Writer, field: Expression) -> tuple[Call, str]:
     form = w.weighted({"last_n": 6, "next_n": 2, "to_date": 2, "ago": 1.5, "past": 0.5, "future": 0.5})
     if form == "to_date":
-        unit = w.weighted({"year": 5, "month": 2, "quarter": 1})
+        unit = _longer(w, {"year": 5, "month": 2, "quarter": 1})
         return call("between", field, Relative(unit), Relative("day")), w.say(f"{unit}.to_date")
     if form in ("past", "future"):
         return call("<" if form == "past" else ">", field, Relative("day")), w.say(form)
-    unit = w.weighted({"day": 4, "week": 1, "month": 3, "year": 1})
+    unit = _longer(w, {"day": 4, "week": 1, "month": 3, "year": 1})
     count = w.one_of(_SPANS[unit])
     text = w.say(form, span=w.say(f"{unit}.span", n=in_words(w, count, counts=True)))
     if form == "next_n":
@@ -158,6 +167,8 @@ def when(w: Writer, attribute: Attribute) -> tuple[Call, dict[str, str]]:
             "outside": 0.3,
         }
     )
+    if w.grain in ("year", "fiscal_year"):
+        form = w.one_of(("bound", "range"))
     if attribute.kind == "year":
         return _when_in_years(w, attribute, form)
     if form in ("range", "moving", "recurring"):
@@ -178,7 +189,7 @@ def when(w: Writer, attribute: Attribute) -> tuple[Call, dict[str, str]]:
         (first, a), (second, b) = two_periods(w, attribute)
         return call("in", field, first, second), {"when": w.say("in", period=w.say("or", a=a, b=b))}
     if is_relative := form == "relative" or (form == "bound" and w.chance(0.15)):
-        unit = w.weighted({"day": 2, "week": 2, "month": 5, "quarter": 2, "year": 5})
+        unit = _longer(w, {"day": 2, "week": 2, "month": 5, "quarter": 2, "year": 5})
         period, text = relative(w, unit, w.weighted({-1: 10, 0: 8, 1: 1.5, -2: 0.5}))
     else:
         unit = some_unit(w, attribute)

@@ -61,7 +61,11 @@ def spell(w: Writer, number: float, attribute: Attribute | None = None) -> str:
     number *= attribute.column.scale if attribute else 1
     text = digits(number)
     size, step = next(((size, step) for size, step in _STEPS[w.language] if number >= size), (0, ""))
-    if size and len(digits(number / size)) < 5 and w.chance(0.5 if number < 10**5 else 0.8):
+    if (
+        size
+        and len(digits(number / size)) < (4 if size == 1000 else 5)
+        and w.chance(0.5 if number < 10**5 else 0.8)
+    ):
         text = w.say(step, n=digits(number / size))
     elif number == int(number) and number >= 1000 and w.chance(0.4 if w.language == "en" else 0.05):
         text = f"{int(number):,}"
@@ -78,7 +82,7 @@ def spell(w: Writer, number: float, attribute: Attribute | None = None) -> str:
 
 
 def threshold(w: Writer, attribute: Attribute, times: float = 1) -> float:
-    number = w.one_of(attribute.values) * times
+    number = w.one_of(attribute.values[1:-1]) * times
     number = rounded(number, w.weighted({1: 5, 2: 4, 3: 1}))
     return round(number) if attribute.column.type == "integer" else number
 

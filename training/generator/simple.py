@@ -1,13 +1,12 @@
 """Questions whose answer is one figure, or some rows."""
 
-from everask.query.relational import Expression, Order, Select
+from everask.query.relational import Expression, Select
 
 from . import figures
-from .conditions import equal, some_conditions, some_values, value_slots
+from .conditions import equal, some_conditions, value_slots
 from .figures import any_figure, plain_figure
 from .phrasing import Unfit
-from .quantities import in_words
-from .writer import Draft, Writer, aggregate, all_of, call, unmarked
+from .writer import Draft, Writer, aggregate, all_of, call, singular, unmarked
 
 
 def named_row(w: Writer) -> tuple[Expression, str]:
@@ -31,6 +30,9 @@ def named_row(w: Writer) -> tuple[Expression, str]:
 
 
 def shown(w: Writer, count: int) -> tuple[tuple[Expression, ...], str]:
+    if count == 1 and w.chance(0.08):
+        expression, name = figures.row_formula(w) if w.chance(0.5) else figures.row_duration(w)[:2]
+        return (expression,), name
     attributes = [
         w.pick("measure dimension date text year name", lambda a: a.kind != "name" or a.is_joined)
         for _ in range(count)
@@ -38,15 +40,10 @@ def shown(w: Writer, count: int) -> tuple[tuple[Expression, ...], str]:
     return tuple(a.field for a in attributes), w.listed([w.name(a) for a in attributes])
 
 
-def top_count(w: Writer) -> tuple[int, str]:
-    count = w.one_of((2, 3, 3, 3, 4, 5, 5, 5, 5, 6, 7, 8, 10, 10, 10, 12, 15, 20, 25, 50))
-    return count, in_words(w, count, counts=True)
-
-
 def lookup(w: Writer) -> Draft:
     where, thing = named_row(w)
-    if w.chance(0.3):
-        fields, names = shown(w, w.one_of((2, 2, 3)))
+    if w.chance(0.35):
+        fields, names = shown(w, w.one_of((1, 2, 2, 3)))
         return Draft(w.say("lookup", x=thing, c=names), Select(measures=fields, where=where), most=0)
     attribute = w.pick("measure dimension date text year")
     text = w.say("lookup", x=thing, c=w.name(attribute), **w.sense(attribute))
@@ -69,7 +66,9 @@ def listing(w: Writer) -> Draft:
     if form == "list.which":
         condition = some_conditions(w, 1)[0]
         return Draft(
-            w.say(form, predicate=condition.said(w, "predicate")),
+            w.say(
+                form, predicate=(predicate := condition.said(w, "predicate")), singular=singular(predicate)
+            ),
             Select(measures=(row,), where=condition.expression),
             most=2,
         )
@@ -148,7 +147,6 @@ def one_figure(w: Writer) -> Draft:
             figures.formula: 4,
             figures.ratio: 3,
             figures.duration: 4,
-            figures.stored_ratio: 2,
         }
     )
     return Draft(w.say("figure", **figure.words), Select(measures=(figure.expression,)))
@@ -194,7 +192,12 @@ def extreme_date(w: Writer) -> Draft:
     attribute = w.pick("date", lambda a: not a.is_joined)
     function = w.one_of(("minimum", "maximum"))
     slots = {"c": w.name(attribute), "main": w.nouns["row"] if attribute is w.subject.date else None}
-    text = w.say("extreme_date", first=w.say(f"{function}.date"), **slots)
+    text = w.say(
+        "extreme_date",
+        first=w.say(f"{function}.date"),
+        end=w.say("high.end" if function == "maximum" else "low.end"),
+        **slots,
+    )
     return Draft(text, Select(measures=(aggregate(function, attribute.field),)), most=2)
 
 
@@ -215,91 +218,9 @@ def yes_or_no(w: Writer) -> Draft:
     return Draft(w.say("yesno.figure", compared=text), Select(measures=(condition,)), most=2)
 
 
-def row_order(w: Writer, descending: bool) -> tuple[Order, dict[str, object]]:
-    """An order of rows, with the slots `m`, `most` ("highest") and perhaps `best` ("priciest")."""
-    end = "high" if descending else "low"
-    if w.chance(0.1):
-        expression, name = figures.row_formula(w) if w.chance(0.5) else figures.row_duration(w)[:2]
-        return Order(expression, descending), {"m": name, "most": w.say(end)}
-    attribute = w.pick("measure" if w.chance(0.75) else "date year", lambda a: not a.is_joined)
-    slots = {
-        "m": w.name(attribute),
-        "most": w.say(end),
-        "best": w.sense(attribute).get(end),
-        "top": w.say(f"{end}.top"),
-    }
-    if attribute.kind != "measure":
-        most = w.say("maximum.date" if descending else "minimum.date")
-        slots |= {
-            "most": most,
-            "top": None,
-            "best": slots["best"] or (most if attribute is w.subject.date else None),
-        }
-    return Order(attribute.field, descending), slots
-
-
-def ranked_rows(w: Writer) -> Draft:
-    order, slots = row_order(w, w.chance(0.7))
-    measures, form = (
-        (w.subject.row,),
-        w.weighted({"one": 5, "several": 5, "nth": 0.7, "column": 1.5, "with": 1}),
-    )
-    if form == "nth":
-        place = w.one_of((2, 2, 3))
-        return Draft(
-            w.say(
-                "rows.nth",
-                nth=w.say(f"place{place}"),
-                degree=w.say("higher" if order.descending else "lower"),
-                **slots,
-            ),
-            Select(measures=measures, order=(order,), limit=1, offset=place - 1),
-            most=1,
-        )
-    limit, slots["n"] = top_count(w) if form in ("several", "with") else (1, None)
-    if form in ("column", "with"):
-        fields, slots["c"] = shown(w, w.one_of((1, 1, 2)))
-        measures = fields if form == "column" else (*measures, *fields)
-    return Draft(
-        w.say(f"rows.{form}", **slots), Select(measures=measures, order=(order,), limit=limit), most=2
-    )
-
-
-def sorted_rows(w: Writer) -> Draft:
-    descending = w.chance(0.6)
-    order, slots = row_order(w, descending)
-    direction = w.say("descending" if descending else "ascending", **slots)
-    return Draft(
-        w.say("rows.sorted", direction=direction, **slots),
-        Select(measures=(w.subject.row,), order=(order,)),
-        most=2,
-    )
-
-
-def two_things(w: Writer) -> Draft:
-    """Which of two named rows has more."""
-    name = w.pick("name", lambda a: a.is_unique and len(w.subject.table.names) == 1)
-    values, descending = some_values(w, name, 2), w.chance(0.75)
-    attribute = w.pick("measure")
-    a, b = (w.value(name, value) for value in values)
-    text = w.say(
-        "which_of_two", a=a, b=b, m=w.name(attribute), higher=w.say("higher" if descending else "lower")
-    )
-    return Draft(
-        text,
-        Select(
-            measures=(w.subject.row,),
-            where=call("in", name.field, *values),
-            order=(Order(attribute.field, descending),),
-            limit=1,
-        ),
-        most=0,
-    )
-
-
 SHAPES = {
     lookup: ("lookup", 5), record: ("record", 1.6), listing: ("list", 7), distinct: ("distinct", 2),
     count: ("count", 6), count_distinct: ("distinct", 2), total: ("total", 6), average: ("average", 3),
     one_figure: ("formula", 5), two_measures: ("two_measures", 1.5), extreme_date: ("extreme", 1),
-    yes_or_no: ("yesno", 2.2), ranked_rows: ("ranking", 6), sorted_rows: ("sorted", 1), two_things: ("versus", 0.4),
+    yes_or_no: ("yesno", 2.2),
 }  # fmt: skip

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from everask.engines.sql.database import Database, relation_of
@@ -13,7 +14,7 @@ from everask.query.joins import join_tree
 from everask.query.relational import Field, Link, Row
 from everask.query.sql_text import name as quoted
 
-from .vocabulary import is_chinese, sense_of, shortenings, synonyms
+from .vocabulary import is_chinese, looser_synonyms, sense_of, shortenings, synonyms, without_container
 
 LANGUAGES = ("en", "zh")
 _SAMPLE = 400
@@ -23,10 +24,17 @@ _CODE = re.compile(
     r"\b(id|zip|postal|phone|lat|latitude|lon|lng|long|longitude|epoch|code|key|month)\b|经度|纬度|编号|月份"
 )
 _CONTACT = re.compile(r"mail|phone|url|address|note|comment|description|remark|电话|手机|邮箱|地址|备注|描述")
+_PEOPLE = re.compile(
+    r"(employee|staff|worker|person|people|student|pupil|member|patient|player|customer|donor|volunteer|candidate"
+    r"|applicant|teacher|driver|respondent|员工|职工|人员|学生|学员|会员|患者|工人|教练|老师|花名册)$"
+)
+_MAIN = re.compile(
+    r"((total|net|line|order|invoice) )?(sales|revenue|amount|total|spend)|(销售|订单|成交|实收|总)?金额|销售额|实收"
+)
 _NOT_ADDITIVE = re.compile(
     r"\b(price|age|rate|ratio|score|rating|height|gpa|average|avg|mean|median|percent|pct|rank|position|level|speed"
     r"|temperature|temp|per|max|min|maximum|minimum|index|margin|growth|depth|high|low|open|close|grade|years"
-    r"|tenure)\b|%|价$|价格|率|龄|评分|身高|体重|平均|温度|年限|排名|最[高低]|等级"
+    r"|tenure|round|sched|attempt|gb|ghz|inches|size|limit|rates)\b|%|价$|价格|率|龄|评分|身高|体重|平均|温度|年限|排名|最[高低]|等级"
 )
 
 
@@ -79,6 +87,18 @@ class Subject:
     def row(self) -> Row:
         return Row(self.table.name)
 
+    @cached_property
+    def is_people(self) -> bool:
+        return bool(_PEOPLE.search(without_container(self.table.noun.lower())))
+
+    @cached_property
+    def main_measure(self) -> Attribute | None:
+        """What "our best customers" are ranked by, if one column clearly is."""
+        found = {
+            a for a in self.attributes["measure"] if a.is_additive and _MAIN.fullmatch(a.column.label.lower())
+        }
+        return found.pop() if len(found) == 1 else None
+
 
 def _sample(table: Table, database: Any) -> list[dict[str, Any]]:
     names = [c.name for c in table.columns if not c.is_list and c.type not in ("time", "duration")]
@@ -120,20 +140,21 @@ def _kind(table: Table, column: Column, values: list[Any], known: int) -> str | 
 
 def _ways(label: str, parts: list[str], language: str, taken: set[str]) -> list[str]:
     others = [other for text in (label, *parts) for other in synonyms(text, language) if other not in taken]
+    others += [other for other in looser_synonyms(label) if language == "en" and other not in taken]
     if is_chinese(label) != (language == "zh"):
         return others * 3 + [label] * max(1, len(others) // 2) if others else [label, *parts]
     if len(label.split()) > 5 and parts:
         return parts * 2 + [label]
-    count = max(1, len(others))
+    count = max(2, len(others) * (2 if len(others) < 4 else 1))
     return [label] * count + parts * max(1, count // max(1, 2 * len(parts))) + others
 
 
 def _nouns(table: Table, model: DataModel) -> dict[str, list[str]]:
+    others = [other for other in model.tables if other is not table and not other.is_derived]
+    taken = {other.noun.lower() for other in others} | {column.label.lower() for column in table.columns}
     noun = table.noun.lower()
-    taken = {t.noun.lower() for t in model.tables if not t.is_derived} | {
-        c.label.lower() for c in table.columns
-    }
-    parts = [part for part in shortenings(noun) if not any(part in other for other in taken - {noun})]
+    noun = noun if without_container(noun) in taken else without_container(noun)
+    parts = [part for part in shortenings(noun) if not any(part in other for other in taken)]
     return {language: _ways(noun, parts[-1:], language, taken) for language in LANGUAGES}
 
 
@@ -159,6 +180,11 @@ def _attributes(table: Table, rows: list[dict[str, Any]], joined: set[str]) -> l
         if not values or column.name in joined or not label.strip() or column.name.startswith("·"):
             continue
         if kind := _kind(table, column, values, len(cells)):
+            is_unique = len(values) == len(cells)
+            if kind in ("dimension", "name"):
+                # Nobody types a long value in full.
+                short = [v for v in values if len(str(v)) <= (14 if is_chinese(str(v)) else 36)]
+                kind, values = (kind, short) if short else ("text", values)
             if kind == "flag":
                 values.sort(key=lambda value: str(value).lower() in _YES)
                 label = re.sub(r"^(is|has) |^是否| (flag|flg|yn|ind)$|标志$", "", label) or label
@@ -166,8 +192,8 @@ def _attributes(table: Table, rows: list[dict[str, Any]], joined: set[str]) -> l
                 lang: _ways(label, parts[column.name] * (kind != "flag"), lang, taken) for lang in LANGUAGES
             }
             group = "date" if kind == "year" else kind
-            sense = sense_of(label, group)[1]
-            if sum(sense_of(other, group)[1] is sense for other in labels.values()) > 1:
+            sense = sense_of(label, group)
+            if sum(sense_of(other, group) is sense for other in labels.values()) > 1:
                 sense = {"en": {}, "zh": {}}
             place = Field(table.name, column.name)
             found.append(
@@ -177,7 +203,7 @@ def _attributes(table: Table, rows: list[dict[str, Any]], joined: set[str]) -> l
                     kind,
                     values,
                     len(cells) < len(rows),
-                    len(values) == len(cells),
+                    is_unique,
                     names,
                     sense,
                 )

@@ -35,7 +35,11 @@ def typed(w: Writer, text: str, is_whole: bool = True) -> str:
         text = re.sub("的+", "的", text.replace(GAP, "")).replace("，，", "，")
     text = re.sub(r" +(?=[,:?，])", "", " ".join(text.replace(GAP, "").split()))
     if w.language == "en":
-        text = re.sub(r"\ba (?=[aeio][a-z]{2})", "an ", text).replace("the the ", "the ")
+        text = (
+            re.sub(r"\ba (?=[aeio][a-z]{2})", "an ", text)
+            .replace("the the ", "the ")
+            .replace("whose the ", "whose ")
+        )
         style = w.weighted({"lower": 4, "as is": 2, "sentence": 4})
         text = (
             text.lower() if style == "lower" else text[0].upper() + text[1:] if style == "sentence" else text

@@ -6,13 +6,22 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from everask.language.language import english
+
 from .phrasing import lines_of
 
 _HERE = Path(__file__).parent
+_LANGUAGES = Path(str(files("everask.language")))
 _IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "women", "shelf": "shelves"}
 _UNCOUNTED = set("staff people data equipment personnel stock leave feedback info inventory aircraft".split())
 _PARTICLES = set("by in on of to at for from with per out the a an and or is has since".split())
-_VAGUE = _PARTICLES | set("total number no id name code value count num flag last first new all".split())
+_VAGUE = _PARTICLES | set(
+    "total number no id name code value count num flag last first new all percent pct max min million usd sec date day time".split()
+)
+_CONTAINERS = re.compile(
+    r"( (log|register|list|data|detail|master|header|export|report|tracker|result|info|record|table|sheet|dim)s?"
+    r"|档案|明细表?|名册|名单|台账|结果|记录|清单|信息表?|列表|(?<=..)表)$"
+)
 
 
 def is_chinese(text: str) -> bool:
@@ -35,6 +44,11 @@ def plural(noun: str) -> str:
     return noun if last.endswith("s") else noun + "s"
 
 
+def without_container(noun: str) -> str:
+    """What a table holds: "call" for "call log"."""
+    return _CONTAINERS.sub("", noun) or noun
+
+
 def _split(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
 
@@ -52,16 +66,32 @@ def _synonyms(path: Path) -> dict[str, dict[str, list[str]]]:
 
 
 @cache
+def _thesaurus() -> dict[str, list[str]]:
+    """The nouns of each meaning, by the word that leads it."""
+    found: dict[str, list[str]] = {}
+    for line in lines_of(_LANGUAGES / "en" / "thesaurus.txt"):
+        first, *words = line.split("|")[0].split()
+        entries = ((word, english().lexicon.entry(word)) for word in words[:3] if word.isalpha())
+        found.setdefault(first, [word for word, entry in entries if entry and entry.classes == "n"])
+    return found
+
+
+def looser_synonyms(label: str) -> list[str]:
+    """The thesaurus's, for a whole label that has no other. Within a label they are too often of another sense."""
+    return [] if _others(label, "en") else _thesaurus().get(label, [])
+
+
+@cache
 def _column_synonyms() -> dict[str, dict[str, list[str]]]:
     found = _synonyms(_HERE / "columns.txt")
     known = set(found["en"])
-    for line in lines_of(Path(str(files("everask.language") / "zh" / "glossary.txt"))):
-        english, chinese = ([w.replace("_", " ") for w in side.split()] for side in line.split("="))
-        nouns = [word for word in chinese if len(word) > 1 and not re.search("[多哪几什谁]", word)]
-        for word in (english[:2] + nouns[:3]) if nouns else ():
+    for line in lines_of(_LANGUAGES / "zh" / "glossary.txt"):
+        glosses, chinese = ([w.replace("_", " ") for w in side.split()] for side in line.split("="))
+        nouns = [word for word in chinese if len(word) > 1 and not re.search("[多哪几什谁于自给叫在]", word)]
+        for word in (glosses[:2] + nouns[:2]) if nouns else ():
             if word not in known:
-                found["zh"][word] = [other for other in nouns[:3] if other != word]
-                found["en"][word] = english[:1] if is_chinese(word) else []
+                found["zh"][word] = [other for other in nouns[:2] if other != word]
+                found["en"][word] = glosses[:1] if is_chinese(word) else []
                 known.add(word)
     return found
 
@@ -89,15 +119,19 @@ def _senses() -> dict[str, dict[str, dict[str, list[str]]]]:
     return found
 
 
-def sense_of(label: str, kind: str) -> tuple[str, dict[str, dict[str, list[str]]]]:
-    """The label's telling word, and by language the slots that it fills: `high` is "priciest" for a price."""
+def sense_of(label: str, kind: str) -> dict[str, dict[str, list[str]]]:
+    """By language, the slots that the label's telling word fills: `high` is "priciest" for a price."""
     if is_chinese(label):
         words = [label[i : i + size] for size in (4, 3, 2) for i in range(len(label) - size, -1, -1)]
         words = [word for word in words if kind == "date" or label.endswith(word)]
     else:
-        words = [label, *label.split()[:: -1 if kind != "date" else 1][: 1 if kind != "date" else 3]]
+        words = label.split()[:3] if kind == "date" else label.split()[-1:]
+    if kind == "measure" and re.search(
+        "tax|discount|refund|fee|ship|freight|reject|return|税|优惠|退|折", label
+    ):
+        words = [label]
     keys = (f"{kind} {word}" for word in words)
-    return next(((key, _senses()[key]) for key in keys if key in _senses()), ("", {"en": {}, "zh": {}}))
+    return next((_senses()[key] for key in keys if key in _senses()), {"en": {}, "zh": {}})
 
 
 def _pieces(label: str) -> list[str]:
@@ -140,8 +174,10 @@ def synonyms(label: str, language: str) -> list[str]:
     return [
         space.join([*pieces[:place], other, *pieces[place + 1 :]])
         for place, words in enumerate(options)
-        for other in words[:3]
-        if not any(piece in other for piece in pieces)
+        for other in words[:2]
+        if pieces[place] not in _VAGUE
+        and pieces[-1] not in ("date", "日期")
+        and not any(p in other for p in pieces)
     ]
 
 

@@ -13,6 +13,7 @@ from .subjects import Attribute, Subject
 from .vocabulary import is_chinese, plural, value_synonyms
 
 Item = TypeVar("Item")
+_SINGULAR = {"are": "is", "were": "was", "have": "has", "aren't": "isn't", "don't": "doesn't", "do": "does"}
 _NO_MARKS = dict.fromkeys(map(ord, BEFORE + AFTER + CLAUSE))
 
 
@@ -34,6 +35,12 @@ def all_of(*conditions: Expression | None) -> Expression | None:
             else [condition]
         )
     return Call("and", tuple(parts)) if len(parts) > 1 else parts[0] if parts else None
+
+
+def singular(predicate: str) -> str:
+    """An English predicate as it follows "who"."""
+    verb, _, rest = predicate.partition(" ")
+    return f"{_SINGULAR.get(verb, verb)} {rest}"
 
 
 def unmarked(text: str) -> str:
@@ -62,6 +69,8 @@ class Writer:
     """Texts that must stay as they are typed."""
     has_period: bool = False
     """Whether the question says when already."""
+    grain: str = ""
+    """The unit of time that it groups by. A period that it keeps to must be longer."""
 
     def __post_init__(self) -> None:
         self.phrasing = phrasing_of(self.language)
@@ -69,6 +78,8 @@ class Writer:
         if self.chance(0.3 if len(noun.split()) > 2 else 0.04):
             noun = self.phrasing.say("row", {}, self.random) or noun
         self.nouns = {"row": self.spaced(noun), "rows": self.plural(noun)}
+        if self.subject.is_people:
+            self.nouns["people"] = GAP
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -126,7 +137,7 @@ class Writer:
         """As a person would type it."""
         text = str(value)
         others = [o for o in value_synonyms(text, self.language) if o not in self.subject.homes]
-        if others and attribute.kind == "dimension" and self.chance(0.4):
+        if others and attribute.kind == "dimension" and self.chance(0.4 if len(text) > 1 else 0.9):
             return self.random.choice(others)
         if attribute.kind == "name" and re.fullmatch(r"[A-Za-z]+, ?[A-Za-z]+", text) and self.chance(0.7):
             text = " ".join(part.strip() for part in reversed(text.split(",")))
@@ -137,7 +148,7 @@ class Writer:
         if "_" in text and self.chance(0.7):
             text = text.replace("_", " ")
         if len(text) > 2 and self.chance(0.7 if text.isupper() else 0.3):
-            text = text.lower() if self.chance(0.8) else text.title()
+            text = text.lower() if len(text) < 5 or self.chance(0.8) else text.title()
         return self.spaced(self.say("quoted", text=text) if self.chance(0.03) else text)
 
     def speaks_for_itself(self, value: Any) -> bool:
