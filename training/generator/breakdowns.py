@@ -64,6 +64,8 @@ def superlative(w: Writer, figure: Figure, descending: bool) -> dict[str, str]:
 
 def ranking(w: Writer) -> Draft:
     figure, descending = (plain_figure if w.chance(0.6) else any_figure)(w), w.chance(0.77)
+    if getattr(figure.expression, "function", "") in ("minimum", "maximum"):
+        raise Unfit  # nobody asks for "the highest lowest price"
     form = w.weighted({"one": 5, "several": 5, "nth": 0.5, "sorted": 1.2})
     key = time_key(w) if w.chance(0.17) else dimension_key(w, 4 if form == "several" else 2)
     slots = figure.words | key.words | superlative(w, figure, descending)

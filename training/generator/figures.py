@@ -195,7 +195,8 @@ def plain_figure(w: Writer) -> Figure:
 
 def any_figure(w: Writer) -> Figure:
     return w.attempt({
-        summed: 34, counted: 20, averaged: 16, counted_distinct: 4, counted_parents: 2, statistic: 7, formula: 5, ratio: 3, rate: 5,
+        summed: 34, counted: 20, averaged: 16, counted_distinct: 4, counted_parents: 2, statistic: 7,
+        formula: 5, ratio: 3, rate: 5,
         duration: 4,
     })  # fmt: skip
 

@@ -16,7 +16,8 @@ _IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "w
 _UNCOUNTED = set("staff people data equipment personnel stock leave feedback info inventory aircraft".split())
 _PARTICLES = set("by in on of to at for from with per out the a an and or is has since".split())
 _VAGUE = _PARTICLES | set(
-    "total number no id name code value count num flag last first new all percent pct max min million usd sec date day time".split()
+    "total number no id name code value count num flag last first new now all".split()
+    + "percent pct max min million usd sec date day time".split()
 )
 _CONTAINERS = re.compile(
     r"( (log|register|list|data|detail|master|header|export|report|tracker|result|info|record|table|sheet|dim)s?"
