@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-import numpy as np
-
 from everask.answering.answerer import Answerer
 from everask.answering.naming import GraphNamer
 from everask.graph import arrays, rdf
@@ -73,8 +71,8 @@ def example_questions(answerer: Answerer, language: Language) -> list[str]:
 def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
     if len(question) > 100:
         return False
-    reply, walk = answerer.ask(question), answerer.graph.walk()
-    return reply.confident and np.array_equal(walk.run(reply.candidates[0].query), walk.run(query))  # type: ignore[arg-type]
+    reply = answerer.ask(question)
+    return reply.confident and reply.candidates[0].identity == answerer.candidate(query).identity
 
 
 def _counts(answerer: Answerer, namer: GraphNamer) -> Iterator[Trial]:
