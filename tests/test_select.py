@@ -8,6 +8,7 @@ import pytest
 from everask.engines.sql import selecting
 from everask.engines.sql.database import Database
 from everask.errors import EveraskError, TooLarge
+from everask.query.functions import FUNCTIONS
 from everask.query.joins import join_tree
 from everask.query.relational import (
     Aggregate,
@@ -169,7 +170,41 @@ CASES = {
     "the winner's blank is not the runner-up's value": (select(Field("employees", "phone"), order=most(SALARY), limit=1), []),
     "a row at an extreme": (select(of("last", EMPLOYEE, SALARY), of("median", PRICE)), [("Eve", 60)]),
     "a record": (select(call("record", PRODUCT), where=call("contains", Field("products", "name"), "OA")), [("P3", "Oar", 60)]),
+    "a record with a list is one row": (
+        select(by=call("record", CUSTOMER), order=most(ORDERS), limit=1), [("C1", "Ada", "North", 2018, "retail, online", True)]),
+    "a row named in a condition on groups": (
+        select(by=REGION, having=call("=", of("first", CUSTOMER, SINCE), "Ada")), [("North",)]),
+    "a row among references": (select(of("count", CUSTOMER), where=call("in", CUSTOMER, select(Field("orders", "customer_id")))), [(3,)]),
+    "a query in a key": (
+        select(of("count", EMPLOYEE), by=call(">", SALARY, select(of("mean", SALARY)))), [(False, 3), (True, 1)]),
+    "an item in a query": (
+        select(CUSTOMER, where=call("in", TAGS, select(by=TAGS, where=call("=", CUSTOMER, "Bo")))), [("Ada",), ("Bo",)]),
     "text stays text": (select(ORDERS, where=call("=", REGION, "x' OR '{0}' = '{0}")), [(0,)]),
+}
+MOMENT, LATER, SALARIES = "2020-03-31 23:10", "2022-03-30 01:15", (SALARY,)
+FUNCTION_CASES = {
+    "+": ((7, 2), 9), "-": ((7, -2), 9), "*": ((1.5, 2.5), 3.75), "/": ((7, 0), None), "percent": ((1, 8), 12.5),
+    "percent_change": ((8, 10), 25), "absolute": ((-3,), 3), "round": ((2.345, 1), 2.3), "floor": ((-2.5,), -3),
+    "remainder": ((7, 0), None), "greatest": ((1, 5, 3), 5), "least": (("b", "a"), "a"), "band": ((0.3, 0.1), 0.3),
+    "if": ((False, "many", 1), "1"), "coalesce": ((None, 2), 2), "concat": (("a", 1), "a1"), "length": ((1234,), 4),
+    "lower": (("AB",), "ab"), "substring": (("abcd", 2, 2), "bc"), "day": ((MOMENT,), "2020-03-31"),
+    "week": ((MOMENT,), "2020-03-30"), "month": ((MOMENT,), "2020-03"), "quarter": ((MOMENT,), "2020-Q1"),
+    "year": ((MOMENT,), 2020), "fiscal_year": ((MOMENT, 3), 2021), "quarter_of_year": ((MOMENT,), 1),
+    "month_of_year": ((MOMENT,), 3), "day_of_month": ((MOMENT,), 31), "weekday": ((MOMENT,), "Tuesday"),
+    "hour": (("9:45",), 9), "time_of_day": ((MOMENT,), "23:10:00"), "add_days": ((Relative("day"), -10), "2021-01-31"),
+    "minutes_between": (("9:45", "10:05"), 20), "hours_between": (("9:00", "11:00"), 2),
+    "days_between": ((MOMENT, "2020-04-02"), 2), "months_between": ((MOMENT, LATER), 24), "years_between": ((MOMENT, LATER), 1),
+    "=": ((1, "1"), True), "<>": ((1, 2), True), "<": ((1, 1), False), "<=": ((1, 1), True), ">": (("b", "a"), True),
+    ">=": ((1, 2), False), "between": ((2, 1, 2), True), "in": ((2, 1, "2"), True), "contains": (("Abc", "B"), True),
+    "starts": (("Abc", "a"), True), "ends": (("Abc", "b"), False), "like": (("Abc", "a_%"), True), "blank": ((None,), True),
+    "known": ((None,), False), "not": ((True,), False), "and": ((True, False), False), "or": ((True, False), True),
+    "count": (SALARIES, 4), "count_distinct": (SALARIES, 3), "sum": (SALARIES, 280), "mean": (SALARIES, 70),
+    "median": (SALARIES, 65), "percentile": ((SALARY, 75), 75), "minimum": (SALARIES, 60), "maximum": (SALARIES, 90),
+    "deviation": (SALARIES, 200**0.5), "correlation": ((SALARY, SALARY), 1), "first": ((ORDER, FREIGHT), "O5"),
+    "last": ((PLACED, FREIGHT), "2020-03-02 14:00:00"),
+    # Of a window, the last row's.
+    "share": (SALARIES, 25), "overall_sum": (SALARIES, 280), "overall_mean": ((SALARY, MANAGER), 70), "rank": (SALARIES, 2),
+    "running": (SALARIES, 280), "moving_mean": ((SALARY, 2), 65), "previous": (SALARIES, 60),
 }
 REFUSALS = {
     'no column "colour"': select(Field("products", "colour")),
@@ -189,6 +224,13 @@ REFUSALS = {
 @pytest.mark.parametrize(("query", "expected"), CASES.values(), ids=CASES)
 def test_rows(rows, query, expected):
     assert rows(query) == expected
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"record", "year_before"}))
+def test_each_function(rows, name):
+    arguments, expected = FUNCTION_CASES[name]
+    figure = (of if FUNCTIONS[name].kind == "aggregate" else call)(name, *arguments)
+    assert rows(select(Constant("it"), figure))[-1] == ("it", pytest.approx(expected))
 
 
 @pytest.mark.parametrize(("message", "query"), REFUSALS.items(), ids=REFUSALS)

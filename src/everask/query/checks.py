@@ -22,6 +22,8 @@ from everask.query.relational import (
 MOST_DEPTH, MOST_NESTED, MOST_PARTS, MOST_LIMIT = 40, 5, 5_000, 10**12
 NAME = "·name"
 """A column that every table seems to have: its row's name, else its key, else its number."""
+ALL_OF = "·all of "
+"""Before a list column's name: the text of all its items, which is not unnested."""
 DATES = frozenset({"date", "day", "week", "month", "quarter"})
 NUMBERS = frozenset({"number", "percent"})
 COMPARISONS = frozenset({"=", "<>", "<", "<=", ">", ">=", "between", "in"})
@@ -106,8 +108,9 @@ def column_of(field: Field, model: DataModel) -> Column:
     for column in table.columns:
         if column.name == field.column:
             return column
-    if field.column == NAME:
-        return Column(NAME, None, "name", "text", "name", "")
+    listed = (ALL_OF + column.name for column in table.columns if column.is_list)
+    if field.column in (NAME, *listed):
+        return Column(field.column, None, "name", "text", "name", "")
     names = ", ".join(column.name for column in table.columns)
     raise EveraskError(
         f'The table "{table.name}" has no column "{field.column}", or it is left out. Its columns are: {names}.'

@@ -62,6 +62,8 @@ class Join:
     targets: tuple[str, ...]
     link: str
     """The column that holds the `ROW` of the row that is meant."""
+    is_plain: bool = False
+    """Whether `columns = targets` finds the same rows: no spelling differs, and no key that is meant repeats."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,8 @@ class Table:
     doubts: tuple[Doubt, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
     """The label of each column that is left out, by the IRI that it would have."""
+    is_ordered: bool = True
+    """Whether its rows come in an order, as a file's do and a graph's do not."""
 
     @property
     def is_numbered(self) -> bool:

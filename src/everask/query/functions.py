@@ -21,10 +21,11 @@ class Function(NamedTuple):
 
 
 def _lines(kind: Kind, *lines: tuple[str, str, str, str, str]) -> dict[str, Function]:
-    signatures = ((name, *types.split(" -> "), rest) for name, types, *rest in lines)
-    return {
-        name: Function(kind, tuple(takes.split()), gives, *rest) for name, takes, gives, rest in signatures
-    }
+    functions = {}
+    for name, types, sql, en, zh in lines:
+        takes, gives = types.split(" -> ")
+        functions[name] = Function(kind, tuple(takes.split()), gives, sql, en, zh)
+    return functions
 
 
 # fmt: off
@@ -67,7 +68,7 @@ FUNCTIONS = _lines(
     ("hours_between", "date date -> number", "date_diff('hour', {0}, {1})", "hours from {0} to {1}", "{0}到{1}的小时数"),
     ("days_between", "date date -> number", "date_diff('day', {0}, {1})", "days from {0} to {1}", "{0}到{1}的天数"),
     ("months_between", "date date -> number", "date_diff('month', {0}, {1})", "months from {0} to {1}", "{0}到{1}的月数"),
-    ("years_between", "date date -> number", "date_diff('year', {0}, {1})", "years from {0} to {1}", "{0}到{1}的年数"),
+    ("years_between", "date date -> number", "date_sub('year', {0}, {1})", "years from {0} to {1}", "{0}到{1}的年数"),
     ("=", "any any -> boolean", "{0} = {1}", "{0} is {1}", "{0}为{1}"),
     ("<>", "any any -> boolean", "{0} <> {1}", "{0} is not {1}", "{0}不是{1}"),
     ("<", "any any -> boolean", "{0} < {1}", "{0} under {1}", "{0}小于{1}"),

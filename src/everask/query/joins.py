@@ -144,12 +144,16 @@ def _tree(model: DataModel, rows: list[Row]) -> tuple[Hop, ...]:
         targets = {hop.start if hop.is_backward else hop.end for hop in (*named, *tree)}
         return len(tree), -len(targets), sorted(places[hop.link] for hop in tree)
 
-    grown = (
-        _grown(start, set(ends), named, leaving, may_go_back)
-        for start in dict.fromkeys([*ends, *leaving])
-        for may_go_back in (False, True)
-    )
-    if (best := min((tree for tree in grown if tree is not None), key=cost, default=None)) is None:
+    def best_from(starts: Iterable[Row]) -> list[Hop] | None:
+        grown = (_grown(start, set(ends), named, leaving, back) for start in starts for back in (False, True))
+        return min((tree for tree in grown if tree is not None), key=cost, default=None)
+
+    best = best_from(ends)
+    if best is not None and len(best) >= len(
+        ends
+    ):  # it passes through other tables, so one may be a better root
+        best = best_from(dict.fromkeys([*ends, *leaving]))
+    if best is None:
         names = " and ".join(sorted(row.table for row in ends))
         raise EveraskError(
             f"No joins connect the tables {names}. Ask about one of them, or name their join in the mapping."

@@ -58,11 +58,6 @@ class Database:
                 raise Incomplete(f"the query did not finish within {SECONDS:g} seconds") from error
             except duckdb.OutOfMemoryException as error:
                 raise Incomplete(f"the query needs more than {_MEMORY} of memory") from error
-            except duckdb.DataError as error:
-                cause = str(error).splitlines()[0]
-                raise EveraskError(
-                    f"The query cannot be worked out ({cause}). Check its numbers and dates."
-                ) from error
             finally:
                 alarm.cancel()
 
@@ -70,7 +65,14 @@ class Database:
         return self._run(sql, lambda cursor: cursor.fetchall())
 
     def first_rows(self, sql: str, most: int) -> list[tuple[Any, ...]]:
-        return self._run(sql, lambda cursor: cursor.fetchmany(most))
+        """Of a user's query, whose figures may overflow or whose types may clash."""
+        try:
+            return self._run(sql, lambda cursor: cursor.fetchmany(most))
+        except (duckdb.DataError, duckdb.ProgrammingError) as error:
+            cause = str(error).splitlines()[0]
+            raise EveraskError(
+                f"The query cannot be worked out ({cause}). Check its numbers and dates."
+            ) from error
 
     def arrays(self, sql: str) -> list[NDArray[Any]]:
         """One for each column, none of which may hold NULL."""

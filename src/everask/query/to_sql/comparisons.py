@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from everask.errors import EveraskError
-from everask.query.checks import DATES, NAME, NUMBERS, column_of, named, table_meant, type_of
+from everask.query.checks import DATES, NAME, NUMBERS, column_of, type_of
+from everask.query.data_model import DataModel
 from everask.query.periods import period_in, span
 from everask.query.relational import Call, Constant, Expression, Field, Period, Relative, Select
 from everask.query.to_sql.literals import literal, minutes_in, moment, number_in, truth_in
@@ -27,17 +28,17 @@ def compared(call: Call, scope: Scope) -> str:
         return _pair(call.function, left, others[0], scope)
     tests, listed = list[str](), dict[str, list[str]]()
     for other in others:
-        own, theirs = _alike(left, other, scope)
+        theirs = _alike(left, other, scope.model)
         if isinstance(theirs, Select):
             inner = f"({scope.context.inner_statement(theirs, scope.context, True)})"
-            cast, their_cast = _casts(own, theirs, scope)
+            cast, their_cast = _casts(left, theirs, scope)
             if their_cast != "{}":
                 inner = f"(SELECT {their_cast.format('item')} FROM {inner} AS items(item))"
-            tests.append(f"{cast.format(scope.operand(own))} IN {inner}")
+            tests.append(f"{cast.format(scope.operand(left))} IN {inner}")
         elif isinstance(theirs, Period | Relative):
-            tests.append(_with_period("=", own, theirs, scope))
+            tests.append(_with_period("=", left, theirs, scope))
         else:
-            first, second = _operands(own, theirs, scope)
+            first, second = _operands(left, theirs, scope)
             listed.setdefault(first, []).append(second)
     tests += [f"{first} IN ({', '.join(values)})" for first, values in listed.items()]
     return tests[0] if len(tests) == 1 else f"({' OR '.join(tests)})"
@@ -61,35 +62,27 @@ def _between(value: Expression, low: Expression, high: Expression, scope: Scope)
 def _pair(operator: str, left: Expression, right: Expression, scope: Scope) -> str:
     if isinstance(left, Constant | Period | Relative) and not isinstance(right, Constant | Period | Relative):
         return _pair(_MIRRORED[operator], right, left, scope)
-    left, right = _alike(left, right, scope)
+    right = _alike(left, right, scope.model)
     if isinstance(right, Period | Relative):
         return _with_period(operator, left, right, scope)
     return f" {operator} ".join(_operands(left, right, scope))
 
 
-def _alike(left: Expression, right: Expression, scope: Scope) -> tuple[Expression, Expression]:
-    """With a row as its name or key where the other side is no row, and a constant in the other side's type."""
-    model = scope.model
-    tables = [table_meant(side, model) for side in (left, right)]
-    if (table := tables[0] or tables[1]) and not all(tables):
-        key, other = model.table(table).key, right if tables[0] else left
-        is_name = isinstance(other, Constant) and isinstance(other.value, str)
-        is_name |= isinstance(other, Field) and column_of(other, model).role == "name"
-        column = key[0] if len(key) == 1 and not is_name else NAME
-        left, right = named(left, model, column), named(right, model, column)
+def _alike(left: Expression, right: Expression, model: DataModel) -> Expression:
+    """The right side; if it is a constant, in the type of the left where it can be read so."""
     if not isinstance(right, Constant) or right.value is None:
-        return left, right
+        return right
     kind, value = type_of(left, model), right.value
     if kind in DATES:
-        return left, period_in(value if isinstance(value, str) else literal(value)) or right
+        return period_in(value if isinstance(value, str) else literal(value)) or right
     if not isinstance(value, str):
         is_hour = kind == "time" and 0 <= value < 24
-        return left, Constant(f"{int(value)}:{int(value % 1 * 60):02}") if is_hour else right
+        return Constant(f"{int(value)}:{int(value % 1 * 60):02}") if is_hour else right
     read = truth_in(value) if kind == "boolean" else number_in(value) if kind in NUMBERS else None
     if isinstance(left, Field) and (found := column_of(left, model)).type == "duration":
         minutes = minutes_in(value)
         read = read if minutes is None else minutes / (60 if found.unit == "hours" else 1)
-    return left, right if read is None else Constant(read)
+    return right if read is None else Constant(read)
 
 
 def _casts(left: Expression, right: Expression, scope: Scope) -> tuple[str, str]:

@@ -124,10 +124,10 @@ def _branch(
     stage, many, is_filled = joined(context, root, required, where, rows_in(own), key_lists, things)
     values, presence = list(map(stage.scope.value, keys)), stage.scope.value(root)
     if is_filled and not any(isinstance(key, Row) for key in keys):  # a blank group of none says nothing
-        present = (f"{stage.scope.operand(part)} IS NOT NULL" for part in (root, *keys))
-        stage.where.append(f"({' OR '.join(present)})")
+        present = [presence, *map(stage.scope.operand, keys)]
+        stage.where.append(f"({' OR '.join(f'{sql} IS NOT NULL' for sql in present)})")
     unnest(stage, grain.lists)
-    identity = [stage.scope.value(part) for part in (*grain.rows, *grain.lists)]
+    identity = [*map(stage.scope.value, grain.rows), *map(stage.scope.value, grain.lists)]
     return _Branch(stage, values, presence, identity if many else [], is_filled)
 
 

@@ -69,9 +69,8 @@ def joined(
 
     # The conditions on to-many tables that are not shown become a semi-join.
     used = joins.leading_to([*required, *optional], hops)
-    apart = {hop.end for hop in many if hop not in used}
-    for hop in hops:
-        apart |= {hop.end} if hop.start in apart else set()
+    unused = {hop for hop in many if hop not in used}
+    apart = {hop.end for hop in hops if unused.intersection(joins.leading_to([hop.end], hops))}
     tested = [condition for condition in conditions if apart.intersection(rows_in([condition]))]
     if any(hop in many and hop not in inner for hop in used) or set(unnested) & set(own_parts(tested)):
         apart, tested = set(), []  # the caller tells the rows apart anyway
@@ -79,10 +78,7 @@ def joined(
 
     entry = None if apart else _entry(things, rows_in(conditions), tree, hops, model)
     if entry:
-        beyond = joins.determined_by(
-            entry.end, [hop for hop in tree if entry not in (hop, hop.reversed())], model
-        )
-        near.sort(key=lambda hop: hop.end in beyond)
+        near.sort(key=lambda hop: entry in joins.leading_to([hop.end], hops))  # no inner join may follow it
         kinds[entry] = "RIGHT JOIN" if entry in inner else "FULL JOIN"
     stage = _stage(context, root, near, kinds, unnested)
     stage.where += [stage.scope.condition(condition) for condition in conditions if condition not in tested]
@@ -153,7 +149,7 @@ def _stage(
 def _join(hop: Hop, kind: str, table: str, scope: Scope, names: Names) -> str:
     link, (source, target) = hop.link, (hop.end, hop.start) if hop.is_backward else (hop.start, hop.end)
     join = joins.join_of(link, scope.model)
-    if join is None:
+    if join is None or join.is_plain:
         pairs = zip(link.columns, link.targets, strict=True)
         tests = (
             Call("=", (Field(source.table, own, source.via), Field(target.table, theirs, target.via)))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from everask.query import checks
-from everask.query.checks import DATES, NAME, NUMBERS, column_of, named, type_of
+from everask.query.checks import DATES, NAME, NUMBERS, column_of, type_of
 from everask.query.data_model import ROW, Column, DataModel
 from everask.query.functions import FUNCTIONS
 from everask.query.periods import span
@@ -83,7 +83,8 @@ class Scope:
             case Field() if expression.column == NAME:
                 return self._name(expression.row)
             case Field():
-                return self._plain(expression.row, column_of(expression, self.model))
+                listed = replace(expression, column=expression.column.removeprefix(checks.ALL_OF))
+                return self._plain(expression.row, column_of(listed, self.model))
             case Constant(value):
                 return literal(value)
             case Period() | Relative():
@@ -114,9 +115,8 @@ class Scope:
         sql = self.operand(expression)
         if wanted in NUMBERS and kind == "boolean":
             return f"{sql}::INTEGER"
-        if wanted == "text" and kind not in ("text", "any") and not isinstance(expression, Row):
-            return f"{sql}::VARCHAR"
-        return self.value(named(expression, self.model)) if wanted == "text" and kind == "row" else sql
+        is_name = isinstance(expression, Field) and expression.column == NAME  # which may be a number
+        return f"{sql}::VARCHAR" if wanted == "text" and (is_name or kind not in ("text", "any")) else sql
 
     def arguments(self, call: Call | Aggregate) -> list[str]:
         wanted = checks.wanted_types(FUNCTIONS[call.function], len(call.arguments))
@@ -138,8 +138,6 @@ class Scope:
             return comparisons.compared(call, self)
         if name == "year" and type_of(first, self.model) == "number":
             return self.value(first)
-        if name == "concat":
-            call = Call(name, tuple(named(part, self.model) for part in call.arguments))
         arguments = self.arguments(call)
         if name == "*" and not any(map(self._is_short, call.arguments)):
             arguments[0] += "::DOUBLE"  # the product of two decimals may not fit one
@@ -157,10 +155,11 @@ class Scope:
         if call.function == "<>":
             return f"NOT {self._has_item(column, Call('=', call.arguments))}"
         cell, item = self.cell(column.row, column.column), quoted("·item")
-        if any(isinstance(part, Select) for part in checks.parts(call)):  # a lambda may hold no query
-            test = self.knowing({column: item}).condition(call)
-            return f"EXISTS (SELECT 1 FROM unnest({cell}) AS items({item}) WHERE {test})"
         test = self.knowing({column: item}).condition(call)
+        if isinstance(other := call.arguments[1], Constant) and test == f"{item} = {literal(other.value)}":
+            return f"coalesce(list_contains({cell}, {literal(other.value)}), false)"
+        if any(isinstance(part, Select) for part in checks.parts(call)):  # a lambda may hold no query
+            return f"EXISTS (SELECT 1 FROM unnest({cell}) AS items({item}) WHERE {test})"
         return f"coalesce(list_bool_or([{test} FOR {item} IN {cell}]), false)"
 
     def _plain(self, row: Row, column: Column) -> str:

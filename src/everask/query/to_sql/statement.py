@@ -10,6 +10,7 @@ from everask.query.relational import Aggregate, Call, Expression, Field, Order, 
 from everask.query.to_sql import windows
 from everask.query.to_sql.grouping import aggregates_in, all_keys, grouped
 from everask.query.to_sql.joining import joined, root_of
+from everask.query.to_sql.naming import with_names
 from everask.query.to_sql.scope import Context, Scope
 from everask.query.to_sql.stage import Stage, lines
 from everask.query.to_sql.windows import Timeline, sort_keys
@@ -34,11 +35,17 @@ def is_grouped(select: Select) -> bool:
 
 
 def statement(select: Select, context: Context) -> str:
-    shown = [named(part, context.model) for part in shown_columns(select, context.model)]
+    model, select = context.model, with_names(select, context.model)
+    shown = [named(part, model) for part in shown_columns(select, model)]
+    for at, part in enumerate(shown):  # a record is one row, whatever its lists hold
+        is_list = isinstance(part, Field) and checks.column_of(part, model).is_list
+        if isinstance(part, Field) and is_list and part not in (*select.keys, *select.measures):
+            shown[at] = replace(part, column=checks.ALL_OF + part.column)
     return _statement(select, shown, context, is_ordered=True)
 
 
 def inner_statement(select: Select, context: Context, is_set: bool) -> str:
+    select = with_names(select, context.model)
     is_one_row = not select.keys and all(map(has_aggregate, select.measures))
     if not is_set and (not is_one_row or all_keys((), select.measures)):
         limit = 1 if select.limit is None else min(select.limit, 1)
@@ -53,9 +60,7 @@ def _recorded(part: Expression) -> Row | None:
 
 def _statement(select: Select, shown: list[Expression], context: Context, is_ordered: bool) -> str:
     model = context.model
-    order = [
-        replace(by, by=named(by.by, model)) for by in select.order if rows_in([by.by]) or has_aggregate(by.by)
-    ]
+    order = [by for by in select.order if rows_in([by.by]) or has_aggregate(by.by)]
     asked = [_recorded(part) or part for part in (*select.keys, *select.measures)]
     tests = conjuncts(select.having)
     build = _groups if is_grouped(select) else _listing
@@ -136,7 +141,9 @@ def _listing(
         return stage, order, [], Timeline([], [])
     root = root_of(rows, select.where, context.model)
     stage, many, _ = joined(context, root, rows, select.where)
-    identity = [root, *many]
+    identity: list[Expression] = [root, *many]
+    if not context.model.table(root.table).is_ordered:
+        identity.insert(0, named(root, context.model))
     return (
         stage,
         order,
@@ -171,9 +178,9 @@ def _unknown(expressions: Sequence[Expression], scope: Scope) -> list[Expression
 
 def _columns(expression: Expression, scope: Scope) -> list[Expression]:
     """What the next stage needs of this one, to work the expression out."""
-    if expression in scope.known or (rows_in([expression]) and not has_window(expression)):
-        return [expression]
     arguments = expression.arguments if isinstance(expression, Call) else ()
+    if expression in scope.known or isinstance(expression, Field | Row) or any(map(scope.is_list, arguments)):
+        return [expression]
     return [part for argument in arguments for part in _columns(argument, scope)]
 
 

@@ -127,7 +127,29 @@ def _join(table: Table, join: Join) -> model.Join:
         else (join_iri(table.name, join.table.name), join.label)
     )
     targets = () if join.targets[0].left_out else _headers(join.targets)
-    return model.Join(iri, label, _headers(join.columns), join.table.name, targets, _link(table, join))
+    return model.Join(
+        iri,
+        label,
+        _headers(join.columns),
+        join.table.name,
+        targets,
+        _link(table, join),
+        _is_plain(table, join),
+    )
+
+
+def _is_plain(table: Table, join: Join) -> bool:
+    pairs = list(zip(join.columns, join.targets, strict=True))
+    if not join.table.blocks or any(
+        own.separator or _is_secret(own) or _is_secret(theirs) or own.stored_as != theirs.stored_as
+        for own, theirs in pairs
+    ):
+        return False
+    same = " AND ".join(
+        f"k{at}::{c.stored_as} = theirs.{c.cell}::{c.stored_as}" for at, c in enumerate(join.targets)
+    )
+    both = f"{join.links} AS own LEFT JOIN {join.table.relation} AS theirs ON {same}"
+    return bool(table.db.value(f"SELECT bool_and(own.target IS NOT DISTINCT FROM theirs.rowid) FROM {both}"))
 
 
 def _described(table: Table) -> model.Table:
