@@ -4,6 +4,7 @@ import json
 
 import pytest
 from conftest import labels
+from test_large_tables import sampled
 from test_lasting_lessons import BOB, NUMBERED, SORTED, STAFF, exported, reload, set_day, sure  # noqa: F401
 
 from everask import EveraskError, Example, Workspace
@@ -381,3 +382,37 @@ def test_the_server_takes_sql_and_keeps_none_if_one_is_refused(reload, tmp_path,
     assert "delete" in refused.json()["error"].lower()
     assert client.get("/api/lessons").json() == []
     assert client.post("/api/lessons", json=[good]).json()[0]["sql"] == IN_WEST
+
+
+def test_an_export_serves_a_renamed_table_by_its_answers(reload, tmp_path):
+    workspace = reload(staff=STAFF)
+    confirm(workspace, "What does Bob Ray take home?", BOBS)
+    other = reload("other", people=STAFF)
+    other.teach(exported(workspace, tmp_path / "lessons.jsonl"))
+    assert sure(other, "What does Bob Ray take home?") == {"40000"}
+
+
+def test_a_name_in_two_columns_and_a_row_by_its_name_are_followed(reload):
+    staff = "First Name,Last Name,Salary/Ann,Lee,30000/Bob,Ray,40000/Bob,Fox,20000"
+    workspace = reload(staff=staff)
+    sql = """select 2 * salary from staff where "First Name" = 'Bob' and "Last Name" = 'Ray'"""
+    confirm(workspace, "double pay of Bob Ray", sql)
+    by_row = Select(
+        measures=(Field("staff", "Salary"),), where=Call("=", (Row("staff"), Constant("Bob Ray")))
+    )
+    workspace.teach([Example("whack of Bob Ray", queries=[codec.dumps(by_row)])])
+    assert sure(workspace, "double pay of Ann Lee") == {"60000"}
+    assert sure(workspace, "whack of Bob Fox") == {"20000"}
+    workspace = reload(staff=f"{staff}/Bob,Ray,1")
+    assert 'which "Bob Ray"' in workspace.ask("double pay of Bob Ray").reason
+    assert 'which "Bob Ray"' in workspace.ask("whack of Bob Ray").reason
+
+
+def test_a_template_takes_a_value_that_is_outside_a_large_tables_sample(reload):
+    rows = "".join(f"/A{n},{'West' if n % 2 else 'East'},Part {n % 90}x,2,{n},2026-01-01" for n in range(300))
+    with sampled():
+        workspace = reload(orders=ORDERS.partition("/")[0] + rows)
+    assert workspace.answerer.graph.is_searched_roughly
+    confirm(workspace, "takings on Part 1x", f"{REVENUE} where product = 'Part 1x'")
+    assert sure(workspace, "takings on Part 77x") == {str(2 * (77 + 167 + 257))}
+    assert recalled(workspace, "takings on West")[0] == (((45_000,),), False)

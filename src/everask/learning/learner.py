@@ -23,7 +23,7 @@ from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Journal, Lesson, Position
 from everask.journal.derived import StoredDigest, StoredModel
 from everask.learning.cases import Case
-from everask.learning.supervision import Supervisor, phrase_of
+from everask.learning.digesting import Digester, phrase_of
 from everask.learning.training import Trained, train
 from everask.models.encoder import Vectors
 from everask.progress import Progress, silent
@@ -169,7 +169,7 @@ class Learner:
                     self._add(lesson, _decoded(Digest.from_json, stored[lesson.id]))
                     continue
                 progress("Learning", done / len(lessons))
-                digest, case = Supervisor(answerer, sparql).explain(
+                digest, case = Digester(answerer, sparql).digest(
                     _as_understood(lesson, outdated().get(lesson.id))
                 )
                 self._add(lesson, digest)

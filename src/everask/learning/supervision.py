@@ -1,7 +1,6 @@
 """Weak supervision: from a question and its answer to the queries that may have been meant."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +11,7 @@ from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.answers import SEPARATOR, Answers
 from everask.answering.memory.digest import Digest, Fit
-from everask.answering.memory.terms import Definition, Gap, threshold
+from everask.answering.memory.terms import Gap, threshold
 from everask.answering.ranker import Floats, shipped_ranker
 from everask.answering.recollection import Recollection
 from everask.answering.search.states import Defined, Proposal, Use
@@ -25,7 +24,6 @@ from everask.journal import Lesson
 from everask.learning import induction, thresholds
 from everask.learning.alignment import align
 from everask.learning.cases import Case
-from everask.learning.selects import Meant, SelectLesson
 from everask.query import algebra as q
 from everask.query import codec
 from everask.query.codec import AnyQuery
@@ -43,71 +41,15 @@ def rewards(scores: Floats) -> Floats:
     return earned
 
 
-def phrase_of(term: Lesson, answerer: Answerer) -> str:
-    return " ".join(answerer.analyse(term.question).question.lemmas)
-
-
 class Supervisor:
     def __init__(self, answerer: Answerer, sparql: SparqlRunner) -> None:
         self._answerer, self._graph, self._sparql = answerer, answerer.graph, sparql
         self._anchoring = answerer.anchoring
 
-    def explain(self, lesson: Lesson) -> tuple[Digest, Case | None]:
-        blank, selects = (
-            Digest(lesson.id, question_key(lesson.question), ()),
-            SelectLesson(lesson, self._answerer),
-        )
-        try:
-            if lesson.kind == "defined":
-                return blank._replace(definition=self._definition(lesson)), None
-            if lesson.kind == "rejected":
-                digest, case = self._searched(lesson)
-                against = tuple(selects.against(self._queries(lesson)))
-                return digest._replace(selects=against, problem=None if against else digest.problem), case
-            meant = selects.stated()
-            digest, case = self._beside(meant, lesson, selects) if meant else self._searched(lesson)
-            if not (meant or lesson.queries) and (meant := selects.parsed(ENOUGH)):
-                is_sound = digest.f1 > 0.99 and not digest.fits[0].chancy
-                if meant.f1 < digest.f1 or (is_sound and meant.is_common):
-                    meant = None
-                elif digest.f1 < 0.99:
-                    digest, case = blank, None
-            if meant:
-                own = tuple(filter(None, [selects.template(meant)]))
-                digest = digest._replace(f1=meant.f1, problem=None, select=meant.stored, selects=own)
-            if digest.f1 > 0.99 and digest.queries and (digest.selects or case):
-                wrong = selects.contradicted(digest.queries[0])
-                digest = digest._replace(selects=(*digest.selects, *selects.against(wrong)))
-            return digest, case
-        except Lost:
-            return self._imported(lesson) or (blank._replace(f1=1, select=lesson.queries[0]), None)
-        except Unavailable as error:
-            if not isinstance(error, Incomplete):
-                raise  # the lesson is not at fault, so it is tried again
-            return blank._replace(problem=error.args[0]), None
-        except EveraskError as error:
-            return blank._replace(problem=str(error)), None
-
-    def _imported(self, lesson: Lesson) -> tuple[Digest, Case | None] | None:
-        """Where a picked `Select` was exported from another schema, its answers may still serve."""
-        is_imported = lesson.kind == "picked" and lesson.answers is not None
-        if not is_imported or self._anchoring.supports(codec.loads(lesson.queries[0])):
-            return None
-        digest, case = self.explain(replace(lesson, kind="example", queries=[], sparql=None, sql=None))
-        return (digest, case) if digest.f1 > 0.99 else None
-
-    def _beside(self, meant: Meant, lesson: Lesson, selects: SelectLesson) -> tuple[Digest, Case | None]:
-        """What the rule search learns from a `Select`: as from its answer typed in, but on its columns only."""
-        if meant.is_searchable and selects.template(meant):
-            typed = replace(lesson, kind="example", answers=meant.cells, queries=[], sparql=None)
-            digest, case = self._searched(typed, partial(selects.agrees, meant))
-            if digest.f1 > 0.99:
-                return digest, case
-        return Digest(lesson.id, question_key(lesson.question), ()), None
-
-    def _searched(
+    def explain(
         self, lesson: Lesson, allows: Callable[[q.Query], bool] = lambda query: True
     ) -> tuple[Digest, Case | None]:
+        """By the rule search. A query that `allows` refuses counts as wrong, whatever its answer."""
         key = question_key(lesson.question)
         try:
             with self._graph.asking():
@@ -123,7 +65,7 @@ class Supervisor:
             return self._verbatim(lesson) or Digest(lesson.id, key, (), problem=str(error)), None
         f1, likeliest = float(np.nanmax(case.scores, initial=0)), codec.loads(fits[0].query)
         if (verbatim := self._verbatim(lesson)) and (
-            case.scores[case.fits[0]] < 0.99 or _constants(likeliest) != _constants(self._queries(lesson)[0])
+            case.scores[case.fits[0]] < 0.99 or _constants(likeliest) != _constants(self.queries(lesson)[0])
         ):
             return verbatim, None
         return Digest(lesson.id, key, tuple(fits), f1, None, tuple(gaps)), case
@@ -137,21 +79,6 @@ class Supervisor:
             return None
         return Digest(lesson.id, question_key(lesson.question), (Fit(lesson.queries[0], (), "", 1),), 1)
 
-    def _definition(self, lesson: Lesson) -> Definition:
-        """From the query that its meaning was read as when it was stated."""
-        query, select = self._anchoring.usable(lesson.queries[0]), "".join(lesson.queries[1:2])
-        term = Definition(phrase_of(lesson, self._answerer), lesson.queries[0], "", False, select)
-        if not isinstance(query, q.Selection) or isinstance(query, q.Entity | q.Value):
-            return term
-        members, schema = self._graph.walk().members(query), self._graph.schema
-        outermost = (part for part in q.subqueries(query) if isinstance(part, q.Follow | q.Class))
-        first = next(outermost, None)
-        if classes := schema.common_classes(members):
-            return term._replace(iri=self._graph.iri_of(classes[0]))
-        if isinstance(first, q.Follow):
-            return term._replace(iri=first.step.property, inverse=not first.step.inverse)
-        return term._replace(iri=first.iri if first else "")
-
     def _explain(
         self, lesson: Lesson, allows: Callable[[q.Query], bool]
     ) -> tuple[list[Fit], Case, list[Gap]]:
@@ -160,7 +87,7 @@ class Supervisor:
         )
         unaided, gaps = len(readings), list[Gap]()
         if lesson.kind == "rejected":
-            wrong = Answers(self._graph, map(self._anchoring.result, self._queries(lesson)))
+            wrong = Answers(self._graph, map(self._anchoring.result, self.queries(lesson)))
             scores = [0 if r.proposal.result in wrong else np.nan for r in readings]
             if 0 not in scores:
                 raise EveraskError("none of the rejected answers is proposed any more")
@@ -217,7 +144,7 @@ class Supervisor:
             gaps,
         )
 
-    def _queries(self, lesson: Lesson) -> list[AnyQuery]:
+    def queries(self, lesson: Lesson) -> list[AnyQuery]:
         """Those that hold in today's data. Where the schema is another, the lesson's answers may still serve."""
         found = []
         for stored in lesson.queries:
@@ -234,7 +161,7 @@ class Supervisor:
     def _target(self, lesson: Lesson) -> Target:
         """What the query gives on today's data comes before the answers that were written down."""
         graph, language, answers = self._graph, self._answerer.language, lesson.answers
-        for query in self._queries(lesson):
+        for query in self.queries(lesson):
             if not isinstance(query, Select):
                 return Target.of_result(graph.walk().run(query), graph, language)
         if lesson.sparql:
@@ -275,7 +202,7 @@ class Supervisor:
     ) -> dict[int, float]:
         """The words and the other lessons decide among the queries that fit; a smaller one is likelier."""
         earned, odds = rewards(case.scores), dict[tuple[object, ...], tuple[float, int]]()
-        own = self._queries(lesson)
+        own = self.queries(lesson)
         for index in np.flatnonzero(earned > 0.2).tolist():
             proposal = readings[index].proposal
             named = proposal.query in own or (
