@@ -25,7 +25,7 @@ from everask.query.relational import (
 from everask.query.to_sql import to_sql
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.load import load_tables
-from tests.tabular import write
+from tabular import write
 
 FILES = {
     "customers.csv": """customer_id,name,region,since year,tags,is_member

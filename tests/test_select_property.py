@@ -13,8 +13,8 @@ from everask import Workspace
 from everask.engines.sql.relations import relations_of
 from everask.query.joins import default_links
 from everask.query.relational import Field, Order, Period, Relative, Row, Select
-from tests.slow_select import Reference, SlowSelect, rounded
-from tests.test_select import call, of
+from slow_select import Reference, SlowSelect, rounded
+from test_select import call, of
 
 QUERIES = int(os.environ.get("EVERASK_RANDOM_QUERIES", "250"))
 TODAY = date(2021, 2, 10)
@@ -224,7 +224,7 @@ class Inventor:
         )
 
 
-@pytest.mark.parametrize("write", [write_tables])
+@pytest.mark.parametrize("write", [write_tables, write_graph])
 def test_random_queries_agree_with_plain_loops(tmp_path, write):
     tables = invent_tables()
     with Workspace.create(tmp_path / "workspace", write(tmp_path, tables)) as workspace:

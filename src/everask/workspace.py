@@ -12,6 +12,7 @@ from everask.answering.answerer import Answerer
 from everask.answering.conditions import Edit
 from everask.answering.reply import Candidate, Reply
 from everask.answering.summary import Summary, summarise
+from everask.engines.sql.relations import relations_of
 from everask.errors import Busy, EveraskError
 from everask.examples import Example
 from everask.journal import Journal
@@ -186,7 +187,7 @@ class Workspace:
 
     def query(self, sql: str) -> Candidate:
         """Answer a SELECT over the tables' own names. It is translated, and its own text is never run."""
-        select = from_sql(sql, self.answerer.graph.model)
+        select = from_sql(sql, relations_of(self.answerer.graph).model)
         is_chinese = any(has_han(part.column) for part in parts(select) if isinstance(part, Field))
         candidate = self.answerer.candidate(select, chinese() if is_chinese else english(), 1, "query")
         _ = candidate.result  # a query that cannot run is refused here

@@ -35,12 +35,10 @@ class CellTerms:
         return Term(text, text)
 
     def _with_iris(self, table: str, terms: list[Term | None]) -> list[Term | None]:
-        from everask.engines.sql.rows import iris_shown_as  # DuckDB is slow to import
-
         labels = {term.label for term in terms if term}
         if len(labels) > _MOST_LOOKED_UP:
             return terms
         if fresh := {label for label in labels if (table, label) not in self._iris}:
-            iris = iris_shown_as(self._relations.database, self._relations.model.table(table), fresh)
+            iris = self._relations.iris(table, fresh)
             self._iris |= {(table, label): iris.get(label, label) for label in fresh}
         return [term and Term(term.label, self._iris[table, term.label]) for term in terms]

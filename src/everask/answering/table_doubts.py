@@ -33,7 +33,7 @@ class TableDoubts:
 
     def _probes(self, best: Candidate) -> Iterator[Probe]:
         if isinstance(best, SelectCandidate):
-            return SelectProbe.each(best, self._model)
+            return SelectProbe.each(best, best.relations.model)
         assert not isinstance(best.query, Select)
         return GraphProbe.each(best.query, self._graph)
 

@@ -30,7 +30,7 @@ from everask.query.algebra import (
     steps_of,
     subqueries,
 )
-from everask.query.data_model import DataModel
+from everask.query.data_model import DATABASE, DataModel
 
 TABLE_NOTES, ENDPOINT, SAMPLE = "tables.txt", "endpoint.json", "sample.json"
 Outcome = TypeVar("Outcome")
@@ -43,6 +43,10 @@ class Graph:
         self.schema = Schema(folder)
         self.names, self.additions = Names(folder), Additions.read(folder)
         self.model = DataModel.read(folder)
+        self.tables_file = np.memmap(folder / DATABASE, mode="r") if self.model.tables else None
+        """Mapped, so that it outlives its name though nobody has opened it yet."""
+        self.indexed = self.store, self.schema, self.labels
+        """As the snapshot holds them, though a subclass replaces those three."""
         self.index: Graph = self
         """The part of the data that is on this computer."""
 

@@ -24,7 +24,8 @@ def meanings(text: str, answerer: Answerer) -> list[AnyQuery]:
     """
     if name := _name(text, answerer):
         return [name]
-    readers, errors = [_plain_words, _formula] if answerer.graph.model.tables else [_plain_words], []
+    has_tables = bool(relations_of(answerer.graph).model.tables)
+    readers, errors = [_plain_words, _formula] if has_tables else [_plain_words], []
     for read in reversed(readers) if _LIKE_SQL.search(text) else readers:
         try:
             meaning = read(text, answerer)

@@ -136,7 +136,7 @@ class SelectLesson:
 
     def agrees(self, meant: Meant, query: q.Query) -> bool:
         """Whether a reading of the rule search keeps to the `Select`'s columns, besides names and joins."""
-        model = self._answerer.graph.model
+        model = relations_of(self._answerer.graph).model
         own = {part.column for part in codec.parts(meant.select) if isinstance(part, Field)}
         steps = (part for part in codec.parts(query) if isinstance(part, q.Step))
         return all(

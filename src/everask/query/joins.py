@@ -135,8 +135,10 @@ def _tree(model: DataModel, rows: list[Row]) -> tuple[Hop, ...]:
 
     links = [link for link in default_links(model) if link.table != link.target]
     places = {link: at for at, link in enumerate(links)}
-    leaving = dict[Row, list[Hop]]()
-    for hop in (Hop(link, instance(link.table), instance(link.target)) for link in links):
+    leaving, preferred = dict[Row, list[Hop]](), dict[tuple[str, str], Link]()
+    for link in links:
+        preferred.setdefault((link.table, link.target), link)
+    for hop in (Hop(link, instance(link.table), instance(link.target)) for link in preferred.values()):
         leaving.setdefault(hop.start, []).append(hop)
         leaving.setdefault(hop.end, []).append(hop.reversed())
 
@@ -171,15 +173,22 @@ def _grown(
 
     reached, tree = attached(start), list[Hop]()
     while missing := {row for end in ends.difference(reached) for row in attached(end)}:
-        paths, waiting = {row: list[Hop]() for row in reached}, deque(reached)
-        while waiting and waiting[0] not in missing:
-            row = waiting.popleft()
-            for hop in leaving.get(row, ()):
-                if hop.end not in paths and (may_go_back or not hop.is_backward):
-                    paths[hop.end] = [*paths[row], hop]
-                    waiting.append(hop.end)
-        if not waiting:
+        if (path := _shortest(reached, missing, leaving, may_go_back)) is None:
             return None
-        tree += paths[waiting[0]]
-        reached += [row for hop in paths[waiting[0]] for row in attached(hop.end)]
+        tree += path
+        reached += [row for hop in path for row in attached(hop.end)]
     return tree
+
+
+def _shortest(
+    starts: list[Row], ends: set[Row], leaving: dict[Row, list[Hop]], may_go_back: bool
+) -> list[Hop] | None:
+    paths, waiting = {row: list[Hop]() for row in starts}, deque(starts)
+    while waiting:
+        for hop in leaving.get(row := waiting.popleft(), ()):
+            if (may_go_back or not hop.is_backward) and hop.end not in paths:
+                paths[hop.end] = [*paths[row], hop]
+                if hop.end in ends:
+                    return paths[hop.end]
+                waiting.append(hop.end)
+    return None

@@ -26,16 +26,18 @@ def relation_of(table: Table) -> str:
 class Database:
     """It keeps its file open, so it outlives the snapshot's folder. Any thread may use it."""
 
-    def __init__(self, folder: Path, is_timed: bool = True) -> None:
-        self._path, self._is_timed = (folder / DATABASE).absolute(), is_timed
+    def __init__(self, folder: Path | None, is_timed: bool = True) -> None:
+        """Without a folder it has no file, and only what `_prepare` makes."""
+        self._path, self._is_timed = (folder / DATABASE).absolute() if folder else None, is_timed
         self._connections = {os.getpid(): self._connect()}
         """By process. A forked one must not close its parent's, which would wait for threads that it lacks."""
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         settings: dict[str, Any] = {"autoload_known_extensions": False, "autoinstall_known_extensions": False}
         connection = duckdb.connect(config=settings | {"memory_limit": _MEMORY, "temp_directory": ""})
+        attached = f"{text(str(self._path))} AS snapshot (READ_ONLY)" if self._path else "':memory:' AS snapshot"
         try:
-            connection.execute(f"ATTACH {text(str(self._path))} AS snapshot (READ_ONLY)")
+            connection.execute(f"ATTACH {attached}")
         except duckdb.Error as error:
             raise OSError(str(error)) from error
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
@@ -44,15 +46,20 @@ class Database:
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         if (process := os.getpid()) not in self._connections:
             inherited = next(iter(self._connections.values()))
-            self._connections[process] = self._connect() if self._path.exists() else inherited
-        return self._connections[process].cursor().execute("USE snapshot")
+            self._connections[process] = inherited if self._path and not self._path.exists() else self._connect()
+        return self._connections[process].cursor().execute("SET search_path = 'memory.main,snapshot.main'")
 
-    def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched]) -> Fetched:
+    def _prepare(self, cursor: duckdb.DuckDBPyConnection, sql: str) -> None:
+        """Make whatever a user's query names that is not in the file."""
+
+    def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched], is_users: bool = False) -> Fetched:
         with self._cursor() as cursor:
             alarm = threading.Timer(SECONDS, cursor.interrupt)
             if self._is_timed:
                 alarm.start()
             try:
+                if is_users:
+                    self._prepare(cursor, sql)
                 return fetch(cursor.execute(sql))
             except duckdb.InterruptException as error:
                 raise Incomplete(f"the query did not finish within {SECONDS:g} seconds") from error
@@ -67,7 +74,7 @@ class Database:
     def first_rows(self, sql: str, most: int) -> list[tuple[Any, ...]]:
         """Of a user's query, whose figures may overflow or whose types may clash."""
         try:
-            return self._run(sql, lambda cursor: cursor.fetchmany(most))
+            return self._run(sql, lambda cursor: cursor.fetchmany(most), is_users=True)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:
             cause = str(error).splitlines()[0]
             raise EveraskError(

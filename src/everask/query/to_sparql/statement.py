@@ -22,7 +22,8 @@ from everask.query.to_sparql.expressions import Scope, total
 from everask.query.to_sparql.patterns import Context, Lines, Pattern, Unsayable, block
 from everask.query.to_sql import is_grouped, shown_columns
 from everask.query.to_sql.grouping import aggregates_in, all_keys
-from everask.query.to_sql.joining import lists_in, root_of
+from everask.query.to_sql.joining import root_of
+from everask.query.to_sql.scope import lists_in
 
 
 def statement(select: Select, context: Context, variable: str | None) -> Lines:

@@ -13,8 +13,8 @@ from everask.query.checks import children, has_aggregate, has_window, own_parts,
 from everask.query.data_model import DataModel
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
-from everask.query.to_sql.joining import joined, lists_in, root_of, unnest
-from everask.query.to_sql.scope import Context, Scope
+from everask.query.to_sql.joining import joined, root_of, unnest
+from everask.query.to_sql.scope import Context, Scope, lists_in
 from everask.query.to_sql.stage import Names, Stage, aliased, heading, over
 
 _ADDITIVE = frozenset({"count", "count_distinct", "sum"})

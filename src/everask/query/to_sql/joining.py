@@ -22,17 +22,6 @@ class Joined(NamedTuple):
     """Whether things that no row of the root refers to are there too, beside a blank root."""
 
 
-def lists_in(expressions: Iterable[Expression | None], model: DataModel) -> list[Field]:
-    """The list columns whose items are meant, as against those that are only tested for one."""
-    found = list[Field]()
-    for expression in expressions:
-        if isinstance(expression, Field) and column_of(expression, model).is_list:
-            found.append(expression)
-        elif isinstance(expression, Call) and FUNCTIONS[expression.function].gives != "boolean":
-            found += lists_in(expression.arguments, model)
-    return list(dict.fromkeys(found))
-
-
 def root_of(shown: Sequence[Row], where: Expression | None, model: DataModel) -> Row:
     """The instance whose rows a listing of these has: that from which the fewest hops are to many."""
     tree = joins.tree_of(model, [*shown, *rows_in([where])])

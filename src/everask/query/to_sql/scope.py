@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -47,6 +47,17 @@ def filled(template: str, arguments: Sequence[str], declared: int, **more: str) 
     return template.replace("( ", "(").format(*arguments, rest=rest, **more)
 
 
+def lists_in(expressions: Iterable[Expression | None], model: DataModel) -> list[Field]:
+    """The list columns whose items are meant, as against those that are only tested for one."""
+    found = list[Field]()
+    for expression in expressions:
+        if isinstance(expression, Field) and column_of(expression, model).is_list:
+            found.append(expression)
+        elif isinstance(expression, Call) and FUNCTIONS[expression.function].gives != "boolean":
+            found += lists_in(expression.arguments, model)
+    return list(dict.fromkeys(found))
+
+
 @dataclass
 class Scope:
     context: Context
@@ -65,13 +76,10 @@ class Scope:
     def cell(self, row: Row, column: str) -> str:
         return self.prefixes[row] + quoted(column)
 
-    def is_list(self, expression: Expression) -> bool:
-        """Whether it is a list column that has not been unnested."""
-        return (
-            isinstance(expression, Field)
-            and expression not in self.known
-            and column_of(expression, self.model).is_list
-        )
+    def lists(self, expressions: Iterable[Expression]) -> list[Field]:
+        """Those of `lists_in` that have not been unnested."""
+        unknown = (expression for expression in expressions if expression not in self.known)
+        return [column for column in lists_in(unknown, self.model) if column not in self.known]
 
     def value(self, expression: Expression) -> str:
         """A row's is its number, and a list's is the text of its items."""
@@ -130,10 +138,8 @@ class Scope:
             return "(" + f" {function.sql} ".join(map(self.value, call.arguments)) + ")"
         if name == "not":
             return f"NOT ({self.value(first)})"
-        if name in ("=", "<>") and self.is_list(call.arguments[1]) and not self.is_list(first):
-            return self._call(Call(name, call.arguments[::-1]))
-        if isinstance(first, Field) and self.is_list(first) and name in checks.COMPARISONS | _SEARCHES:
-            return self._has_item(first, call)
+        if name in checks.COMPARISONS | _SEARCHES and (lists := self.lists(call.arguments)):
+            return self._has_item(lists[0], call)
         if name in checks.COMPARISONS:
             return comparisons.compared(call, self)
         if name == "year" and type_of(first, self.model) == "number":
@@ -154,7 +160,7 @@ class Scope:
         """A list passes a test if any item does, and is unequal to what it does not have."""
         if call.function == "<>":
             return f"NOT {self._has_item(column, Call('=', call.arguments))}"
-        cell, item = self.cell(column.row, column.column), quoted("·item")
+        cell, item = self.cell(column.row, column.column), quoted(f"·{column.column}")
         test = self.knowing({column: item}).condition(call)
         if isinstance(other := call.arguments[1], Constant) and test == f"{item} = {literal(other.value)}":
             return f"coalesce(list_contains({cell}, {literal(other.value)}), false)"

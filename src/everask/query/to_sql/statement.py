@@ -179,7 +179,7 @@ def _unknown(expressions: Sequence[Expression], scope: Scope) -> list[Expression
 def _columns(expression: Expression, scope: Scope) -> list[Expression]:
     """What the next stage needs of this one, to work the expression out."""
     arguments = expression.arguments if isinstance(expression, Call) else ()
-    if expression in scope.known or isinstance(expression, Field | Row) or any(map(scope.is_list, arguments)):
+    if expression in scope.known or isinstance(expression, Field | Row) or (scope.lists(arguments) and not has_window(expression)):
         return [expression]
     return [part for argument in arguments for part in _columns(argument, scope)]
 

@@ -77,7 +77,9 @@ def sort_keys(order: Sequence[Order], scope: Scope) -> str:
     keys = dict[str, bool]()
     for by in order:
         sql = scope.value(by.by)
-        if isinstance(by.by, Call) and by.by.function == "weekday":
+        if isinstance(by.by, Field) and scope.lists([by.by]):
+            sql = f"list_{'max' if by.descending else 'min'}({scope.cell(by.by.row, by.by.column)})"
+        elif isinstance(by.by, Call) and by.by.function == "weekday":
             sql = f"list_position({_WEEKDAYS}, {sql})"
         keys.setdefault(sql, by.descending)
     return ", ".join(sql + " DESC" * descending for sql, descending in keys.items())

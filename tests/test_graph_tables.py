@@ -1,0 +1,128 @@
+"""RDF, and facts accepted from documents, as tables for a `Select`."""
+
+import os
+
+import pytest
+
+from everask import Workspace
+from everask.engines.sql.relations import relations_of
+from everask.query.terms import Term
+from everask.reading.facts import Fact, minted
+from tabular import write
+
+FILMS = """
+@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+:Actor rdfs:subClassOf :Person .
+:ada a :Actor ; rdfs:label "Ada", "艾达"@zh ; :born "1970-03-05"^^xsd:date .
+:bo a :Actor ; rdfs:label "Bo" ; :born "1985"^^xsd:gYear .
+:cy a :Person ; rdfs:label "Cy" ; :born "unknown" .
+:cy2 a :Person ; rdfs:label "Cy" ; :born "1990-01-02"^^xsd:date .
+:acme a :Studio ; rdfs:label "Acme" ; :city "Oslo" .
+:dawn a :Film ; rdfs:label "Dawn" ; :star :ada, :cy ; :owner :acme ; :minutes 90 ; :genre "drama", "war" ; :rating 9, 10 ;
+    :isSilent true ; :shown "2020-01-02T20:30:15Z"^^xsd:dateTime ; :budget [ :amount 1.5 ; :currency "EUR" ] .
+:dusk a :Film ; rdfs:label "Dusk" ; :star :ada, :cy2 ; :owner :cy ; :minutes 120 ; :genre "drama" ; :rating 8 ;
+    :isSilent false ; :budget [ :amount 2.25 ; :currency "EUR" ] .
+"""
+STARS = "FROM Film JOIN Person ON Film.star = Person.name"
+QUERIES = {
+    "SELECT count(*) FROM Person": [(4,)],
+    "SELECT genre, sum(minutes) FROM Film GROUP BY genre": [("drama", 210), ("war", 90)],
+    "SELECT name, shown FROM Film WHERE isSilent": [("Dawn", "2020-01-02 20:30:15")],
+    "SELECT name FROM Person WHERE born < '1986-01-01'": [("Ada",), ("Bo",)],
+    "SELECT name FROM Actor WHERE \"other names\" = '艾达'": [("Ada",)],
+    "SELECT name FROM Film WHERE rating * 10 > 95": [("Dawn",)],
+    "SELECT name, rating FROM Film ORDER BY rating DESC": [("Dawn", "9, 10"), ("Dusk", "8")],
+    "SELECT name, owner FROM Film": [("Dawn", "Acme"), ("Dusk", "Cy")],
+    "SELECT Film.name FROM Film JOIN Studio ON owner = Studio.name WHERE city = 'Oslo'": [("Dawn",)],
+    f"SELECT Film.name {STARS} WHERE born = '1990-01-02'": [("Dusk",)],
+    "SELECT currency, sum(amount) FROM budget GROUP BY currency": [("EUR", 3.75)],
+}
+
+
+def rows(workspace, sql):
+    return list(workspace.query(sql).result.rows)
+
+
+@pytest.fixture(scope="module")
+def films(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("films")
+    with Workspace.create(folder / "workspace", write(folder, {"films.ttl": FILMS})) as workspace:
+        yield workspace
+
+
+def test_classes_are_tables_and_properties_are_columns(films):
+    model = relations_of(films.answerer.graph).model
+    assert [table.name for table in model.tables] == ["Person", "Actor", "Film", "Studio", "budget"]
+    film = model.table("Film")
+    assert {column.label: (column.type, column.is_list) for column in film.columns} == {
+        **dict.fromkeys(["name", "owner", "budget"], ("text", False)),
+        **dict.fromkeys(["star", "genre"], ("text", True)),
+        "rating": ("integer", True),
+        "minutes": ("integer", False),
+        "silent": ("boolean", False),
+        "shown": ("datetime", False),
+    }
+    joins = {(join.label, join.table) for join in film.joins}
+    assert joins == {("star", "Person"), ("owner", "Person"), ("owner", "Studio"), ("budget", "budget")}
+
+
+@pytest.mark.parametrize(("sql", "expected"), QUERIES.items())
+def test_sql_over_rdf(films, sql, expected):
+    assert rows(films, sql) == expected
+
+
+def test_a_thing_keeps_its_iri(films):
+    found = relations_of(films.answerer.graph).iris("Person", {"Ada", "Cy"})
+    assert found == {"Ada": "http://example.org/ada"}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_makes_its_own_tables(films):
+    assert rows(films, "SELECT max(minutes) FROM Film") == [(120,)]
+    if not (child := os.fork()):
+        try:
+            os._exit(rows(films, "SELECT max(minutes) FROM Film")[0][0])
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 120
+
+
+def test_a_graph_without_classes(load):
+    workspace = load(":a :pay 5 ; :boss :b . :b :pay 7 . :c :pay 1 ; :boss :b .")
+    assert rows(workspace, "SELECT sum(pay) FROM thing") == [(13,)]
+    assert rows(workspace, "SELECT name, pay FROM boss") == [("b", 7)]
+
+
+def test_accepted_facts_and_rdf_files_beside_tables(tmp_path):
+    files = {
+        "boats.csv": "boat_id,name,port_id,tons\nB1,Petrel,P1,10\nB2,Tern,,\nB3,Skua,P2,5\n",
+        "ports.csv": "port_id,name\nP1,Bergen\nP2,Oban\n",
+        "films.ttl": FILMS,
+    }
+    with Workspace.create(tmp_path / "workspace", write(tmp_path, files)) as workspace:
+        relations = relations_of(workspace.answerer.graph)
+        port, tons = (Term(c.label, c.iri) for c in map(relations.model.table("boats").column, ("port_id", "tons")))
+        tern, oban = (Term(name, relations.iris(t, {name})[name]) for t, name in (("boats", "Tern"), ("ports", "Oban")))
+        gull, wick, sponsor, bank = (Term(n, minted("thing", n)) for n in ("Gull", "Wick", "sponsor", "Bank"))
+        figure = (tern, tons, Term("2.5", "2.5"), "http://www.w3.org/2001/XMLSchema#decimal")
+        facts = [figure, (tern, port, oban, None), (gull, port, wick, None), (tern, sponsor, bank, None)]
+        workspace.review([Fact(*fact, 0.9, True, []) for fact in facts], train=False)
+
+        joined = "FROM boats JOIN ports USING (port_id)"
+        assert rows(workspace, f"SELECT ports.name, count(*), sum(tons) {joined} GROUP BY 1") == [
+            ("Bergen", 1, 10),
+            ("Oban", 2, 7.5),
+            ("Wick", 1, None),
+        ]
+        assert rows(workspace, "SELECT name, port_id FROM boats WHERE sponsor = 'Bank'") == [("Tern", "P2")]
+        assert rows(workspace, "SELECT sum(minutes) FROM Film") == [(210,)]
+
+
+def test_an_open_workspace_outlives_its_snapshot(tmp_path):
+    files = write(tmp_path, {"boats.csv": "name,tons\nPetrel,10\nSkua,5\n"})
+    with Workspace.create(tmp_path / "workspace", files) as earlier:
+        files[0].write_text("name,tons\nPetrel,1\nSkua,2\n")
+        Workspace.create(tmp_path / "workspace", files).close()
+        assert not earlier.answerer.graph.folder.exists()
+        assert rows(earlier, "SELECT sum(tons) FROM boats") == [(15,)]
