@@ -3,12 +3,12 @@
 import os
 
 import pytest
+from tabular import write
 
 from everask import Workspace
 from everask.engines.sql.relations import relations_of
 from everask.query.terms import Term
 from everask.reading.facts import Fact, minted
-from tabular import write
 
 FILMS = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -19,7 +19,8 @@ FILMS = """
 :cy a :Person ; rdfs:label "Cy" ; :born "unknown" .
 :cy2 a :Person ; rdfs:label "Cy" ; :born "1990-01-02"^^xsd:date .
 :acme a :Studio ; rdfs:label "Acme" ; :city "Oslo" .
-:dawn a :Film ; rdfs:label "Dawn" ; :star :ada, :cy ; :owner :acme ; :minutes 90 ; :genre "drama", "war" ; :rating 9, 10 ;
+:dawn a :Film ; rdfs:label "Dawn" ; :star :ada, :cy ; :owner :acme ; :minutes 90 ; :genre "drama", "war" ;
+    :rating 9, 10 ;
     :isSilent true ; :shown "2020-01-02T20:30:15Z"^^xsd:dateTime ; :budget [ :amount 1.5 ; :currency "EUR" ] .
 :dusk a :Film ; rdfs:label "Dusk" ; :star :ada, :cy2 ; :owner :cy ; :minutes 120 ; :genre "drama" ; :rating 8 ;
     :isSilent false ; :budget [ :amount 2.25 ; :currency "EUR" ] .
@@ -102,8 +103,12 @@ def test_accepted_facts_and_rdf_files_beside_tables(tmp_path):
     }
     with Workspace.create(tmp_path / "workspace", write(tmp_path, files)) as workspace:
         relations = relations_of(workspace.answerer.graph)
-        port, tons = (Term(c.label, c.iri) for c in map(relations.model.table("boats").column, ("port_id", "tons")))
-        tern, oban = (Term(name, relations.iris(t, {name})[name]) for t, name in (("boats", "Tern"), ("ports", "Oban")))
+        port, tons = (
+            Term(c.label, c.iri) for c in map(relations.model.table("boats").column, ("port_id", "tons"))
+        )
+        tern, oban = (
+            Term(name, relations.iris(t, {name})[name]) for t, name in (("boats", "Tern"), ("ports", "Oban"))
+        )
         gull, wick, sponsor, bank = (Term(n, minted("thing", n)) for n in ("Gull", "Wick", "sponsor", "Bank"))
         figure = (tern, tons, Term("2.5", "2.5"), "http://www.w3.org/2001/XMLSchema#decimal")
         facts = [figure, (tern, port, oban, None), (gull, port, wick, None), (tern, sponsor, bank, None)]
@@ -126,3 +131,11 @@ def test_an_open_workspace_outlives_its_snapshot(tmp_path):
         Workspace.create(tmp_path / "workspace", files).close()
         assert not earlier.answerer.graph.folder.exists()
         assert rows(earlier, "SELECT sum(tons) FROM boats") == [(15,)]
+
+
+def test_a_candidate_over_rdf_has_its_things_and_facts(films):
+    found = films.query("SELECT name FROM Film WHERE minutes > 100")
+    assert ([term.label for term in found.answers], found.sparql) == (["Dusk"], None)
+    assert ("http://example.org/dusk", "120") in {
+        (fact.subject.value, fact.object.label) for fact in found.evidence
+    }

@@ -4,6 +4,7 @@
 from datetime import date
 
 import pytest
+from tabular import write
 
 from everask.engines.sql import selecting
 from everask.engines.sql.database import Database
@@ -25,7 +26,6 @@ from everask.query.relational import (
 from everask.query.to_sql import to_sql
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.load import load_tables
-from tabular import write
 
 FILES = {
     "customers.csv": """customer_id,name,region,since year,tags,is_member
@@ -216,6 +216,7 @@ REFUSALS = {
     '"soon" is no date': select(ORDER, where=call("=", PLACED, "soon")),
     "whole year": select(CUSTOMER, where=call("=", SINCE, Relative("month"))),
     "cannot be worked out": select(call("*", call("*", QTY, 2**62), 2**62)),
+    "too large": select(call("+", QTY, 10**400)),
     "shows nothing": select(),
 }
 # fmt: on

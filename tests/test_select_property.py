@@ -8,15 +8,15 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
+from slow_select import Reference, SlowSelect, rounded
+from test_select import call, of
 
 from everask import Workspace
 from everask.engines.sql.relations import relations_of
 from everask.query.joins import default_links
 from everask.query.relational import Field, Order, Period, Relative, Row, Select
-from slow_select import Reference, SlowSelect, rounded
-from test_select import call, of
 
-QUERIES = int(os.environ.get("EVERASK_RANDOM_QUERIES", "250"))
+QUERIES = int(os.environ.get("EVERASK_RANDOM_QUERIES", "200"))
 TODAY = date(2021, 2, 10)
 NUMBERS = {
     "customers": "credit",

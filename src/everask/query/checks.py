@@ -1,6 +1,6 @@
 """The parts and types of a relational query, and whether it makes sense over a data model."""
 
-import math
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -197,8 +197,8 @@ def _check_part(part: Expression, model: DataModel) -> None:
         case Field():
             column_of(part, model)
             _check_row(part.row, model)
-        case Constant(value) if isinstance(value, float) and not math.isfinite(value):
-            raise EveraskError(f"{value} is no number to calculate with. Give a finite one.")
+        case Constant(value) if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
+            raise EveraskError("A number in the query is too large to calculate with. Give a smaller one.")
         case Call():
             _check_arguments(part, model)
         case Aggregate():

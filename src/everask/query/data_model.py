@@ -121,8 +121,8 @@ class Table:
     doubts: tuple[Doubt, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
     """The label of each column that is left out, by the IRI that it would have."""
-    is_ordered: bool = True
-    """Whether its rows come in an order, as a file's do and a graph's do not."""
+    is_of_rdf: bool = False
+    """Whether it is made from the things of an RDF graph, which come in no order."""
 
     @property
     def is_numbered(self) -> bool:

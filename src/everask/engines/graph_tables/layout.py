@@ -6,7 +6,7 @@ stay apart. A property with several values for one thing is a list. Only the sch
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -69,7 +69,9 @@ class Layout:
     def __init__(self, store: Store, schema: Schema, labels: Labels, loaded: DataModel) -> None:
         self._store, self._schema, self._labels, self._loaded = store, schema, labels, loaded
         self._steps = [
-            2 * at for at, info in enumerate(schema.properties) if info.askable and info.iri not in loaded.owners
+            2 * at
+            for at, info in enumerate(schema.properties)
+            if info.askable and info.iri not in loaded.owners
         ]
         self._taken = {table.name.lower() for table in loaded.tables}
         self._classes: dict[int, _Group] = {}
@@ -81,7 +83,9 @@ class Layout:
     def tables(self) -> list[GraphTable]:
         schema = self._schema
         kinds = (trait for iri, trait in schema.class_traits.items() if iri not in self._loaded.owners)
-        for trait in sorted(kinds, key=lambda t: (-schema.class_info(t).count, schema.class_info(t).iri))[:MOST_TABLES]:
+        for trait in sorted(kinds, key=lambda t: (-schema.class_info(t).count, schema.class_info(t).iri))[
+            :MOST_TABLES
+        ]:
             info = schema.class_info(trait)
             name, members = unlike(info.label, self._taken), schema.members(trait)
             self._classes[trait] = _Group(name, info.iri, tuple(info.aliases), members, tuple(info.parents))
@@ -104,7 +108,11 @@ class Layout:
         for nodes in (*map(schema.members, schema.class_traits.values()), *self._ontology()):
             is_loose[nodes] = False
         loose = np.flatnonzero(is_loose).astype(np.int32)
-        ends = {step: store.sources(step ^ 1) for step in steps if len(loose) and self._info(step).kind <= Kind.BLANK}
+        ends = {
+            step: store.sources(step ^ 1)
+            for step in steps
+            if len(loose) and self._info(step).kind <= Kind.BLANK
+        }
         found = {step: nodes[is_loose[nodes]] for step, nodes in ends.items()}
         groups = list[_Group]()
         for step in sorted(found, key=lambda step: (-len(found[step]), self._info(step).iri)):
@@ -123,13 +131,20 @@ class Layout:
         store, instances = self._store, self._store.step_ids.get(Step(rdf.TYPE, inverse=True))
         yield from (store.find(Entity(iri)) for iri in (*store.properties, *self._schema.class_traits))
         for kind in [] if instances is None else store.sources(instances).tolist():
-            if instances is not None and (iri := store.text(kind)).startswith(_ONTOLOGY[1:]) and iri not in _UNTYPED:
+            if (
+                instances is not None
+                and (iri := store.text(kind)).startswith(_ONTOLOGY[1:])
+                and iri not in _UNTYPED
+            ):
                 yield store.follow(np.array([kind], np.int32), instances)
 
     def _table(self, group: _Group) -> GraphTable:
         store, members, own = self._store, group.members, group.name_column
         is_named, is_studied, taken = own == "name", len(members) <= _STUDIED, {own}
-        columns, joins = [Column(own, None, own, "text", "name" if is_named else "identifier", "")], list[Join]()
+        columns, joins = (
+            [Column(own, None, own, "text", "name" if is_named else "identifier", "")],
+            list[Join](),
+        )
         steps = dict[str, int]()
         for step in self._steps_of(members):
             info = self._info(step)
@@ -141,16 +156,26 @@ class Layout:
             column = self._column(unlike(info.label, taken), step, is_list, bool(targets))
             columns.append(column)
             steps[column.name] = step
-            joins += [_join(info.iri, column.label, column.name, target, f"·link {step}") for target in targets]
+            joins += [
+                _join(info.iri, column.label, column.name, target, f"·link {step}") for target in targets
+            ]
         # Without a property between them, an actor meets what refers to people by being one.
         for parent in (parent for parent in self._classes.values() if parent.iri in group.parents):
-            joins += [_join(rdf.TYPE, f"as {words_of(parent.name)}", own, parent, ROW)] * (parent is not group)
+            joins += [_join(rdf.TYPE, f"as {words_of(parent.name)}", own, parent, ROW)] * (
+                parent is not group
+            )
         others = [unlike("other names", taken)] if is_named and self._has_other_names(members) else []
         columns += [Column(name, None, name, "text", "dimension", "", is_list=True) for name in others]
-        date = next((c.name for c in sorted(columns, key=lambda c: c.type == "integer") if c.role == "date"), None)
-        table = Table(group.name, group.iri, words_of(group.name), len(members), tuple(columns), is_ordered=False)
+        date = next(
+            (c.name for c in sorted(columns, key=lambda c: c.type == "integer") if c.role == "date"), None
+        )
+        table = Table(
+            group.name, group.iri, words_of(group.name), len(members), tuple(columns), is_of_rdf=True
+        )
         table = replace(table, names=(own,)) if is_named else replace(table, key=(own,))
-        table = replace(table, aliases=group.aliases, other_names=tuple(others), date=date, joins=tuple(joins))
+        table = replace(
+            table, aliases=group.aliases, other_names=tuple(others), date=date, joins=tuple(joins)
+        )
         return GraphTable(table, members, steps)
 
     def _steps_of(self, members: Nodes) -> list[int]:
@@ -172,13 +197,17 @@ class Layout:
         shapes, counts = np.unique(self._schema.shapes[ends], return_counts=True)
         waiting = Counter[tuple[int, ...]]()
         for shape, count in zip(shapes.tolist(), counts.tolist(), strict=True):
-            waiting[tuple(trait for trait in self._schema.classes_of(shape) if trait in self._classes)] += count
+            waiting[tuple(trait for trait in self._schema.classes_of(shape) if trait in self._classes)] += (
+                count
+            )
         found = [self._reached[step]] if waiting.pop((), 0) and step in self._reached else []
         while waiting and len(found) < _MOST_TARGETS:
             held = Counter[int]()
             for traits, count in waiting.items():
                 held.update(dict.fromkeys(traits, count))
-            best = max(held, key=lambda t: (held[t], -len(self._classes[t].members), len(self._classes[t].parents)))
+            best = max(
+                held, key=lambda t: (held[t], -len(self._classes[t].members), len(self._classes[t].parents))
+            )
             found.append(self._classes[best])
             waiting = Counter({traits: count for traits, count in waiting.items() if best not in traits})
         return found

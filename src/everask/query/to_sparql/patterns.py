@@ -59,6 +59,8 @@ class Pattern:
     def lines(self, root: Row, hops: Sequence[Hop]) -> Lines:
         """`hops` lead away from the root. What they do not reach stays unbound, as in an outer join."""
         subject = self.variable(root)
+        if self._model.table(root.table).is_of_rdf:  # its names and classes are not stated as a table's are
+            raise Unsayable
         lines = [f"{subject} a <{self._model.table(root.table).iri}> ."]
         for part, variable in list(self.variables.items()):
             if isinstance(part, Field) and part.row == root:

@@ -142,7 +142,7 @@ def _listing(
     root = root_of(rows, select.where, context.model)
     stage, many, _ = joined(context, root, rows, select.where)
     identity: list[Expression] = [root, *many]
-    if not context.model.table(root.table).is_ordered:
+    if context.model.table(root.table).is_of_rdf:
         identity.insert(0, named(root, context.model))
     return (
         stage,
@@ -179,7 +179,11 @@ def _unknown(expressions: Sequence[Expression], scope: Scope) -> list[Expression
 def _columns(expression: Expression, scope: Scope) -> list[Expression]:
     """What the next stage needs of this one, to work the expression out."""
     arguments = expression.arguments if isinstance(expression, Call) else ()
-    if expression in scope.known or isinstance(expression, Field | Row) or (scope.lists(arguments) and not has_window(expression)):
+    if (
+        expression in scope.known
+        or isinstance(expression, Field | Row)
+        or (scope.lists(arguments) and not has_window(expression))
+    ):
         return [expression]
     return [part for argument in arguments for part in _columns(argument, scope)]
 
