@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from everask.answering.categories import write_categories
+from everask.answering.proposers.parser.decoding import encoder_files
 from everask.answering.referee import referee_files
 from everask.answering.vocabulary import write_vocabulary
 from everask.graph.graph import SAMPLE, TABLE_NOTES, Graph
@@ -108,3 +109,5 @@ def _write_words(folder: Path, progress: Progress) -> None:
     write_vocabulary(folder, graph, english(), progress)
     write_categories(folder, graph, english())
     referee_files(progress)  # so that asking needs no network
+    if graph.model.tables:
+        encoder_files(progress)

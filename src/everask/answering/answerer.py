@@ -1,9 +1,10 @@
 """From a question to a reply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
@@ -22,6 +23,11 @@ from everask.answering.memory.model import Model
 from everask.answering.memory.rulings import ruling
 from everask.answering.naming import GraphNamer
 from everask.answering.phrasebook import Phrasebook
+from everask.answering.proposers.parser.accounting import Account
+from everask.answering.proposers.parser.proposer import Parse, Parsed, Parser
+from everask.answering.ranking.abstention import SURE as SURE_PARSE
+from everask.answering.ranking.choice import Choice, Ranked
+from everask.answering.ranking.options import parsed_options
 from everask.answering.recollection import Options, Recollection
 from everask.answering.reply import Candidate, Reply
 from everask.answering.select_candidate import SelectCandidate
@@ -46,7 +52,9 @@ from everask.query.wording_select import SelectWording
 MOST_CANDIDATES = 5
 _SETTLED = 0.9
 """Above this confidence, confirming a reply would teach little."""
-_WORTH_A_REQUEST = 0.05
+_WORTH_A_REQUEST, _LENT, _HISTORY = 0.05, 0.5, 200
+_BEYOND_DOUBT = 0.93
+"""Above this confidence in a parse, the graph search is not run."""
 
 
 def _open_graph(snapshot: Path) -> Graph:
@@ -70,6 +78,22 @@ def _size(query: q.Query | Select) -> int:
     return len(list(parts(query) if isinstance(query, Select) else q.subqueries(query)))
 
 
+def _room(leading: Sequence[Candidate]) -> float:
+    """The confidence that is left for the candidates after these."""
+    return min([1 - sum(c.confidence for c in leading), *(c.confidence for c in leading)])
+
+
+class Searched(NamedTuple):
+    """What lessons and the graph search offer."""
+
+    leading: list[Candidate]
+    ranked: Ranked
+    settled: Answers
+    """Those that lead, or were marked wrong."""
+    is_taught: bool
+    """Whether lessons decide how sure the reply is."""
+
+
 class Answerer:
     def __init__(self, snapshot: Path) -> None:
         self.graph, self.language, self.options = _open_graph(snapshot), english(), Options()
@@ -77,6 +101,7 @@ class Answerer:
         self.anchoring = Anchoring(self.graph, self.vocabulary)
         self.memory = Memory(vector_of, Model(), [], self.anchoring)
         self.phrasebook = Phrasebook(self.graph, self.vocabulary)
+        self._parser = Parser(self.graph)
         self._categories = Categories(snapshot, self.graph.index)
 
     def analyse(self, question: str) -> Analysis:
@@ -120,7 +145,26 @@ class Answerer:
 
     def parses(self, analysis: Analysis) -> list[Select]:
         """What the question may mean, likeliest first. A typed answer is explained by one of these."""
-        return [recalled.select for recalled in self.memory.selects(analysis)]
+        return [parse.query for parse in self.parsed(analysis).parses] if self.graph.model.tables else []
+
+    def parsed(self, analysis: Analysis, previous: Select | None = None) -> Parsed:
+        """With the queries that similar questions lend."""
+        parsed = self._parser.parse(analysis, previous, self.memory.formulas(analysis.question))
+        lent = [
+            Parse(select, _LENT * strength, Account(select, parsed.scene), "similar")
+            for select, strength, _ in (() if previous else self.memory.selects(analysis))
+        ]
+        return parsed._replace(parses=sorted([*parsed.parses, *lent], key=lambda parse: -parse.probability))
+
+    def choice(self, analysis: Analysis, parsed: Parsed | None = None) -> Choice:
+        parsed, language = parsed or self.parsed(analysis), analysis.question.language
+
+        def offer(parse: Parse) -> Candidate:
+            spans = parse.account.spans
+            return self.candidate(parse.query, language, 0, parse.source, question=analysis.text, spans=spans)
+
+        least = _WORTH_A_REQUEST if self.graph.is_searched_roughly else 0
+        return Choice(analysis, parsed_options(parsed.parses, least, offer), parsed.unanswerable)
 
     def _given(self, query: q.Query | Select | None, language: Language) -> list[str]:
         """The names of up to two of the things that a query gives."""
@@ -132,24 +176,55 @@ class Answerer:
 
     def follow_up(self, question: str, earlier: str, query: q.Query | Select | None) -> Reply:
         """`query` is what the earlier question was taken to ask."""
-        given = self._given(query, language_of(question))
-        texts = followups.rewritings(self.analyse(question), self.analyse(earlier), given)
+        analysis, given = self.analyse(question), self._given(query, language_of(question))
+        texts = followups.rewritings(analysis, self.analyse(earlier), given)
+        if isinstance(query, Select) and self.graph.model.tables:
+            alone, after = self.parsed(analysis), self.parsed(analysis, query)
+            best = [[parse.query for parse in parsed.parses[:1]] for parsed in (alone, after)]
+            if best[0] == best[1] or not best[1]:
+                return self.ask(question)
+            # A lesson is kept under the reply's question, which must therefore stand alone.
+            worded = (t for t in texts[:2] if self.parses(self.analyse(t))[:1] == best[1])
+            whole = next(worded, None) or analysis.question.language.wording["then"].format(
+                x=earlier[-_HISTORY:], y=question
+            )
+            return self._guarded(whole, lambda: self._reply(whole, self.choice(analysis, after).ranked()))
         replies = [self.ask(text) for text in texts or [question]]
         if sure := [reply for reply in replies if reply.confident and reply.candidates[0].size]:
             # "Its vet" is that of the pet, which has one, and not of the owner, whose pets have.
             return min(sure, key=lambda reply: _size(reply.candidates[0].query))
         return max(replies, key=lambda reply: sum(c.confidence for c in reply.candidates[:1]))
 
-    def ask(self, question: str) -> Reply:
+    def _guarded(self, question: str, work: Callable[[], Reply]) -> Reply:
         try:
             with self.graph.asking():
-                return self._reply(*self.graph.gathered(partial(self.search, question, rough=True)))
+                return work()
         except Incomplete as error:
             reason = language_of(question).doubts["incomplete"].format(x=error.args[0])
             return Reply(uuid4().hex, question, [], reason, wants_feedback=False)
 
-    def search(self, question: str, rough: bool = False) -> tuple[Analysis, Recollection, list[Reading]]:
+    def ask(self, question: str) -> Reply:
+        return self._guarded(question, partial(self._answer, question))
+
+    def _answer(self, question: str) -> Reply:
+        if not self.graph.model.tables:
+            searched = self.searched(*self.graph.gathered(partial(self.search, question, rough=True)))
+            return self._reply(question, searched.ranked, searched.leading)
         analysis = self.analyse(question)
+        choice = self.choice(analysis)
+        alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
+        if not (alone.reason or self.memory.digests) and alone.candidates[0].confidence > bar:
+            return self._reply(question, alone)
+        searched = self.searched(*self._search(analysis, rough=True))
+        ranked = choice.without(searched.settled).ranked(searched.ranked)
+        if searched.is_taught:
+            ranked = Ranked(ranked.candidates, searched.ranked.reason)
+        return self._reply(question, ranked, searched.leading)
+
+    def search(self, question: str, rough: bool = False) -> tuple[Analysis, Recollection, list[Reading]]:
+        return self._search(self.analyse(question), rough)
+
+    def _search(self, analysis: Analysis, rough: bool) -> tuple[Analysis, Recollection, list[Reading]]:
         analysis.rough, recollection = rough, self.recollect(analysis)
         return analysis, recollection, recollection.readings()
 
@@ -180,7 +255,7 @@ class Answerer:
                 kept[identity] = verdict
         return list(kept.values())
 
-    def _reply(self, analysis: Analysis, recollection: Recollection, proposed: list[Reading]) -> Reply:
+    def searched(self, analysis: Analysis, recollection: Recollection, proposed: list[Reading]) -> Searched:
         question, language = analysis.text, analysis.question.language
         namer = self.namer(language, (m.nodes[0] for m in analysis.mentions if m.role != Role.VALUE))
         wording = Wording(namer, language)
@@ -208,25 +283,37 @@ class Answerer:
             if recollection.lessons or leading or (verdicts and verdicts[0].taught)
             else descriptions(analysis)
         )
+        found: list[Candidate] = []
         if ruled.doubt:
             reason: str | None = ruled.doubt
         elif leading:
             reason = None if leading[0].confidence > _SETTLED else language.doubts["partly_taught"]
         elif described:
             chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
-            leading = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]
+            found = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]
             reason = None if chance > SURE else language.doubts["readings"]
         elif recollection.lessons:
             reason = language.doubts["second_round" if recollection.second_round else "unexplained"]
         else:
             reason = Doubts(analysis, verdicts, namer, wording).reason()
-        room = min([1 - sum(c.confidence for c in leading), *(c.confidence for c in leading)])
-        found = [
+        room = _room(found)
+        found += [
             offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)
             for v in verdicts[:MOST_CANDIDATES]
         ]
+        is_taught = bool(leading or ruled.doubt or recollection.lessons)
+        if self.graph.model.tables and not (is_taught or reason or described) and verdicts[0].is_learned:
+            leading, found, is_taught = found[:1], found[1:], True
+            settled.add(leading[0].result)
+        return Searched(leading, Ranked(found, reason), settled, is_taught)
+
+    def _reply(self, question: str, ranked: Ranked, leading: Sequence[Candidate] = ()) -> Reply:
+        (found, reason), room = ranked, _room(leading)
+        for candidate in found:
+            candidate.confidence *= room
         candidates = [*leading, *found][:MOST_CANDIDATES]
-        if candidates and (doubt := TableDoubts(self.graph, language).reason(question, candidates[0])):
+        doubts = TableDoubts(self.graph, language_of(question))
+        if candidates and (doubt := doubts.reason(question, candidates[0])):
             reason = f"{reason} {doubt}" if reason else doubt
-        instructive = bool(found) and not leading and found[0].confidence < _SETTLED
+        instructive = bool(candidates) and candidates[0].confidence < _SETTLED
         return Reply(uuid4().hex, question, candidates, reason, wants_feedback=bool(reason) or instructive)

@@ -60,11 +60,11 @@ class Matches:
             np.float32
         )
         classes *= np.clip(classes / 0.55, 0, 1)
-        self._learned: dict[tuple[int, int], bool] = {}
+        self.learned: dict[tuple[int, int], bool] = {}
         for span, traits, strength, converse in learned:
             for at, trait in product(span, traits):
                 if self.weights[at] > 0 and strength > self.named[trait, at]:
-                    self.named[trait, at], self._learned[trait, at] = strength, converse
+                    self.named[trait, at], self.learned[trait, at] = strength, converse
         self.best: list[float] = self.named.max(axis=0, initial=0).tolist()
         self.company: Strengths = vocabulary.company_vectors @ self._vectors.T
         self.values: Strengths = vocabulary.value_vectors @ self._vectors.T
@@ -210,7 +210,7 @@ class Matches:
     def agreement(self, step: int, at: int, party: range) -> int:
         """1 if the step leaves the party in the direction that the word says, -1 if not, 0 if unclear."""
         leaves_actor = self.leaves_actor(step) != self._is_converse(step, at)
-        is_noun = not self.question.words[at].verb and (step, at) not in self._learned
+        is_noun = not self.question.words[at].verb and (step, at) not in self.learned
         if is_noun and self.vocabulary.labels(step)[0].preposition and self._names_object(step, at):
             leaves_actor = step % 2 == 1
         return self.question.acts(at, party) * (1 if leaves_actor else -1)
@@ -222,7 +222,7 @@ class Matches:
 
     def _coverage(self, trait: int) -> float:
         """How much of the trait's name the question says."""
-        if any(learned == trait for learned, _ in self._learned):
+        if any(learned == trait for learned, _ in self.learned):
             return 1
         return max(map(self._share_said, self.vocabulary.labels(trait)))
 
@@ -243,7 +243,7 @@ class Matches:
         for said, is_missing, beside in zip((head, modifier), is_unsaid, (at - 1, at + 1), strict=True):
             is_noun = 0 <= beside < len(words) and words[beside].weight == 1 and not words[beside].verb
             is_rival = is_noun and self.by_word[at, said] > 0.9 and is_missing
-            if is_rival and (trait, beside) not in self._learned:
+            if is_rival and (trait, beside) not in self.learned:
                 return beside
         return None
 
@@ -257,16 +257,14 @@ class Matches:
         """The positions of words that lessons or documents firmly tie to the property or class."""
         slots = self.vocabulary.slot_of
         found = (
-            at
-            for other, at in self._learned
-            if slots[other] == slots[trait] and self.named[other, at] > _FIRM
+            at for other, at in self.learned if slots[other] == slots[trait] and self.named[other, at] > _FIRM
         )
         return sorted(set(found))
 
     def _is_converse(self, trait: int, at: int) -> bool:
         """Whether the word names the property from the other side, as pupil does for teacher."""
-        if (trait, at) in self._learned:
-            return self._learned[trait, at]
+        if (trait, at) in self.learned:
+            return self.learned[trait, at]
         if not self._converse[at]:
             return False
         ids = [self.vocabulary.word_ids[word] for word in self.vocabulary.labels(trait)[0].content]

@@ -34,6 +34,10 @@ class Verdict:
     """Whether it rests on a single count or yes/no that a lesson may have matched by chance."""
 
     @property
+    def is_learned(self) -> bool:
+        return self.taught or self.source != "search"
+
+    @property
     def source(self) -> str:
         """The source with the strongest claim: a template for the whole question, else a close neighbour."""
         guides = self.reading.guides

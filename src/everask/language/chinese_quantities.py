@@ -23,7 +23,7 @@ _YEARLESS = re.compile(_MONTH_AND_DAY.removesuffix("?"))
 FIGURE = re.compile(f"{_DATE}|{_YEARLESS.pattern}|{_IN_DIGITS}|{_IN_CHARACTERS}")
 
 
-def _value(text: str) -> float | None:
+def value_of(text: str) -> float | None:
     from cn2an import cn2an  # slow to import
 
     try:
@@ -50,7 +50,7 @@ def _dated(
 
 def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None:
     found, span = FIGURE.fullmatch(words[at]), range(at, at + 1)
-    year = _value(found[1]) if found and found[1] else None
+    year = value_of(found[1]) if found and found[1] else None
     for number, spellings in enumerate(language.numbers["quarters"], 1):
         if "".join(words[at + bool(year) : at + bool(year) + 1]) in spellings.split("/"):
             return Quantity(range(at, at + 1 + bool(year)), None, quarter_of(int(year or 0), number))
@@ -59,7 +59,7 @@ def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None
     if not found:
         return relative_date(words, at, language)
     if yearless := _YEARLESS.fullmatch(words[at]):
-        month, day = (int(_value(part) or 0) if part else 0 for part in yearless.groups())
+        month, day = (int(value_of(part) or 0) if part else 0 for part in yearless.groups())
         return _dated(words, at, language, 0, month, day) if 0 < month <= 12 else None
     if found[1]:
         following = "".join(words[at + 1 : at + 2])
@@ -67,9 +67,9 @@ def _plain(words: Sequence[str], at: int, language: Language) -> Quantity | None
             return Quantity(
                 range(at, at + 2), None, half_year(int(year), language.numbers["halves"].index(following))
             )
-        parts = [_value(part) for part in found.groups() if part]
+        parts = [value_of(part) for part in found.groups() if part]
         return None if None in parts else _dated(words, at, language, *(int(part or 0) for part in parts))
-    value = _value(words[at])
+    value = value_of(words[at])
     if value is None:
         return None
     after = [*(word for word in words[at + 1 : at + 3] if word != "个"), ""][0]

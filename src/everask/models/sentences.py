@@ -25,6 +25,18 @@ def _batches(tokens: Sequence[Tokens]) -> Iterator[list[int]]:
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def mean_states(
+    runtime: Runtime, tokens: Sequence[Tokens], output: str, progress: Progress = silent
+) -> NDArray[np.float32]:
+    """For each text, the mean over its tokens."""
+    found: dict[int, NDArray[np.float32]] = {}
+    for batch in _batches(tokens):
+        means = runtime.run([tokens[row] for row in batch], [output])[0].mean(axis=1)
+        found.update(zip(batch, means, strict=True))
+        progress("Encoding texts", len(found) / len(tokens))
+    return np.array([found[row] for row in range(len(tokens))], np.float32)
+
+
 class SentenceEncoder:
     def __init__(self, name: str = ENGLISH, progress: Progress = silent) -> None:
         """`name` is a hub name or a folder."""
@@ -37,11 +49,11 @@ class SentenceEncoder:
         """A unit row for each text, from its first 128 tokens."""
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         tokens = [self._runtime.tokens(text) for text in rows]
-        vectors, done = np.zeros((len(rows), self.size), np.float32), 0
-        for batch in _batches(tokens):
-            vectors[batch] = self._runtime.run([tokens[row] for row in batch], [self._states])[0].mean(axis=1)
-            done += len(batch)
-            progress("Encoding texts", done / len(rows))
+        vectors = (
+            mean_states(self._runtime, tokens, self._states, progress)
+            if rows
+            else np.zeros((0, self.size), np.float32)
+        )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors[[rows[text] for text in texts]]
 

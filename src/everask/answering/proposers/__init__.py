@@ -1,0 +1,1 @@
+"""Each proposer gives queries for a question."""

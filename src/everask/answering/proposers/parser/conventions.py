@@ -1,0 +1,63 @@
+"""What goes without saying, added to a parsed query from the data model."""
+
+from dataclasses import replace
+from typing import Any
+
+from everask.answering.proposers.parser.building import conjunction
+from everask.language.language import english
+from everask.query.checks import conjuncts, parts
+from everask.query.codec import rewritten
+from everask.query.data_model import FRACTION, DataModel
+from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Select
+
+
+def completed(query: Select, model: DataModel) -> Select:
+    def complete(part: Any) -> Any:
+        match part:
+            case Aggregate("sum" | "mean", (Field() as field,), per=()):
+                return _at_its_grain(part, field, model)
+            case Call("contains", (subject, Constant(str(text)))) if text.isascii() and text.islower():
+                stems = (base for base in english().lexicon.bases(text) if text in (f"{base}s", f"{base}es"))
+                return Call("contains", (subject, Constant(next(stems, text))))
+            case Select():
+                return replace(_at_one_date(part, model), with_ties=part.limit is not None)
+        return part
+
+    done: Select = rewritten(query, complete)
+    return done
+
+
+def _at_its_grain(aggregate: Aggregate, field: Field, model: DataModel) -> Expression:
+    """An order's freight counts once, however many lines repeat it; and rates are not averaged."""
+    table = model.table(field.table)
+    column = table.column(field.column)
+    owners = (thing for thing in table.things if field.column in thing.columns and not column.iri)
+    if thing := next(owners, None):
+        once = Aggregate("maximum", (field,), aggregate.where)
+        return Aggregate(aggregate.function, (once,), per=(replace(field, column=thing.key),))
+    if column.ratio_of:
+        sums = tuple(Aggregate("sum", (replace(field, column=c),), aggregate.where) for c in column.ratio_of)
+        return Call("percent" if column.unit in ("%", FRACTION) else "/", sums)
+    return aggregate
+
+
+def _at_one_date(query: Select, model: DataModel) -> Select:
+    """A balance is not added up over time: it is taken at the last date that the conditions leave."""
+    shown = (*query.measures, *(order.by for order in query.order), *filter(None, [query.having]))
+    sums = [part for whole in shown for part in parts(whole) if isinstance(part, Aggregate)]
+    for total in (total for total in sums if total.function == "sum" and not total.where):
+        if isinstance(field := total.arguments[0], Field):
+            table = model.table(field.table)
+            if (
+                table.column(field.column).aggregation == "balance"
+                and table.period
+                and table.period == table.date
+            ):
+                date = replace(field, column=table.period)
+                by_time = tuple(key for key in query.keys if date in parts(key))
+                timely = conjunction(c for c in conjuncts(query.where) if date in parts(c))
+                if date not in by_time:
+                    last = Select(by_time, (Aggregate("maximum", (date,)),), timely)
+                    condition = Call("in" if by_time else "=", (date, last))
+                    return replace(query, where=conjunction((*conjuncts(query.where), condition)))
+    return query

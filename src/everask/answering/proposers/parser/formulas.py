@@ -1,0 +1,66 @@
+"""The terms that users defined. To the parser each is one more column, which is then replaced by its formula."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from everask.answering.proposers.parser.building import conjunction
+from everask.query.checks import conjuncts, has_aggregate, parts, rows_in, type_of
+from everask.query.codec import rewritten
+from everask.query.data_model import Column, DataModel
+from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
+
+
+def as_field(term: str, formula: Expression) -> Field:
+    return Field(rows_in([formula])[0].table, f"·{term}")
+
+
+def as_column(field: Field, formula: Expression, model: DataModel) -> Column:
+    kind, label = type_of(formula, model), field.column[1:]
+    if kind in ("number", "percent"):
+        return Column(field.column, label, label, "decimal", "measure", "", aggregation="sum")
+    return Column(field.column, label, label, "boolean" if kind == "boolean" else "text", "dimension", "")
+
+
+def _narrowed(formula: Expression, condition: Expression | None) -> Expression:
+    def narrow(part: Any) -> Any:
+        if isinstance(part, Aggregate):
+            return replace(part, where=conjunction([*conjuncts(part.where), *conjuncts(condition)]))
+        return part
+
+    narrowed: Expression = rewritten(formula, narrow)
+    return narrowed
+
+
+def expanded(
+    query: Select, formulas: Mapping[Field, Expression], denied: set[Field], model: DataModel
+) -> Select:
+    """A named condition that the parser left out narrows the whole query, or is excluded from it if `denied`."""
+    conditions = {formula for formula in formulas.values() if type_of(formula, model) == "boolean"}
+    figures = {formula for formula in formulas.values() if has_aggregate(formula)}
+
+    def expand(part: Any) -> Any:
+        match part:
+            case Field():
+                return formulas.get(part, part)
+            case Call("=" | "<>" as sign, (condition, Constant(truth))) if condition in conditions:
+                return condition if bool(truth) == (sign == "=") else Call("not", (condition,))
+            case Aggregate("count" | "sum", (condition,), where) if condition in conditions:
+                rows = Row(rows_in([condition])[0].table)
+                return Aggregate("count", (rows,), conjunction([*conjuncts(where), condition]))
+            case Aggregate(function, (Aggregate("sum", inner, None) as figure, *rest), per=()) if (
+                figure in figures
+            ):
+                return replace(part, function=function, arguments=(*inner, *rest))
+            case Aggregate("sum" | "mean", (figure,), where, ()) if figure in figures:
+                return _narrowed(figure, where)
+        return part
+
+    used = set(parts(query))
+    left_out = [
+        Call("not", (formula,)) if field in denied else formula
+        for field, formula in formulas.items()
+        if formula in conditions and field not in used
+    ]
+    whole: Select = rewritten(query, expand)
+    return replace(whole, where=conjunction([*conjuncts(whole.where), *left_out]))

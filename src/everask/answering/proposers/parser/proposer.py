@@ -1,0 +1,123 @@
+"""The parser over one snapshot."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+
+from everask.answering.analysis import Analysis
+from everask.answering.proposers.parser import formulas, spelling
+from everask.answering.proposers.parser.accounting import Account
+from everask.answering.proposers.parser.building import Malformed, built
+from everask.answering.proposers.parser.catalogue import Catalogue, Profile, profiles
+from everask.answering.proposers.parser.conventions import completed
+from everask.answering.proposers.parser.decoding import encoder_files, shared_network
+from everask.answering.proposers.parser.scene import Scene, subwords
+from everask.answering.proposers.parser.tensors import SchemaInput
+from everask.engines.sql.relations import relations_of
+from everask.errors import EveraskError
+from everask.graph.graph import Graph
+from everask.models.encoder import Vectors
+from everask.query.checks import check, rows_in
+from everask.query.relational import Expression, Field, Select
+
+
+class Parse(NamedTuple):
+    query: Select
+    probability: float
+    account: Account
+    source: str = "parser"
+
+
+class Parsed(NamedTuple):
+    scene: Scene
+    parses: list[Parse]
+    """Likeliest first."""
+    unanswerable: float
+    """The probability that the data cannot answer."""
+
+
+class Parser:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._relations = graph, relations_of(graph)
+        self._schema = lru_cache(16)(self._read_schema)
+
+    @cached_property
+    def _profiles(self) -> dict[Field, Profile]:
+        return profiles(self._relations.model, self._relations.database)
+
+    def _read_schema(
+        self, defined: tuple[tuple[Field, Expression], ...]
+    ) -> tuple[Catalogue, SchemaInput, Vectors]:
+        model, network = self._relations.model, shared_network()
+        tables = [
+            replace(
+                t,
+                columns=(
+                    *t.columns,
+                    *(formulas.as_column(*d, model) for d in defined if d[0].table == t.name),
+                ),
+            )
+            for t in model.tables
+        ]
+        catalogue = Catalogue(replace(model, tables=tuple(tables)), self._profiles, self._relations.database)
+        schema = catalogue.schema_input(lambda text: subwords(network.runtime, text))
+        if not defined:
+            return catalogue, schema, self._kept_vectors(schema.texts)
+        _, plain, vectors = self._schema(())
+        known = dict(zip(map(tuple, plain.texts), vectors, strict=True))
+        rows = [
+            known[key] if (key := tuple(text)) in known else network.vectors([text])[0]
+            for text in schema.texts
+        ]
+        return catalogue, schema, np.array(rows)
+
+    def _kept_vectors(self, texts: list[list[int]]) -> Vectors:
+        """Encoding a schema takes a second or so, so its vectors are kept beside the snapshot's files."""
+        stamp = sha256(json.dumps([encoder_files().network.name, texts]).encode()).hexdigest()[:16]
+        kept = self._graph.folder / f"parser-{stamp}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(kept), np.float32)
+        vectors, draft = shared_network().vectors(texts), Path(f"{kept}.{uuid4().hex}.npy")
+        with suppress(OSError):  # the folder may be read-only, or gone
+            np.save(draft, vectors)
+            draft.replace(kept)
+        return vectors
+
+    def parse(
+        self,
+        analysis: Analysis,
+        previous: Select | None = None,
+        terms: Sequence[tuple[range, Expression]] = (),
+    ) -> Parsed:
+        """`terms` are the defined ones among the question's words."""
+        network, model, question = shared_network(), self._relations.model, analysis.question
+        spans = {
+            formulas.as_field(question.quote(span).lower(), f): (span, f) for span, f in terms if rows_in([f])
+        }
+        defined = {field: formula for field, (_, formula) in spans.items()}
+        negated = {cue.stop + gap for cue in question.cues["negation"] for gap in (0, 1)}
+        denied = {field for field, (span, _) in spans.items() if span.start in negated}
+        catalogue, schema, vectors = self._schema(tuple(defined.items()))
+        scene = Scene(catalogue, network.runtime, self._graph, analysis.matches, analysis.mentions)
+        if previous:
+            with suppress(spelling.Unsayable):
+                spelling.follow(previous, scene)
+        parses, unanswerable = dict[Select, Parse](), 0.0
+        for probability, actions in network.sequences(schema, vectors, scene.input()):
+            with suppress(Malformed, EveraskError):
+                if (said := built(actions, scene)) is None:
+                    unanswerable = probability
+                    continue
+                query = completed(formulas.expanded(said, defined, denied, model) if defined else said, model)
+                check(query, model)
+                same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
+                parses[query] = same._replace(probability=same.probability + probability)
+        return Parsed(scene, sorted(parses.values(), key=lambda parse: -parse.probability), unanswerable)

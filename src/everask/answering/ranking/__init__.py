@@ -1,0 +1,1 @@
+"""Choosing among the answers of all proposers, and saying how sure that choice is."""

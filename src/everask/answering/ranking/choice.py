@@ -1,0 +1,49 @@
+"""One ranking of the parser's answers and the graph search's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from everask.answering.analysis import Analysis
+from everask.answering.memory.answers import Answers
+from everask.answering.ranking.abstention import SURE, firm_doubt, weak_doubt
+from everask.answering.ranking.calibration import Features, chances, features_of
+from everask.answering.ranking.options import Option, with_searched
+from everask.answering.reply import Candidate
+
+
+class Ranked(NamedTuple):
+    candidates: list[Candidate]
+    reason: str | None
+    """Why the first is in doubt."""
+
+
+class Choice:
+    def __init__(self, analysis: Analysis, parsed: Sequence[Option], unanswerable: float) -> None:
+        self._analysis, self._parsed, self._unanswerable = analysis, list(parsed), unanswerable
+
+    def without(self, settled: Answers) -> "Choice":
+        kept = [option for option in self._parsed if option.candidate.result not in settled]
+        return Choice(self._analysis, kept, self._unanswerable)
+
+    def described(self, searched: Ranked | None = None) -> list[tuple[Option, Features]]:
+        options = with_searched(self._parsed, searched.candidates if searched else ())
+        vouched = searched.candidates[0] if searched and searched.candidates and not searched.reason else None
+        return [(option, features_of(option, self._unanswerable, vouched)) for option in options]
+
+    def ranked(self, searched: Ranked | None = None) -> Ranked:
+        """It sets each candidate's confidence."""
+        described = self.described(searched)
+        if not described:
+            return searched or Ranked([], self._analysis.question.language.doubts["nothing"])
+        found = chances([features for _, features in described], searched is not None)
+        order = sorted(
+            zip(found, (option for option, _ in described), strict=True), key=lambda pair: -pair[0]
+        )
+        for chance, option in order:
+            option.candidate.confidence = chance
+        (chance, best), runner_up = order[0], sum(chance for chance, _ in order[1:2])
+        own = searched.reason if searched and best.searched in searched.candidates[:1] else None
+        reason = firm_doubt(self._analysis, best, best.account) if best.account else own
+        if not reason and chance < SURE:
+            reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)
+        return Ranked([option.candidate for _, option in order], reason)

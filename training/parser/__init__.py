@@ -1,0 +1,1 @@
+"""Training the parser. See "Training the parser" in docs/architecture.md."""

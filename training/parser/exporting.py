@@ -1,0 +1,83 @@
+"""The trained network as the files that are shipped: two int8 ONNX graphs, and the encoder's additions."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from everask.answering.proposers.parser import tensors
+from training.parser.fitting import Parser
+from training.parser.network import ENCODED, WIDTH, Decoder, Memory
+
+
+class _Step(nn.Module):
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__()
+        self.decoder = decoder
+
+    def forward(
+        self, last: Tensor, slots: Tensor, covered: Tensor, states: Tensor, *memory: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return self.decoder(last, slots, covered, Memory(*memory), states)
+
+
+def _write(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
+    free = {name: {axis: f"{name}_{axis}" for axis in range(value.dim())} for name, value in inputs.items()}
+    with TemporaryDirectory() as folder:
+        exact = Path(folder, path.name)
+        arguments = tuple(inputs.values())
+        torch.onnx.export(
+            module,
+            arguments,
+            exact,
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes=free,
+            dynamo=False,
+            opset_version=17,
+        )
+        # Seven bits a weight, since eight overflow on processors without VNNI.
+        quantize_dynamic(
+            exact, path, ["MatMul", "LSTM"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
+
+
+def export(parser: Parser, folder: Path) -> None:
+    parser = parser.cpu().eval()
+    length, items, values, numbers, steps, beam = 9, 7, 11, 3, 4, 5
+    inputs = {
+        "token_vectors": torch.randn(1, length, ENCODED),
+        "item_vectors": torch.randn(1, items, ENCODED),
+        "value_vectors": torch.randn(1, values, ENCODED),
+        "token_features": torch.rand(1, length, tensors.TOKEN_FEATURES),
+        "item_features": torch.rand(1, items, tensors.ITEM_FEATURES),
+        "value_features": torch.rand(1, values, tensors.VALUE_FEATURES),
+        "value_items": torch.randint(items, (1, values)),
+        "number_features": torch.rand(1, numbers, tensors.NUMBER_FEATURES),
+        "value_spans": torch.rand(1, values, length),
+        "number_spans": torch.rand(1, numbers, length),
+        "previous": torch.zeros(1, steps, 2, dtype=torch.long),
+        "relations": torch.rand(1, *[length + items + steps] * 2, len(tensors.Relation)),
+    }
+    _write(parser.reader, inputs, list(Memory._fields), folder / "reader.onnx")
+    with torch.no_grad():
+        memory = parser.reader(**inputs)
+    step = {
+        "last": torch.zeros(1, beam, dtype=torch.long),
+        "slots": torch.zeros(1, beam, dtype=torch.long),
+        "covered": torch.rand(1, beam, length),
+        "states": torch.zeros(4, beam, WIDTH),
+    }
+    _write(
+        _Step(parser.decoder).eval(),
+        step | memory._asdict(),
+        ["scores", "next_states"],
+        folder / "decoder.onnx",
+    )
+    additions = {
+        name: factor.numpy().astype(np.float16) for name, factor in parser.encoder.additions().items()
+    }
+    np.savez_compressed(folder / "encoder.npz", **additions)
