@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 from everask import Workspace
+from everask.engines.graph.endpoint import indexing
 from everask.examples import read_examples
-from everask.graph.endpoint import indexing
 from everask.query.comparison import answer_key, f1
 from tests import servers
 

@@ -38,12 +38,16 @@ def measure(folder: Path) -> dict[str, object]:
     with closing(duckdb.connect(folder / "bare.duckdb")) as bare:
         bare.execute(QUIET).execute("CREATE TABLE orders AS FROM read_csv(?)", [str(source)])
         bare.execute("CHECKPOINT")
-        floors = {name: median_ms(lambda sql=sql: bare.execute(sql).fetchall()) for name, sql in QUERIES.items()}
+        floors = {
+            name: median_ms(lambda sql=sql: bare.execute(sql).fetchall()) for name, sql in QUERIES.items()
+        }
     with Workspace.create(folder / "workspace", [source]) as workspace:
         relations = relations_of(workspace.answerer.graph)
         selects = {name: from_sql(sql, relations.model) for name, sql in QUERIES.items()}
         own = {name: median_ms(partial(relations.run, select)) for name, select in selects.items()}
-    figures = {name: {"select_ms": round(own[name], 1), "duckdb_ms": round(floors[name], 1)} for name in QUERIES}
+    figures = {
+        name: {"select_ms": round(own[name], 1), "duckdb_ms": round(floors[name], 1)} for name in QUERIES
+    }
     return {**figures, "ratio": round(sum(own.values()) / sum(floors.values()), 2)}
 
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 from benchmarks.sets import shuffled, sources
 from everask import Example, Workspace
 from everask.answering.analysis import WIDE
-from everask.answering.recollection import Options
-from everask.answering.steering import Target
+from everask.answering.proposers.graph_search.steering import Target
+from everask.answering.proposers.retrieval import Options
+from everask.engines.graph import rdf
 from everask.evaluation.simulation import candidate_scores, click
-from everask.graph import rdf
 
 SEED_PAIRS = 300
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from benchmarks.sets import shuffled, sources
 from everask import Example, Workspace
-from everask.answering.reply import Reply
-from everask.graph import rdf
-from everask.graph.graph import Graph
+from everask.answering.replies.reply import Reply
+from everask.engines.graph import rdf
+from everask.engines.graph.graph import Graph
 from everask.query import algebra as q
 from everask.query.comparison import answer_f1, answer_key
 

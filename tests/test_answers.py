@@ -158,7 +158,7 @@ def test_an_overlong_question_is_refused(harbour):
 
 def test_a_hub_is_answered_within_the_budget(tmp_path, monkeypatch):
     """With the budget far below the hub's size, steps across it are refused and the answers still come."""
-    monkeypatch.setattr("everask.answering.search.pool.BUDGET", 10_000)
+    monkeypatch.setattr("everask.answering.proposers.graph_search.pool.BUDGET", 10_000)
     lines = (
         f"<x:Book_{i}> <x:publisher> <x:Acme> .\n<x:Book_{i}> <x:shelf> <x:Shelf_{i % 7}> .\n"
         for i in range(30_000)

@@ -5,7 +5,7 @@ from conftest import labels
 
 from everask import Edit, EveraskError, Workspace
 from everask.answering.completion import complete
-from everask.answering.conditions import Conditions
+from everask.answering.replies.conditions import Conditions
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from conftest import HARBOUR, labels
 
 from everask import EveraskError, Example, Workspace
-from everask.graph.endpoint import indexing
+from everask.engines.graph.endpoint import indexing
 from everask.query.terms import Term
 from everask.reading.facts import Fact
 

@@ -9,8 +9,8 @@ from conftest import HARBOUR, PREFIXES, installed, labels
 from test_sparql import SHAPES, Blanks, random_turtle
 
 from everask import EveraskError, Example, Workspace
-from everask.graph.endpoint import indexing
-from everask.graph.endpoint.stores import FetchingStore
+from everask.engines.graph.endpoint import indexing
+from everask.engines.graph.endpoint.stores import FetchingStore
 from everask.query.comparison import answer_key
 
 GRAPHS = {name: f"http://example.org/graph/{name}" for name in ("random", "harbour", "town")}

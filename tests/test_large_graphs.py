@@ -7,7 +7,7 @@ from conftest import labels
 from test_endpoints import person, town
 from test_sparql import SHAPES, Blanks, random_turtle
 
-from everask.graph import rough
+from everask.engines.graph import rough
 
 
 @pytest.fixture(autouse=True)

@@ -12,12 +12,12 @@ import pytest
 from conftest import PREFIXES, labels
 
 from everask import Example, Workspace
-from everask.answering.conditions import Edit
+from everask.answering.replies.conditions import Edit
+from everask.engines.graph import rdf
+from everask.engines.graph.executor import Rows
+from everask.engines.graph.store import Kind
 from everask.engines.large_tables import exact
 from everask.engines.sql import database
-from everask.graph import rdf
-from everask.graph.store import Kind
-from everask.graph.walk import Rows
 from everask.query import algebra as q
 from everask.query.terms import Term
 from everask.reading.facts import Fact, minted

@@ -11,7 +11,7 @@ import pytest
 from conftest import PREFIXES, labels
 
 from everask import EveraskError, Workspace
-from everask.answering.conditions import Conditions, Edit
+from everask.answering.replies.conditions import Conditions, Edit
 from everask.examples import read_examples
 from everask.language import quantities
 from everask.learning import learner

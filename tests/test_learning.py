@@ -108,7 +108,7 @@ def test_templates_generalise_over_properties_and_compose(office, tree_kind):
     assert {template.kind for template in office.answerer.memory.templates.weights} == {tree_kind}
 
     def by_template(question):
-        readings = office.answerer.recollect(office.answerer.analyse(question)).readings()
+        readings = office.answerer.retrieve(office.answerer.analyse(question)).readings()
         guides = ((r, g) for r in readings for g in r.guides if g.source == "template")
         return {office.answerer.candidate(r.proposal.query).reading: bool(g.inner) for r, g in guides}
 
@@ -146,7 +146,7 @@ def test_an_unexplained_lesson_says_why_and_removes_confidence(office):
 
 
 def test_sparql_teaches_but_cannot_write_reach_out_or_hang(office, monkeypatch):
-    monkeypatch.setattr("everask.graph.user_sparql.SECONDS", 2)
+    monkeypatch.setattr("everask.engines.graph.user_sparql.SECONDS", 2)
     good = 'PREFIX service: <http://example.org/> SELECT ?x { ?p rdfs:label "Ana Moss" ; service:locker ?x }'
     queries = {
         "SELECT ?x { ?x <urn:mistyped> ?y }": "no rows",

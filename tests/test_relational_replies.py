@@ -6,9 +6,9 @@ from tabular import write
 from trading import CHANNEL, CUSTOMER, DATE, FILES, ORDER, REGION, SALES, TOTAL, call
 
 from everask import Edit, EveraskError, Workspace
-from everask.answering.marks import Span
-from everask.answering.select_conditions import conditions_of
-from everask.answering.table_doubts import TableDoubts
+from everask.answering.ranking.abstention.tables import TableDoubts
+from everask.answering.replies.marks import Span
+from everask.answering.replies.select_conditions import conditions_of
 from everask.language.language import chinese, english
 from everask.query import algebra as q
 from everask.query.figures import Units, figure_text

@@ -8,7 +8,7 @@ from conftest import HARBOUR, ask_on, labels
 from playwright.sync_api import expect
 
 from everask import EveraskError, Term, Workspace
-from everask.graph import rdf
+from everask.engines.graph import rdf
 from everask.reading import Relation
 from everask.reading.facts import Fact
 

@@ -8,8 +8,8 @@ from test_large_tables import sampled
 from test_lasting_lessons import BOB, NUMBERED, SORTED, STAFF, exported, reload, set_day, sure  # noqa: F401
 
 from everask import EveraskError, Example, Workspace
-from everask.answering.conditions import Edit
-from everask.answering.select_conditions import conditions_of
+from everask.answering.replies.conditions import Edit
+from everask.answering.replies.select_conditions import conditions_of
 from everask.evaluation.scoring import evaluate
 from everask.examples import read_examples
 from everask.journal import Asked

@@ -12,10 +12,10 @@ import pyoxigraph
 import pytest
 
 from everask import Workspace
+from everask.engines.graph import rdf
+from everask.engines.graph.labels import Labels, Naming, write_labels
+from everask.engines.graph.store import Store, write_store
 from everask.errors import EveraskError
-from everask.graph import rdf
-from everask.graph.labels import Labels, Naming, write_labels
-from everask.graph.store import Store, write_store
 from everask.sources.tables import grids
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.load import load_tables

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from everask.engines.graph.graph import Graph
 from everask.errors import EveraskError
-from everask.graph.graph import Graph
 from everask.snapshots import read_manifest
 from everask.topics.concepts import ConceptStore, add_file, add_graph
 from everask.topics.concepts.store import Relation

@@ -6,14 +6,14 @@ from statistics import fmean
 
 import numpy as np
 
-from everask.answering.ranker import SHIPPED, Ranker
-from everask.answering.referee import ADAPTER
-from everask.answering.steering import Target
+from everask.answering.proposers.graph_search.steering import Target
+from everask.answering.ranking.cross_encoder import ADAPTER
+from everask.answering.ranking.ranker import SHIPPED, Ranker
 from training.__main__ import train
 from training.calibrating import outcome, trials
 from training.collection import collect
 from training.fitting import loss_and_gradients
-from training.folds import FOLDS, teaches_referee
+from training.folds import FOLDS, teaches_cross_encoder
 from training.gold import read_gold
 from training.questions import WRITTEN
 
@@ -65,10 +65,10 @@ def test_the_shipped_weights_are_small():
     assert SHIPPED.stat().st_size + ADAPTER.stat().st_size < 5 * 2**20
 
 
-def test_only_model_written_graphs_teach_the_referee_and_some_are_kept_back():
+def test_only_model_written_graphs_teach_the_cross_encoder_and_some_are_kept_back():
     names = [folder.name for folder in WRITTEN.iterdir()]
-    assert 0.8 < fmean(map(teaches_referee, names)) < 0.97
-    assert not teaches_referee("some_public_set")
+    assert 0.8 < fmean(map(teaches_cross_encoder, names)) < 0.97
+    assert not teaches_cross_encoder("some_public_set")
 
 
 def test_answers_are_worked_out_from_sql(tmp_path):

@@ -6,13 +6,13 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from everask.answering.ranker import SHIPPED
+from everask.answering.ranking.ranker import SHIPPED
 from training.calibrating import calibrated, trials
 from training.collection import Sample, collect
+from training.cross_encoder.cases import write_cases
 from training.fitting import fit, odds_of, together
-from training.folds import FOLDS, fold_of, teaches_referee
+from training.folds import FOLDS, fold_of, teaches_cross_encoder
 from training.questions import WRITTEN
-from training.referee.cases import write_cases
 from training.report import report
 
 
@@ -28,15 +28,15 @@ def train(samples: list[Sample], args: argparse.Namespace, pool: Executor) -> No
     print("Fitting the networks", flush=True)
     rankers = fit(samples, pool)
     if args.cases:
-        taught = [sample for sample in samples if teaches_referee(sample.graph)]
+        taught = [sample for sample in samples if teaches_cross_encoder(sample.graph)]
         write_cases(
             args.cases,
             taught,
             [odds_of(s, rankers[fold_of(s.graph)]) for s in taught],
         )
         return
-    print("Asking the referee", flush=True)
-    unseen = [sample for sample in samples if not teaches_referee(sample.graph)]
+    print("Asking the cross-encoder", flush=True)
+    unseen = [sample for sample in samples if not teaches_cross_encoder(sample.graph)]
     folds = [[sample for sample in unseen if fold_of(sample.graph) == fold] for fold in range(FOLDS)]
     every = [trial for found in pool.map(trials, folds, rankers) for trial in found]
     ranker = calibrated(together(rankers), every)
@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument(
         "--leave-out", type=Path, metavar="DIR", help="also write DIR/SET.npz, which never saw SET"
     )
-    parser.add_argument("--cases", type=Path, help="only write the cases to tune the referee on")
+    parser.add_argument("--cases", type=Path, help="only write the cases to tune the cross-encoder on")
     args = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the workers fill the cores
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:

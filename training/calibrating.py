@@ -1,4 +1,4 @@
-"""Blending the networks with the referee, and calibrating the verdict, on graphs that neither saw."""
+"""Blending the networks with the cross-encoder, and calibrating the verdict, on graphs that neither saw."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,10 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from everask.answering import ranker as ranking
-from everask.answering.ranker import Floats, Ranker
-from everask.answering.referee import shared_referee
-from everask.answering.verdicts import pooled
+from everask.answering.ranking import ranker as ranking
+from everask.answering.ranking.cross_encoder import shared_cross_encoder
+from everask.answering.ranking.ranker import Floats, Ranker
+from everask.answering.ranking.verdicts import pooled
 from everask.language.tokens import has_han
 from training.collection import Sample
 from training.fitting import listwise, odds_of
@@ -26,11 +26,11 @@ class Trial(NamedTuple):
 
     sample: Sample
     by_features: Floats
-    by_referee: Floats
+    by_cross_encoder: Floats
 
     @property
     def opinions(self) -> Floats:
-        return ranking.opinions(self.by_features, self.by_referee, has_han(self.sample.item.question))
+        return ranking.opinions(self.by_features, self.by_cross_encoder, has_han(self.sample.item.question))
 
 
 class Outcome(NamedTuple):
@@ -53,8 +53,8 @@ def trials(samples: Sequence[Sample], ranker: Ranker) -> list[Trial]:
     for sample in samples:
         odds = odds_of(sample, ranker)[: sample.unaided]
         listed = ranking.shortlist(odds, sample.answers.__getitem__)
-        heard = shared_referee().scores(sample.asked, [sample.statements[index] for index in listed])
-        found.append(Trial(sample, odds, ranking.referee_odds(len(odds), listed, heard)))
+        heard = shared_cross_encoder().scores(sample.asked, [sample.statements[index] for index in listed])
+        found.append(Trial(sample, odds, ranking.cross_encoder_odds(len(odds), listed, heard)))
     return found
 
 
@@ -63,7 +63,7 @@ def outcome(trial: Trial, blend: Floats) -> Outcome:
     (best, share), *others = pooled(
         sample.answers[: sample.unaided], ranking.chances(trial.opinions @ blend).tolist()
     )
-    features = sample.features(best) | ranking.referee_features(float(trial.by_referee[best]))
+    features = sample.features(best) | ranking.cross_encoder_features(float(trial.by_cross_encoder[best]))
     return Outcome(sample, best, ranking.evidence(share, others[0][1] if others else 0, features))
 
 

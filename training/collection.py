@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from everask import Workspace
-from everask.answering.analysis import WIDE, Reading
+from everask.answering.analysis import WIDE, GraphParse
 from everask.answering.answerer import Answerer
-from everask.answering.features import Features
-from everask.answering.ranker import Floats, matrix
-from everask.answering.statements import Statements
-from everask.answering.steering import Target
-from everask.graph.walk import answer_identity
+from everask.answering.proposers.graph_search.steering import Target
+from everask.answering.ranking.features import Features
+from everask.answering.ranking.ranker import Floats, matrix
+from everask.answering.ranking.statements import Statements
+from everask.engines.graph.executor import answer_identity
 from training import generation
 from training.questions import Item, graph_file, read_items
 
@@ -41,13 +41,13 @@ class Sample:
     """How many of the readings, from the first, the search found without knowing the answer."""
     asked: str
     statements: list[str]
-    """The question and each reading, as the referee is given them."""
+    """The question and each reading, as the cross-encoder is given them."""
 
     def features(self, index: int) -> dict[str, float]:
         return dict(zip(self.names, self.rows[index].tolist(), strict=True))
 
 
-def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, Reading | None]:
+def _sample(name: str, item: Item, answerer: Answerer) -> tuple[Sample, GraphParse | None]:
     analysis = answerer.analyse(item.question)
     readings = analysis.readings()
     unaided, scores = len(readings), [0.0] * len(readings)

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from everask.answering.ranker import RULED_OUT, Floats, Ranker
+from everask.answering.ranking.ranker import RULED_OUT, Floats, Ranker
 from training.collection import Sample
 from training.folds import FOLDS, fold_of, weights_of
 

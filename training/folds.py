@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from everask.answering.ranker import Floats
+from everask.answering.ranking.ranker import Floats
 from training.collection import Sample
 from training.questions import WRITTEN
 
@@ -17,7 +17,7 @@ _FULL_WEIGHT = 500
 
 
 def _lot(graph: str) -> int:
-    """It depends on the name alone, so the shipped referee stays valid. A translation has _zh after its name."""
+    """It depends on the name alone, so the shipped cross_encoder stays valid. A translation has _zh after its name."""
     return sha256(graph.removesuffix("_zh").encode()).digest()[_EVEN_BYTE]
 
 
@@ -25,7 +25,7 @@ def fold_of(graph: str) -> int:
     return _lot(graph) % FOLDS
 
 
-def teaches_referee(graph: str) -> bool:
+def teaches_cross_encoder(graph: str) -> bool:
     """Only model-written graphs do, and one in eight of those is kept back to calibrate it on."""
     return (WRITTEN / graph).exists() and _lot(graph) // FOLDS % 8 > 0
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.answerer import Answerer
-from everask.answering.search.states import Proposal, Use
-from everask.graph import arrays, rdf
-from everask.graph.graph import Graph
+from everask.answering.proposers.graph_search.states import Proposal, Use
+from everask.engines.graph import arrays, rdf
+from everask.engines.graph.graph import Graph
 from everask.language.labels import Form
 from everask.language.tokens import tokens
 from everask.query import algebra as q

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from everask.answering.doubts import SURE
-from everask.answering.ranker import Ranker
+from everask.answering.ranking.abstention.searches import SURE
+from everask.answering.ranking.ranker import Ranker
 from everask.language.tokens import has_han
 from training.calibrating import Trial, outcome
 from training.questions import WRITTEN
@@ -14,14 +14,14 @@ _COLUMNS = "features", "f1", "ranked low", "not proposed", "out of reach", "sure
 
 
 def report(trials: Sequence[Trial], ranker: Ranker) -> None:
-    """The first column is F1 without the referee. What is out of reach was not linked, or cannot be expressed.
+    """The first column is F1 without the cross-encoder. What is out of reach was not linked, or cannot be expressed.
 
     Confidence is taken before the firm doubts.
     """
     groups = defaultdict(list)
     for trial in trials:
         sample, found, kind = trial.sample, outcome(trial, ranker.blend), trial.sample.item.kind
-        alone = outcome(trial._replace(by_referee=0 * trial.by_features), ranker.blend).score
+        alone = outcome(trial._replace(by_cross_encoder=0 * trial.by_features), ranker.blend).score
         proposed, reachable = sample.scores[: sample.unaided].max(), sample.scores.max()
         losses = proposed - found.score, reachable - proposed, 1 - reachable
         row = alone, found.score, *losses, found.confidence(ranker) >= SURE

@@ -1,7 +1,7 @@
 """Ask your own data in plain words."""
 
-from everask.answering.conditions import Edit
-from everask.answering.reply import Candidate, Reply
+from everask.answering.replies.conditions import Edit
+from everask.answering.replies.reply import Candidate, Reply
 from everask.errors import EveraskError
 from everask.examples import Example
 from everask.query.terms import Term

@@ -8,12 +8,12 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
-from everask.answering.categories import write_categories
+from everask.answering.linking.categories import write_categories
+from everask.answering.linking.vocabulary import write_vocabulary
 from everask.answering.proposers.parser.decoding import encoder_files
-from everask.answering.referee import referee_files
-from everask.answering.vocabulary import write_vocabulary
-from everask.graph.graph import SAMPLE, TABLE_NOTES, Graph
-from everask.graph.rdf import Statement
+from everask.answering.ranking.cross_encoder import cross_encoder_files
+from everask.engines.graph.graph import SAMPLE, TABLE_NOTES, Graph
+from everask.engines.graph.rdf import Statement
 from everask.journal.withheld import WITHHELD
 from everask.language.language import english
 from everask.learning.placement import Placement
@@ -66,7 +66,7 @@ def load(
 def _load_endpoint(
     workspace: Path, url: str, accepted: Callable[[Path], Placement], progress: Progress
 ) -> None:
-    from everask.graph.endpoint.indexing import Indexer
+    from everask.engines.graph.endpoint.indexing import Indexer
 
     shared_encoder()
     with next_snapshot(workspace, [url]) as folder:
@@ -108,6 +108,6 @@ def _write_words(folder: Path, progress: Progress) -> None:
     graph = Graph(folder)
     write_vocabulary(folder, graph, english(), progress)
     write_categories(folder, graph, english())
-    referee_files(progress)  # so that asking needs no network
+    cross_encoder_files(progress)  # so that asking needs no network
     if graph.model.tables:
         encoder_files(progress)

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from everask.answering.answerer import Answerer
-from everask.answering.conditions import Edit
-from everask.answering.reply import Candidate, Reply
+from everask.answering.replies.conditions import Edit
+from everask.answering.replies.reply import Candidate, Reply
 from everask.answering.summary import Summary, summarise
 from everask.engines.sql.relations import relations_of
 from everask.errors import Busy, EveraskError

@@ -136,7 +136,11 @@ def collated(
 
 def _shape(pair: tuple[SchemaInput, Example]) -> tuple[int, ...]:
     question = pair[1].question
-    return bool(question.previous), int(2 * np.log2(len(question.items))), len(pair[1].steps) + len(question.tokens)
+    return (
+        bool(question.previous),
+        int(2 * np.log2(len(question.items))),
+        len(pair[1].steps) + len(question.tokens),
+    )
 
 
 class Batches(torch.utils.data.IterableDataset):

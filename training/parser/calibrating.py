@@ -13,7 +13,7 @@ from everask import EveraskError
 from everask.answering.answerer import Answerer
 from everask.answering.proposers.parser.conventions import completed
 from everask.answering.ranking.calibration import WEIGHTS, Features
-from everask.answering.reply import Candidate
+from everask.answering.replies.reply import Candidate
 from everask.engines.sql.relations import relations_of
 from everask.query.comparison import answer_key
 from everask.query.from_sql import from_sql

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from everask import Workspace
-from everask.graph import rdf
+from everask.engines.graph import rdf
 from training.reading.examples import described, rows
 from training.reading.statements import office_documents
 

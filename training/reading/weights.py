@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 from everask.progress import silent
 from everask.reading import confidence
 from everask.reading.corpus import Corpus
-from everask.reading.hearing import Case, Hearing, cases_of
+from everask.reading.entailment_scoring import Case, Hearing, cases_of
 from everask.reading.intake import Intake
 from everask.reading.judge import Judge
 from everask.reading.pattern_model import Cell

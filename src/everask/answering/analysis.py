@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Protocol
 
-from everask.answering.alignment import Alignment
-from everask.answering.categories import Categories
-from everask.answering.features import Features, Featurizer
-from everask.answering.linking import Mention, link
-from everask.answering.matching import Matches, Meaning
-from everask.answering.phrasebook import Phrasebook
-from everask.answering.search.beam import Search
-from everask.answering.search.replay import Guide, Replay
-from everask.answering.search.states import Defined, Offer, Proposal
-from everask.answering.search.tools import Tools
-from everask.answering.vocabulary import Strengths, Vocabulary, vector_of
+from everask.answering.linking.categories import Categories
+from everask.answering.linking.matching import Matches, Meaning
+from everask.answering.linking.mentions import Mention, link
+from everask.answering.linking.mined_lexicon import MinedLexicon
+from everask.answering.linking.vocabulary import Strengths, Vocabulary, vector_of
+from everask.answering.proposers.graph_search.beam import Search
+from everask.answering.proposers.graph_search.replay import Guide, Replay
+from everask.answering.proposers.graph_search.states import Defined, Offer, Proposal
+from everask.answering.proposers.graph_search.tools import Tools
+from everask.answering.ranking.alignment import Alignment
+from everask.answering.ranking.features import Features, Featurizer
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.names import Role
 from everask.errors import EveraskError
-from everask.graph.arrays import Nodes
-from everask.graph.graph import Graph
-from everask.graph.names import Role
 from everask.language.detection import read_question
 from everask.language.question import Question
 from everask.language.tokens import has_han, words
@@ -47,7 +47,7 @@ class Learned(Protocol):
 
 
 @dataclass(eq=False, slots=True)
-class Reading:
+class GraphParse:
     proposal: Proposal
     features: Features
     alignment: Alignment
@@ -63,7 +63,7 @@ class Analysis:
         graph: Graph,
         vocabulary: Vocabulary,
         learned: Learned,
-        phrasebook: Phrasebook,
+        mined_lexicon: MinedLexicon,
         categories: Categories,
     ) -> None:
         check_length(text)
@@ -74,7 +74,7 @@ class Analysis:
         linked = link(question, graph, vocabulary)
         self.mentions = [
             *learned.nicknames(question, graph),
-            *phrasebook.other_names(question, linked),
+            *mined_lexicon.other_names(question, linked),
             *linked,
         ]
         self.clear = [
@@ -87,7 +87,7 @@ class Analysis:
         names = {at for mention in self.clear for at in mention.span}
         question.parse(names)
         self.matches = Matches(
-            question, vocabulary, chain(phrasebook.meanings(question), learned.meanings(question, graph))
+            question, vocabulary, chain(mined_lexicon.meanings(question), learned.meanings(question, graph))
         )
         values = [m for m in self.mentions if m.role == Role.VALUE and m.coverage == 1 and m.fit > 0.8]
         self.matches.prefer_values([at for mention in values for at in mention.span])
@@ -110,7 +110,7 @@ class Analysis:
         width: int = 1,
         variants: bool = False,
         wanted: Callable[[Proposal], bool] = lambda proposal: True,
-    ) -> list[Reading]:
+    ) -> list[GraphParse]:
         """What the guides and the search propose. `goal` steers it, and a `width` of 0 leaves it out."""
         if not self.question.words:
             return []
@@ -124,13 +124,13 @@ class Analysis:
             counts = goal is not None and (not len(goal) or bool((graph.store.magnitudes[goal] >= 0).all()))
             search = Search(tools, width, counts)
             offers = [*((offer, None) for offer in search.run(starts, variants or goal is not None)), *offers]
-        readings: dict[object, Reading] = {}
+        readings: dict[object, GraphParse] = {}
         for offer, guide in offers:
             key = _unordered(offer.query), offer.state.covered
             if key not in readings:
                 if not (proposal := tools.pool.proposal(offer)) or not wanted(proposal):
                     continue
-                readings[key] = Reading(proposal, *self.featurizer.describe(proposal))
+                readings[key] = GraphParse(proposal, *self.featurizer.describe(proposal))
             if guide:
                 readings[key].guides.append(guide)
             else:

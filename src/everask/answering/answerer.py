@@ -10,37 +10,37 @@ from uuid import uuid4
 import numpy as np
 
 from everask.answering import followups
-from everask.answering.analysis import Analysis, Reading, check_length
-from everask.answering.categories import Categories
-from everask.answering.descriptions import descriptions
-from everask.answering.doubts import SURE, Doubts
-from everask.answering.graph_candidate import GraphCandidate
-from everask.answering.marks import Span, marks, span_marks
+from everask.answering.analysis import Analysis, GraphParse, check_length
+from everask.answering.linking.categories import Categories
+from everask.answering.linking.mined_lexicon import MinedLexicon
+from everask.answering.linking.vocabulary import Vocabulary, vector_of
 from everask.answering.memory import Memory
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.answers import Answers
 from everask.answering.memory.model import Model
 from everask.answering.memory.rulings import ruling
-from everask.answering.naming import GraphNamer
-from everask.answering.phrasebook import Phrasebook
+from everask.answering.proposers.descriptions import descriptions
 from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse, Parsed, Parser
-from everask.answering.ranking.abstention import SURE as SURE_PARSE
+from everask.answering.proposers.retrieval import Options, Retrieval
+from everask.answering.ranking.abstention.parses import SURE as SURE_PARSE
+from everask.answering.ranking.abstention.searches import SURE, Doubts
+from everask.answering.ranking.abstention.tables import TableDoubts
 from everask.answering.ranking.choice import Choice, Ranked
 from everask.answering.ranking.options import parsed_options
-from everask.answering.recollection import Options, Recollection
-from everask.answering.reply import Candidate, Reply
-from everask.answering.select_candidate import SelectCandidate
-from everask.answering.soundness import Soundness
-from everask.answering.table_doubts import TableDoubts
-from everask.answering.verdicts import Verdict, judge
-from everask.answering.vocabulary import Vocabulary, vector_of
+from everask.answering.ranking.soundness import Soundness
+from everask.answering.ranking.verdicts import Verdict, judge
+from everask.answering.replies.graph_candidate import GraphCandidate
+from everask.answering.replies.marks import Span, marks, span_marks
+from everask.answering.replies.naming import GraphNamer
+from everask.answering.replies.reply import Candidate, Reply
+from everask.answering.replies.select_candidate import SelectCandidate
+from everask.engines.graph.executor import Result, answer_identity
+from everask.engines.graph.graph import ENDPOINT, SAMPLE, Graph
+from everask.engines.graph.names import Role
 from everask.engines.sql.relations import relations_of
 from everask.engines.sql.selecting import Selected
 from everask.errors import Incomplete
-from everask.graph.graph import ENDPOINT, SAMPLE, Graph
-from everask.graph.names import Role
-from everask.graph.walk import Result, answer_identity
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
@@ -64,12 +64,12 @@ def _open_graph(snapshot: Path) -> Graph:
         return LargeTableGraph(snapshot)
     if not (snapshot / ENDPOINT).exists():
         return Graph(snapshot)
-    from everask.graph.endpoint.remote import RemoteGraph  # its HTTP client is slow to import
+    from everask.engines.graph.endpoint.remote import RemoteGraph  # its HTTP client is slow to import
 
     return RemoteGraph(snapshot)
 
 
-def _reading_of(query: q.Query, readings: list[Reading]) -> Reading | None:
+def _reading_of(query: q.Query, readings: list[GraphParse]) -> GraphParse | None:
     alike = (reading for reading in readings if reading.proposal.query == query)
     return max(alike, key=lambda reading: sum(reading.alignment.explained), default=None)
 
@@ -100,17 +100,19 @@ class Answerer:
         self.vocabulary = Vocabulary(snapshot, self.graph.index, self.language)
         self.anchoring = Anchoring(self.graph, self.vocabulary)
         self.memory = Memory(vector_of, Model(), [], self.anchoring)
-        self.phrasebook = Phrasebook(self.graph, self.vocabulary)
+        self.mined_lexicon = MinedLexicon(self.graph, self.vocabulary)
         self._parser = Parser(self.graph)
         self._categories = Categories(snapshot, self.graph.index)
 
     def analyse(self, question: str) -> Analysis:
         check_length(question)
         self.graph.look_up(question)
-        return Analysis(question, self.graph, self.vocabulary, self.memory, self.phrasebook, self._categories)
+        return Analysis(
+            question, self.graph, self.vocabulary, self.memory, self.mined_lexicon, self._categories
+        )
 
-    def recollect(self, analysis: Analysis) -> Recollection:
-        return Recollection(analysis, self.memory, self.options)
+    def retrieve(self, analysis: Analysis) -> Retrieval:
+        return Retrieval(analysis, self.memory, self.options)
 
     def namer(self, language: Language, things: Iterable[int] = ()) -> GraphNamer:
         """Namesakes among `things` are told apart."""
@@ -221,12 +223,12 @@ class Answerer:
             ranked = Ranked(ranked.candidates, searched.ranked.reason)
         return self._reply(question, ranked, searched.leading)
 
-    def search(self, question: str, rough: bool = False) -> tuple[Analysis, Recollection, list[Reading]]:
+    def search(self, question: str, rough: bool = False) -> tuple[Analysis, Retrieval, list[GraphParse]]:
         return self._search(self.analyse(question), rough)
 
-    def _search(self, analysis: Analysis, rough: bool) -> tuple[Analysis, Recollection, list[Reading]]:
-        analysis.rough, recollection = rough, self.recollect(analysis)
-        return analysis, recollection, recollection.readings()
+    def _search(self, analysis: Analysis, rough: bool) -> tuple[Analysis, Retrieval, list[GraphParse]]:
+        analysis.rough, retrieval = rough, self.retrieve(analysis)
+        return analysis, retrieval, retrieval.readings()
 
     def _confirmed(self, verdicts: list[Verdict], settled: Answers) -> list[Verdict]:
         """The search may have seen only a sample of the facts, or older ones."""
@@ -255,7 +257,7 @@ class Answerer:
                 kept[identity] = verdict
         return list(kept.values())
 
-    def searched(self, analysis: Analysis, recollection: Recollection, proposed: list[Reading]) -> Searched:
+    def searched(self, analysis: Analysis, retrieval: Retrieval, proposed: list[GraphParse]) -> Searched:
         question, language = analysis.text, analysis.question.language
         namer = self.namer(language, (m.nodes[0] for m in analysis.mentions if m.role != Role.VALUE))
         wording = Wording(namer, language)
@@ -264,7 +266,7 @@ class Answerer:
             marked = partial(marks, analysis, _reading_of(query, proposed), namer)
             return GraphCandidate(query, result, confidence, source, self.graph, language, wording, marked)
 
-        ruled = ruling(analysis, recollection.lessons, self.memory, self.anchoring)
+        ruled = ruling(analysis, retrieval.lessons, self.memory, self.anchoring)
         leading: list[Candidate] = []
         if isinstance(taught := ruled.query, Select):
             leading = [self.candidate(taught, language, ruled.confidence, ruled.source, question=question)]
@@ -274,13 +276,11 @@ class Answerer:
         readings = [r for r in proposed if r.proposal.result not in settled]
         soundness = Soundness(analysis.question, self.graph.model)
         readings = [r for r in readings if r.guides or soundness.allows(r.proposal.query)]
-        verdicts = judge(
-            analysis, readings, (recollection, self.memory.model) if self.memory.digests else None
-        )
+        verdicts = judge(analysis, readings, (retrieval, self.memory.model) if self.memory.digests else None)
         verdicts = self._confirmed(verdicts, settled)
         described = (
             []
-            if recollection.lessons or leading or (verdicts and verdicts[0].taught)
+            if retrieval.lessons or leading or (verdicts and verdicts[0].taught)
             else descriptions(analysis)
         )
         found: list[Candidate] = []
@@ -292,8 +292,8 @@ class Answerer:
             chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
             found = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]
             reason = None if chance > SURE else language.doubts["readings"]
-        elif recollection.lessons:
-            reason = language.doubts["second_round" if recollection.second_round else "unexplained"]
+        elif retrieval.lessons:
+            reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]
         else:
             reason = Doubts(analysis, verdicts, namer, wording).reason()
         room = _room(found)
@@ -301,7 +301,7 @@ class Answerer:
             offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)
             for v in verdicts[:MOST_CANDIDATES]
         ]
-        is_taught = bool(leading or ruled.doubt or recollection.lessons)
+        is_taught = bool(leading or ruled.doubt or retrieval.lessons)
         if self.graph.model.tables and not (is_taught or reason or described) and verdicts[0].is_learned:
             leading, found, is_taught = found[:1], found[1:], True
             settled.add(leading[0].result)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from everask.answering.answerer import Answerer
-from everask.graph import arrays, rdf
-from everask.graph.arrays import Nodes
-from everask.graph.labels import Naming
-from everask.graph.store import Kind
+from everask.engines.graph import arrays, rdf
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.labels import Naming
+from everask.engines.graph.store import Kind
 from everask.language.language import Language
 
 _SAMPLES, _LONGEST_SAMPLE, _USUAL = 3, 80, 0.05

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.answerer import Answerer
-from everask.graph.names import Role
+from everask.engines.graph.names import Role
 from everask.language.detection import language_of
 from everask.language.tokens import has_han, is_han, tokens
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from everask.answering.analysis import Analysis
-from everask.answering.linking import Mention
-from everask.graph import arrays
-from everask.graph.names import Role
+from everask.answering.linking.mentions import Mention
+from everask.engines.graph import arrays
+from everask.engines.graph.names import Role
 from everask.language.question import Question
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from everask.answering.answerer import Answerer
-from everask.answering.naming import GraphNamer
-from everask.graph import arrays, rdf
-from everask.graph.store import Kind
+from everask.answering.replies.naming import GraphNamer
+from everask.engines.graph import arrays, rdf
+from everask.engines.graph.store import Kind
 from everask.language.detection import language_of
 from everask.language.language import Language
 from everask.query import algebra as q

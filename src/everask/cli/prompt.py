@@ -3,7 +3,7 @@
 import contextlib
 import sys
 
-from everask.answering.reply import Reply
+from everask.answering.replies.reply import Reply
 from everask.cli.console import complain, say
 from everask.cli.views import Detail, show_behind, show_receipt, show_reply
 from everask.errors import EveraskError

@@ -42,7 +42,7 @@ def wiki(
     as_json: AsJson = False,
 ) -> None:
     """Add Wikipedia dumps, word lists or your own graph to a concept store."""
-    from everask.graph.graph import Graph
+    from everask.engines.graph.graph import Graph
     from everask.snapshots import read_manifest
 
     files = [file for source in sources or () for file in files_in(source)]

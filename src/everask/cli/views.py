@@ -6,8 +6,8 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
-from everask.answering.display import as_csv
-from everask.answering.reply import Candidate, Reply
+from everask.answering.replies.display import as_csv
+from everask.answering.replies.reply import Candidate, Reply
 from everask.answering.summary import Summary
 from everask.cli.console import complain, say, say_json, shortened
 from everask.learning.history import History, Outcome

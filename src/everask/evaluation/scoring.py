@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from everask.answering.analysis import WIDE
-from everask.answering.steering import Target
+from everask.answering.proposers.graph_search.steering import Target
 from everask.errors import EveraskError
 from everask.examples import Example
 from everask.progress import Progress, silent
@@ -39,7 +39,7 @@ def _cause(workspace: Workspace, example: Example, f1: float) -> Cause:
     answerer = workspace.answerer
     target = Target(example.answers or [], answerer.graph, answerer.language)
     analysis = answerer.analyse(example.question)
-    if any(target.f1(reading.proposal.result) > f1 for reading in answerer.recollect(analysis).readings()):
+    if any(target.f1(reading.proposal.result) > f1 for reading in answerer.retrieve(analysis).readings()):
         return "ranked too low"
     for select in answerer.parses(analysis):
         with suppress(EveraskError):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from everask.answering.reply import Reply
+from everask.answering.replies.reply import Reply
 from everask.errors import EveraskError
 from everask.evaluation.scoring import with_answers
 from everask.examples import Example

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everask.answering.analysis import Analysis, Reading
+from everask.answering.analysis import Analysis, GraphParse
 from everask.answering.memory.lexicon import phrases
-from everask.answering.search.states import Use
+from everask.answering.proposers.graph_search.states import Use
 
 _NAME_WEIGHT, _SPARE_WORD, _EXTRA_WORD = 10, 0.15, 0.02
 
@@ -33,7 +33,7 @@ def heaviest(links: Sequence[Link], words: int, items: int) -> list[Link]:
     return [link for link, chosen in zip(links, solution.x, strict=True) if chosen > 0.5]
 
 
-def _links(analysis: Analysis, reading: Reading) -> Iterator[Link]:
+def _links(analysis: Analysis, reading: GraphParse) -> Iterator[Link]:
     """A phrase weighs what the lexicons give it, and a little for each word that nothing else would explain."""
     question, matches, proposal = analysis.question, analysis.matches, reading.proposal
     state, taken = proposal.state, proposal.state.covered
@@ -63,7 +63,7 @@ def _links(analysis: Analysis, reading: Reading) -> Iterator[Link]:
                 yield Link(span, index, weight)
 
 
-def align(analysis: Analysis, reading: Reading) -> dict[int, range]:
+def align(analysis: Analysis, reading: GraphParse) -> dict[int, range]:
     """The phrase for each part of the reading that has one."""
     parts, mentions = reading.proposal.parts, reading.proposal.state.mentions
     links = [link for link in _links(analysis, reading) if link.weight > 0]

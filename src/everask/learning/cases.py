@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from everask.answering.memory.model import Sketch
-from everask.answering.ranker import Floats
+from everask.answering.ranking.ranker import Floats
 
 
 class Case(NamedTuple):

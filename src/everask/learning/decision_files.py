@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from everask.engines.graph import rdf
 from everask.errors import EveraskError
-from everask.graph import rdf
 from everask.journal.reviews import Review
 from everask.reading.facts import MINTED, Fact
 from everask.text_files import json_records, read_text

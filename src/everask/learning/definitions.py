@@ -5,7 +5,7 @@ import re
 from everask.answering.answerer import Answerer
 from everask.answering.memory.answers import Answers
 from everask.answering.memory.formulas import as_select, formula_of
-from everask.answering.verdicts import judge
+from everask.answering.ranking.verdicts import judge
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
 from everask.query import algebra as q

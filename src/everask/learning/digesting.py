@@ -8,8 +8,8 @@ from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.digest import Digest
 from everask.answering.memory.terms import Definition
+from everask.engines.graph.user_sparql import SparqlRunner
 from everask.errors import EveraskError, Incomplete, Unavailable
-from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Lesson
 from everask.learning.cases import Case
 from everask.learning.selects import Meant, SelectLesson

@@ -8,8 +8,8 @@ from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.lexicon import Entry
 from everask.answering.memory.select_templates import SelectTemplate
 from everask.answering.memory.templates import Template, pattern_of
-from everask.answering.naming import GraphNamer
-from everask.graph import rdf
+from everask.answering.replies.naming import GraphNamer
+from everask.engines.graph import rdf
 from everask.journal import Lesson
 from everask.language.detection import language_of
 from everask.language.labels import Form, Label

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from everask.answering.analysis import Analysis, Reading
+from everask.answering.analysis import Analysis, GraphParse
 from everask.answering.memory.lexicon import Entry
 from everask.answering.memory.templates import (
     CLASS_HOLE,
@@ -13,8 +13,8 @@ from everask.answering.memory.templates import (
     Node,
     Template,
 )
-from everask.answering.recollection import names_in
-from everask.answering.search.states import Use
+from everask.answering.proposers.graph_search.states import Use
+from everask.answering.proposers.retrieval import names_in
 from everask.language.syntax import Tree
 from everask.query import algebra as q
 from everask.query import codec
@@ -23,7 +23,7 @@ from everask.query.patterns import TERM_HOLE, abstract
 _MOST_NODES = 10
 
 
-def entries(analysis: Analysis, reading: Reading, aligned: dict[int, range]) -> Iterator[Entry]:
+def entries(analysis: Analysis, reading: GraphParse, aligned: dict[int, range]) -> Iterator[Entry]:
     for index, span in aligned.items():
         part = reading.proposal.parts[index]
         first_hop = part.use == Use.HOP and not part.depth and part.anchor
@@ -35,7 +35,9 @@ def entries(analysis: Analysis, reading: Reading, aligned: dict[int, range]) -> 
         )
 
 
-def template(analysis: Analysis, reading: Reading, aligned: dict[int, range], tree: Tree) -> Template | None:
+def template(
+    analysis: Analysis, reading: GraphParse, aligned: dict[int, range], tree: Tree
+) -> Template | None:
     """The smallest subtree that holds every aligned phrase, with holes in it and in the query.
 
     The question word is left out, so that the template also fits a clause of a longer question.

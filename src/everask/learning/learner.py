@@ -12,14 +12,14 @@ from typing import TypeVar
 import numpy as np
 
 from everask.answering.answerer import Answerer
+from everask.answering.linking.vocabulary import vector_of
 from everask.answering.memory import Memory, question_key
 from everask.answering.memory.digest import Digest
 from everask.answering.memory.model import OWN, RECALLED, Model
 from everask.answering.memory.terms import Definition
-from everask.answering.ranker import shipped_ranker
-from everask.answering.vocabulary import vector_of
+from everask.answering.ranking.ranker import shipped_ranker
+from everask.engines.graph.user_sparql import SparqlRunner
 from everask.errors import EveraskError
-from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Journal, Lesson, Position
 from everask.journal.derived import StoredDigest, StoredModel
 from everask.learning.cases import Case

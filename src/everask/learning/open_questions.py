@@ -11,8 +11,8 @@ from rapidfuzz import fuzz, process
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
+from everask.answering.linking.vocabulary import vector_of
 from everask.answering.memory import question_key
-from everask.answering.vocabulary import vector_of
 from everask.errors import Unavailable
 from everask.journal import Journal, Position
 from everask.journal.questions import Tally

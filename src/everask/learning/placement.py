@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from everask.answering.memory.anchoring.things import row_of
-from everask.graph import rdf
-from everask.graph.additions import Additions
-from everask.graph.labels import may_name
-from everask.graph.rdf import Statement
+from everask.engines.graph import rdf
+from everask.engines.graph.additions import Additions
+from everask.engines.graph.labels import may_name
+from everask.engines.graph.rdf import Statement
 from everask.journal import Journal
 from everask.language.tokens import words
 from everask.learning.provenance import statements_of

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import PurePath
 
-from everask.graph import rdf
-from everask.graph.additions import Additions
-from everask.graph.rdf import Statement
+from everask.engines.graph import rdf
+from everask.engines.graph.additions import Additions
+from everask.engines.graph.rdf import Statement
 from everask.journal.reviews import Review
 from everask.query.algebra import Value
 from everask.reading.facts import MINTED, Fact, minted

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.answerer import Answerer
+from everask.answering.linking.vocabulary import vector_of
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.anchoring.things import Things, row_of
-from everask.answering.vocabulary import vector_of
 from everask.errors import EveraskError, NotFound
 from everask.journal import Journal
 from everask.language.tokens import words

@@ -5,21 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from everask.answering.analysis import WIDE, Analysis, Reading
+from everask.answering.analysis import WIDE, Analysis, GraphParse
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.answers import SEPARATOR, Answers
 from everask.answering.memory.digest import Digest, Fit
 from everask.answering.memory.terms import Gap, threshold
-from everask.answering.ranker import Floats, shipped_ranker
-from everask.answering.recollection import Recollection
-from everask.answering.search.states import Defined, Proposal, Use
-from everask.answering.steering import Target
+from everask.answering.proposers.graph_search.states import Defined, Proposal, Use
+from everask.answering.proposers.graph_search.steering import Target
+from everask.answering.proposers.retrieval import Retrieval
+from everask.answering.ranking.ranker import Floats, shipped_ranker
+from everask.engines.graph import rdf
+from everask.engines.graph.executor import answer_identity
+from everask.engines.graph.user_sparql import SparqlRunner
 from everask.errors import EveraskError, Incomplete, Unavailable
-from everask.graph import rdf
-from everask.graph.user_sparql import SparqlRunner
-from everask.graph.walk import answer_identity
 from everask.journal import Lesson
 from everask.learning import induction, thresholds
 from everask.learning.alignment import align
@@ -82,9 +82,7 @@ class Supervisor:
     def _explain(
         self, lesson: Lesson, allows: Callable[[q.Query], bool]
     ) -> tuple[list[Fit], Case, list[Gap]]:
-        analysis, recollection, readings = self._graph.gathered(
-            partial(self._answerer.search, lesson.question)
-        )
+        analysis, retrieval, readings = self._graph.gathered(partial(self._answerer.search, lesson.question))
         unaided, gaps = len(readings), list[Gap]()
         if lesson.kind == "rejected":
             wrong = Answers(self._graph, map(self._anchoring.result, self.queries(lesson)))
@@ -118,14 +116,14 @@ class Supervisor:
             if max(scores, default=0) < ENOUGH:
                 raise EveraskError(_why_not(analysis, target))
 
-        ranker, sketches = shipped_ranker(), [recollection.sketch(reading) for reading in readings]
-        own, identities = recollection.own_features(readings), dict[Hashable, int]()
+        ranker, sketches = shipped_ranker(), [retrieval.sketch(reading) for reading in readings]
+        own, identities = retrieval.own_features(readings), dict[Hashable, int]()
         answers = [
             identities.setdefault(answer_identity(r.proposal.result), len(identities)) for r in readings
         ]
         doubts = np.array([ranker.doubt(reading.features) for reading in readings], np.float32)
         case = Case(sketches, own, np.array(scores, np.float32), doubts, answers, unaided, [])
-        features = recollection.with_recalled(own, sketches)
+        features = retrieval.with_recalled(own, sketches)
         chances = self._answerer.memory.model.probabilities(features, sketches)
         shares = (
             self._rejections(case, chances)
@@ -137,7 +135,7 @@ class Supervisor:
             raise EveraskError("it leaves out part of the question")  # so it holds for this question alone
         return (
             [
-                self._fit(lesson, analysis, recollection, readings[i], case, i, share)
+                self._fit(lesson, analysis, retrieval, readings[i], case, i, share)
                 for i, share in shares.items()
             ],
             case,
@@ -198,7 +196,7 @@ class Supervisor:
         return found
 
     def _shares(
-        self, lesson: Lesson, readings: list[Reading], case: Case, chances: Floats
+        self, lesson: Lesson, readings: list[GraphParse], case: Case, chances: Floats
     ) -> dict[int, float]:
         """The words and the other lessons decide among the queries that fit; a smaller one is likelier."""
         earned, odds = rewards(case.scores), dict[tuple[object, ...], tuple[float, int]]()
@@ -233,8 +231,8 @@ class Supervisor:
         self,
         lesson: Lesson,
         analysis: Analysis,
-        recollection: Recollection,
-        reading: Reading,
+        retrieval: Retrieval,
+        reading: GraphParse,
         case: Case,
         index: int,
         share: float,
@@ -266,12 +264,12 @@ class Supervisor:
         if share < 0.02:
             return fit
         aligned = align(analysis, reading)
-        tree = recollection.tree([mention.span for mention in reading.proposal.state.mentions])
+        tree = retrieval.tree([mention.span for mention in reading.proposal.state.mentions])
         entries = tuple(induction.entries(analysis, reading, aligned))
         return fit._replace(entries=entries, template=induction.template(analysis, reading, aligned, tree))
 
 
-def _ignores_words(reading: Reading) -> bool:
+def _ignores_words(reading: GraphParse) -> bool:
     return reading.features["left_most"] > 0.3 or any(
         n.startswith("unplaced") and v for n, v in reading.features.items()
     )

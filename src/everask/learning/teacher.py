@@ -10,16 +10,16 @@ from uuid import uuid4
 
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
-from everask.answering.conditions import Edit
 from everask.answering.followups import dangling
 from everask.answering.memory import question_key
 from everask.answering.memory.anchoring import Lost
 from everask.answering.memory.answers import AnyResult, fit_of
-from everask.answering.reply import Reply
-from everask.answering.select_conditions import conditions_of
+from everask.answering.replies.conditions import Edit
+from everask.answering.replies.reply import Reply
+from everask.answering.replies.select_conditions import conditions_of
+from everask.engines.graph.user_sparql import SparqlRunner
 from everask.errors import EveraskError, NotFound, Unavailable
 from everask.examples import Example
-from everask.graph.user_sparql import SparqlRunner
 from everask.journal import Asked, Journal, Lesson
 from everask.language.detection import language_of
 from everask.learning.activity import Activity, activity

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from everask.answering.analysis import Analysis, Reading
+from everask.answering.analysis import Analysis, GraphParse
 from everask.answering.memory.terms import Gap
-from everask.answering.search.states import Use
-from everask.graph import arrays
-from everask.graph.arrays import Nodes
-from everask.graph.store import Kind
+from everask.answering.proposers.graph_search.states import Use
+from everask.engines.graph import arrays
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.store import Kind
 from everask.query import algebra as q
 
 _READINGS = 8
 
 
-def gaps(analysis: Analysis, readings: list[Reading], answer: Nodes) -> Iterator[Gap]:
+def gaps(analysis: Analysis, readings: list[GraphParse], answer: Nodes) -> Iterator[Gap]:
     """Where a reading gives the answer and more, and leaves an adjective over, a figure that parts the two."""
     question, graph = analysis.question, analysis.graph
     graded = {at for word in question.superlatives for at in (word.position, word.position + 1)}

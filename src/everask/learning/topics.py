@@ -13,8 +13,8 @@ import numpy as np
 from everask.answering.analysis import check_length
 from everask.answering.answerer import Answerer
 from everask.answering.memory import question_key
+from everask.engines.graph.names import Role
 from everask.errors import EveraskError
-from everask.graph.names import Role
 from everask.journal import Journal, Lesson
 from everask.journal.taxonomies import Labelled, TopicPath
 from everask.learning.history import Outcome

@@ -13,8 +13,8 @@ from everask.answering.memory.bank import Neighbourhood
 from everask.answering.memory.digest import Digest
 from everask.answering.memory.model import PRIOR, SUPPORT_PRIOR, Model, Sketch, crossed, support
 from everask.answering.memory.similarity import Form, Mixture
-from everask.answering.ranker import Floats, shipped_ranker
-from everask.answering.verdicts import pooled
+from everask.answering.ranking.ranker import Floats, shipped_ranker
+from everask.answering.ranking.verdicts import pooled
 from everask.learning.cases import Case
 from everask.learning.supervision import rewards
 from everask.progress import Progress

@@ -1,9 +1,9 @@
-"""Keeping an answerer's phrasebook in step with what was read and with the concept store."""
+"""Keeping an answerer's mined_lexicon in step with what was read and with the concept store."""
 
 from pathlib import Path
 
 from everask.answering.answerer import Answerer
-from everask.answering.phrasebook import PHRASES, write_phrases
+from everask.answering.linking.mined_lexicon import PHRASES, write_phrases
 from everask.reading.reader import Reader
 from everask.snapshots import CONCEPTS, READING
 
@@ -11,7 +11,7 @@ from everask.snapshots import CONCEPTS, READING
 class WordSources:
     def __init__(self, workspace: Path, answerer: Answerer, reader: Reader) -> None:
         self._folder, self._concepts = workspace / READING, workspace / CONCEPTS
-        self._phrasebook, self._reader = answerer.phrasebook, reader
+        self._phrasebook, self._reader = answerer.mined_lexicon, reader
         try:
             self._load()
         except ValueError:  # damaged, and derived from what was read

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from everask.graph import rdf
-from everask.graph.graph import Graph
-from everask.graph.store import Kind
+from everask.engines.graph import rdf
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.store import Kind
 from everask.language.tokens import spaced, words
 from everask.query.algebra import Entity, Step
 from everask.query.terms import DATE, NUMBER, Term

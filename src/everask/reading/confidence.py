@@ -11,8 +11,8 @@ from scipy.special import expit, logit
 from everask.reading import head
 from everask.reading.corpus import Corpus
 from everask.reading.doubts import Doubts
+from everask.reading.entailment_scoring import Case
 from everask.reading.facts import Decision
-from everask.reading.hearing import Case
 from everask.reading.hypotheses import wordings
 from everask.reading.meanings import Matrix
 from everask.reading.pattern_model import Cell

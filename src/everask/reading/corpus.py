@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everask.graph.graph import Graph
-from everask.graph.store import Kind
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.store import Kind
 from everask.language.tokens import fold
 from everask.query.algebra import Entity
 from everask.query.terms import magnitude

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from everask.reading.corpus import Corpus, Sighting
-from everask.reading.hearing import Case
+from everask.reading.entailment_scoring import Case
 from everask.reading.patterns import OTHER, Stance, is_content
 
 _SURE_LINK, _REFUSED, _LONGEST_PHRASE, _PRECEDENTS, _AGREEMENT = 0.7, -1, 6, 2, 0.8

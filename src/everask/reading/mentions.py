@@ -5,11 +5,11 @@ from calendar import monthrange
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from everask.answering import linking
-from everask.answering.vocabulary import Vocabulary
-from everask.graph.graph import Graph
-from everask.graph.names import Role
-from everask.graph.store import Kind
+from everask.answering.linking import mentions as linking
+from everask.answering.linking.vocabulary import Vocabulary
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.names import Role
+from everask.engines.graph.store import Kind
 from everask.language.detection import read_question
 from everask.language.quantities import Quantity, period_of
 from everask.language.question import Question

@@ -7,8 +7,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from everask.answering.vocabulary import Vocabulary
-from everask.graph.graph import Graph
+from everask.answering.linking.vocabulary import Vocabulary
+from everask.engines.graph.graph import Graph
 from everask.language import syntax
 from everask.language.detection import language_of
 from everask.language.language import english

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from everask.graph.graph import Graph
+from everask.engines.graph.graph import Graph
 from everask.progress import Progress
 from everask.reading.catalogue import catalogue
 from everask.reading.confidence import confidences, shipped_weights
 from everask.reading.corpus import Corpus
+from everask.reading.entailment_scoring import Hearing, cases_of
 from everask.reading.facts import Decision, Fact, Phrase
-from everask.reading.hearing import Hearing, cases_of
 from everask.reading.judge import Judge
 from everask.reading.pairs import Relation
 from everask.reading.passages import Passage

@@ -1,6 +1,6 @@
 """A case as a proposed fact."""
 
-from everask.graph.store import Kind
+from everask.engines.graph.store import Kind
 from everask.language.detection import language_of
 from everask.language.quantities import Quantity
 from everask.language.tokens import spaced, words
@@ -8,8 +8,8 @@ from everask.query.terms import NUMBER, Term, number_text
 from everask.reading.catalogue import Target
 from everask.reading.confidence import SURE
 from everask.reading.corpus import Corpus, Sighting
+from everask.reading.entailment_scoring import Case
 from everask.reading.facts import Fact
-from everask.reading.hearing import Case
 
 
 def _value(sighting: Sighting, target: Target) -> str | None:

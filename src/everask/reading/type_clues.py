@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from everask.graph.store import Kind
+from everask.engines.graph.store import Kind
 from everask.models.sentences import SentenceEncoder
 from everask.query.terms import DATE, NUMBER
 from everask.reading.corpus import Corpus

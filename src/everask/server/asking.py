@@ -10,8 +10,8 @@ from pydantic import Field
 from everask.answering.analysis import MOST_CHARACTERS
 from everask.answering.catalogue import ClassEntry, PropertyEntry
 from everask.answering.completion import complete
-from everask.answering.display import as_csv
-from everask.answering.reply import Candidate
+from everask.answering.replies.display import as_csv
+from everask.answering.replies.reply import Candidate
 from everask.journal.tokens import Role
 from everask.language.detection import language_of
 from everask.language.language import Language

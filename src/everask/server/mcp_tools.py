@@ -10,7 +10,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from everask.answering.reply import Reply
+from everask.answering.replies.reply import Reply
 from everask.errors import EveraskError
 from everask.language.language import english
 from everask.server.served import Served

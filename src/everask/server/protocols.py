@@ -8,13 +8,13 @@ import numpy as np
 from fastapi import APIRouter, Depends, Query, Request
 
 from everask.answering.analysis import MOST_CHARACTERS
-from everask.answering.reply import Candidate
-from everask.answering.select_candidate import SelectCandidate
+from everask.answering.replies.reply import Candidate
+from everask.answering.replies.select_candidate import SelectCandidate
+from everask.engines.graph import rdf
+from everask.engines.graph.executor import Rows
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.store import Kind
 from everask.errors import EveraskError, NotFound
-from everask.graph import rdf
-from everask.graph.graph import Graph
-from everask.graph.store import Kind
-from everask.graph.walk import Rows
 from everask.query.checks import NUMBERS, type_of
 from everask.query.terms import Term, number_text
 from everask.server.access import Asker, Current

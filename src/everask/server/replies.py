@@ -5,12 +5,19 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from everask.answering.conditions import Change, Conditions
-from everask.answering.display import amount_columns, for_display, headings, is_ordered, time_column, unit_of
-from everask.answering.marks import MarkKind
-from everask.answering.reply import Candidate, Reply
-from everask.answering.select_candidate import SelectCandidate
-from everask.answering.select_conditions import SelectConditions, conditions_of
+from everask.answering.replies.conditions import Change, Conditions
+from everask.answering.replies.display import (
+    amount_columns,
+    for_display,
+    headings,
+    is_ordered,
+    time_column,
+    unit_of,
+)
+from everask.answering.replies.marks import MarkKind
+from everask.answering.replies.reply import Candidate, Reply
+from everask.answering.replies.select_candidate import SelectCandidate
+from everask.answering.replies.select_conditions import SelectConditions, conditions_of
 from everask.journal.lessons import Kind
 from everask.language.detection import language_of
 from everask.language.language import Language

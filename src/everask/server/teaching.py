@@ -6,9 +6,9 @@ from fastapi import APIRouter, Body, Path, Query
 from pydantic import Field, StrictInt, model_validator
 
 from everask.answering.analysis import MOST_CHARACTERS
-from everask.answering.conditions import Edit
+from everask.answering.replies.conditions import Edit
+from everask.engines.graph.user_sparql import LONGEST_QUERY
 from everask.examples import Example
-from everask.graph.user_sparql import LONGEST_QUERY
 from everask.journal import Lesson
 from everask.journal.lessons import Kind
 from everask.journal.tokens import Holder, Role

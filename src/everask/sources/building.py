@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from everask.engines.graph.derive import Census, write_schema
+from everask.engines.graph.graph import TABLE_NOTES
+from everask.engines.graph.labels import Labels, write_labels
+from everask.engines.graph.names import write_names
+from everask.engines.graph.rdf import Statement
+from everask.engines.graph.schema import Schema
+from everask.engines.graph.store import Store, write_store
 from everask.errors import EveraskError
-from everask.graph.derive import Census, write_schema
-from everask.graph.graph import TABLE_NOTES
-from everask.graph.labels import Labels, write_labels
-from everask.graph.names import write_names
-from everask.graph.rdf import Statement
-from everask.graph.schema import Schema
-from everask.graph.store import Store, write_store
 from everask.language.language import Language
 from everask.progress import Progress, silent
 from everask.query.data_model import DataModel

@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from everask.engines.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.errors import EveraskError
-from everask.graph.rdf_parsing import SUFFIXES, Document, Statement, may_be_rdf, parse
 from everask.progress import Progress, silent
 from everask.sources.own_files import enclosing_workspace, is_journal, is_workspace
 from everask.sources.tables import formats as tables

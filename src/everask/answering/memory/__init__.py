@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from everask.answering.analysis import Analysis
-from everask.answering.linking import Mention, Spelling
+from everask.answering.linking.mentions import Mention, Spelling
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
 from everask.answering.memory.digest import Digest, Fit
@@ -19,9 +19,9 @@ from everask.answering.memory.select_bank import Recalled, SelectBank
 from everask.answering.memory.similarity import Form, FormIndex
 from everask.answering.memory.templates import Template, TemplateBank
 from everask.answering.memory.terms import Terms
-from everask.answering.ranker import Floats
-from everask.graph.graph import Graph
-from everask.graph.names import Role
+from everask.answering.ranking.ranker import Floats
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.names import Role
 from everask.language.language import chinese, english
 from everask.language.question import Question
 from everask.language.tokens import fold

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from everask.answering.graph_candidate import result_terms
+from everask.answering.replies.graph_candidate import result_terms
+from everask.engines.graph.executor import Result, Rows, answer_identity
+from everask.engines.graph.graph import Graph
 from everask.engines.sql.selecting import Selected
-from everask.graph.graph import Graph
-from everask.graph.walk import Result, Rows, answer_identity
 from everask.language.language import english
 from everask.query.comparison import answer_key, f1
 from everask.query.terms import number_text

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from everask.answering.matching import Meaning
-from everask.graph.graph import Graph
+from everask.answering.linking.matching import Meaning
+from everask.engines.graph.graph import Graph
 from everask.language.question import Question
 
 LONGEST_PHRASE = 3

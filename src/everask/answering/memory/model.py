@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from everask.answering.memory.lexicon import phrases
 from everask.answering.memory.similarity import Form, Mixture
-from everask.answering.ranker import Floats, chances
+from everask.answering.ranking.ranker import Floats, chances
 
 Keys = NDArray[np.uint64]
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations, islice
 from typing import NamedTuple, cast
 
-from everask.answering.search.replay import Guide
+from everask.answering.proposers.graph_search.replay import Guide
 from everask.language.question import Question
 from everask.language.syntax import Tree
 from everask.query import algebra as q

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from everask.answering.memory.anchoring import Anchoring, Lost
-from everask.answering.search.states import Defined
-from everask.graph.graph import Graph
+from everask.answering.proposers.graph_search.states import Defined
+from everask.engines.graph.graph import Graph
 from everask.language.question import Question
 from everask.query import algebra as q
 from everask.query import codec

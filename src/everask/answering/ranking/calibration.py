@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from everask.answering.ranking.options import Option
-from everask.answering.reply import Candidate
+from everask.answering.replies.reply import Candidate
 
 WEIGHTS = Path(__file__).with_name("calibration.json")
 Features = dict[str, float]

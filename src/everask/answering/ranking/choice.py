@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.memory.answers import Answers
-from everask.answering.ranking.abstention import SURE, firm_doubt, weak_doubt
+from everask.answering.ranking.abstention.parses import SURE, firm_doubt, weak_doubt
 from everask.answering.ranking.calibration import Features, chances, features_of
 from everask.answering.ranking.options import Option, with_searched
-from everask.answering.reply import Candidate
+from everask.answering.replies.reply import Candidate
 
 
 class Ranked(NamedTuple):

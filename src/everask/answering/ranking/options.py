@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse
-from everask.answering.reply import Candidate
+from everask.answering.replies.reply import Candidate
 from everask.errors import EveraskError
 
 _MOST_RUN = 6

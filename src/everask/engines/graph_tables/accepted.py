@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from everask.engines.graph import rdf
+from everask.engines.graph.rdf import Statement
+from everask.engines.graph.store import Kind, classify
 from everask.engines.graph_tables.layout import unlike
-from everask.graph import rdf
-from everask.graph.rdf import Statement
-from everask.graph.store import Kind, classify
 from everask.query.data_model import Column, DataModel, Role, Table, Type
 from everask.query.row_iris import position_or_key
 
@@ -32,10 +32,14 @@ class Accepted:
                 for join in (join for join in owner.joins if join.iri == iri):
                     self._place(value, loaded.table(join.table))
         for subject, iri, value in facts:
-            for table in (table for table in loaded.tables if not table.is_derived and self._has(table, subject)):
+            for table in (
+                table for table in loaded.tables if not table.is_derived and self._has(table, subject)
+            ):
                 self.facts[table.name][iri].append((subject, value))
         self.changed = {*self.new_rows, *self.facts}
-        self.model = replace(loaded, tables=tuple(map(self._extended, loaded.tables))) if self.changed else loaded
+        self.model = (
+            replace(loaded, tables=tuple(map(self._extended, loaded.tables))) if self.changed else loaded
+        )
 
     def _place(self, thing: str, table: Table) -> None:
         if thing in self.labels and table.names and not table.is_derived:
@@ -56,5 +60,7 @@ class Accepted:
                 is_list, is_date = len(dict(pairs)) < len(pairs), kind in ("date", "integer")
                 role: Role = "date" if is_date else "measure" if kind == "decimal" else "dimension"
                 columns.append(Column(unlike(label, taken), iri, label, kind, role, "", is_list=is_list))
-        joins = tuple(replace(join, is_plain=False) for join in table.joins)  # a new row has no key to be found by
+        joins = tuple(
+            replace(join, is_plain=False) for join in table.joins
+        )  # a new row has no key to be found by
         return replace(table, columns=tuple(columns), joins=joins)

@@ -6,10 +6,10 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph.arrays import NO_NODES, Nodes
+from everask.engines.graph.labels import Labels, Naming
+from everask.engines.graph.store import Kind, Store
 from everask.engines.graph_tables.layout import NUMBERS, GraphTable
-from everask.graph.arrays import NO_NODES, Nodes
-from everask.graph.labels import Labels, Naming
-from everask.graph.store import Kind, Store
 from everask.query import terms
 from everask.query.data_model import ROW, Column
 from everask.query.sql_text import name as quoted
@@ -45,7 +45,9 @@ class Cells:
         column = source.table.column(join.columns[0] if join else name)
         rows, nodes = self._facts(source, column)
         cursor.register("·facts", {"row": rows, "value": nodes if join else self._values(nodes, column)})
-        typed = f'SELECT row, TRY_CAST(value AS {"INTEGER" if join else sql_type(column)}) AS value FROM "·facts"'
+        typed = (
+            f'SELECT row, TRY_CAST(value AS {"INTEGER" if join else sql_type(column)}) AS value FROM "·facts"'
+        )
         cell = "list_sort(list_distinct(list(value)))" if column.is_list else "any_value(value)"
         cursor.execute(
             f"CREATE OR REPLACE TABLE {_relation(source)} AS SELECT own.*, new.cell AS {quoted(name)} "

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import duckdb
 
+from everask.engines.graph.labels import Labels
+from everask.engines.graph.store import Store
 from everask.engines.graph_tables.accepted import Accepted
 from everask.engines.graph_tables.cells import Cells
 from everask.engines.graph_tables.layout import GraphTable
 from everask.engines.graph_tables.overlay import Overlay
 from everask.engines.sql.database import Database
-from everask.graph.labels import Labels
-from everask.graph.store import Store
 from everask.query.data_model import ROW, Table
 from everask.query.sql_text import name as quoted
 

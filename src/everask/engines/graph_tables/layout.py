@@ -12,11 +12,11 @@ from functools import cache
 
 import numpy as np
 
-from everask.graph import arrays, rdf
-from everask.graph.arrays import Nodes
-from everask.graph.labels import Labels, Naming
-from everask.graph.schema import PropertyInfo, Schema
-from everask.graph.store import Kind, Store
+from everask.engines.graph import arrays, rdf
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.labels import Labels, Naming
+from everask.engines.graph.schema import PropertyInfo, Schema
+from everask.engines.graph.store import Kind, Store
 from everask.language.labels import read_label
 from everask.language.language import english
 from everask.query.algebra import Entity, Step

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from everask.engines.graph import rdf
 from everask.engines.graph_tables.accepted import Accepted
 from everask.engines.graph_tables.cells import iso_moment, sql_type
 from everask.engines.sql.database import Database, relation_of
 from everask.engines.sql.rows import row_with_iri
-from everask.graph import rdf
 from everask.query.data_model import ROW, Column, Join, Table
 from everask.query.sql_text import name as quoted
 from everask.query.to_sql.literals import literal, number_in
@@ -35,7 +35,9 @@ class Overlay:
             elif cells:
                 replaced.append(_filled(column.name, cells, column.is_list))
             if join and found:
-                links = [(row, literal(self._row(accepted.model.table(join.table), value))) for row, value in found]
+                links = [
+                    (row, literal(self._row(accepted.model.table(join.table), value))) for row, value in found
+                ]
                 replaced.append(_filled(join.link, links, column.is_list))
         own = f"* REPLACE ({', '.join(replaced)})" if replaced else "*"
         return f"SELECT {', '.join([own, *added])} FROM ({' UNION ALL BY NAME '.join(rows)})"
@@ -47,7 +49,13 @@ class Overlay:
     def _cell(self, value: str, column: Column, join: Join | None) -> str:
         text: str | None = rdf.decode_literal(value).text if value[0] == '"' else self._name_of(value)
         target = self._accepted.model.table(join.table) if join else None
-        if join and target and join.targets and (row := self._row(target, value)) is not None and row < target.rows:
+        if (
+            join
+            and target
+            and join.targets
+            and (row := self._row(target, value)) is not None
+            and row < target.rows
+        ):
             key = f"SELECT {quoted(join.targets[0])}::VARCHAR FROM {relation_of(target)} WHERE {quoted(ROW)} = {row}"
             text = self._database.rows(key)[0][0]
         if text is not None and column.type in ("integer", "decimal", "duration"):

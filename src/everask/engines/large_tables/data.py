@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from everask.engines.graph import rdf
+from everask.engines.graph.graph import Graph
 from everask.engines.large_tables.nodes import TableTerms
 from everask.engines.large_tables.sample import Sample
 from everask.engines.sql.database import Database, relation_of
@@ -12,8 +14,6 @@ from everask.engines.sql.edges import Edge, Side, edges_of
 from everask.engines.sql.sets import Listed
 from everask.engines.sql.sorts import Sort, rows_of, sorted_term
 from everask.errors import Incomplete
-from everask.graph import rdf
-from everask.graph.graph import Graph
 from everask.query import algebra as q
 
 _MOST_LOOSE = 200_000

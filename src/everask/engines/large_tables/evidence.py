@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.support import Support
 from everask.engines.large_tables.data import TableData
-from everask.engines.large_tables.exact import ExactWalk
+from everask.engines.large_tables.exact import ExactExecutor
 from everask.engines.sql.figures import Figures
 from everask.engines.sql.sets import Parts
-from everask.graph.arrays import Nodes
-from everask.graph.support import Support
 from everask.query import algebra as q
 
 
 class TableSupport(Support):
-    def __init__(self, data: TableData, walk: ExactWalk) -> None:
+    def __init__(self, data: TableData, walk: ExactExecutor) -> None:
         super().__init__(walk)
         self._data, self._exact = data, walk
 

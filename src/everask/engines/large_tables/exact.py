@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph import arrays
+from everask.engines.graph.arrays import NO_NODES, Nodes
+from everask.engines.graph.executor import Executor, Result, Rows, check_rows, extreme_periods
+from everask.engines.graph.store import Store
 from everask.engines.large_tables.data import TableData
 from everask.engines.sql.edges import Edge
 from everask.engines.sql.figures import FIGURE, Figures, pairs
 from everask.engines.sql.sets import MEMBER, Parts, union
 from everask.engines.sql.sorts import Sort
 from everask.errors import TooLarge
-from everask.graph import arrays
-from everask.graph.arrays import NO_NODES, Nodes
-from everask.graph.store import Store
-from everask.graph.walk import Result, Rows, Walk, check_rows, extreme_periods
 from everask.query import algebra as q
 
 MOST_ROWS = 100_000
@@ -27,7 +27,7 @@ def _cell(sort: Sort, cell: str) -> str:
     return cell if sort.table else sort.lexical(cell)
 
 
-class ExactWalk(Walk):
+class ExactExecutor(Executor):
     """Leaves to the index the queries that it can answer."""
 
     def __init__(self, data: TableData, store: Store, most_rows: int | None = None) -> None:

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from everask.engines.graph import arrays
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.executor import Executor, Result, answer_identity
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.support import Triple
 from everask.engines.large_tables.data import TableData
 from everask.engines.large_tables.evidence import TableSupport
-from everask.engines.large_tables.exact import ExactWalk
+from everask.engines.large_tables.exact import ExactExecutor
 from everask.engines.large_tables.name_search import TableNames
 from everask.engines.large_tables.nodes import TableTerms
 from everask.engines.large_tables.sample import Sample
-from everask.engines.large_tables.searching import SampleWalk
+from everask.engines.large_tables.searching import SampleExecutor
 from everask.engines.large_tables.store import RowReader, TableStore
 from everask.engines.large_tables.strangers import TableLabels, TableSchema
 from everask.engines.sql.database import Database
 from everask.errors import Incomplete, TooLarge
-from everask.graph import arrays
-from everask.graph.arrays import Nodes
-from everask.graph.graph import Graph
-from everask.graph.support import Triple
-from everask.graph.walk import Result, Walk, answer_identity
 from everask.query.algebra import Query, Step
 
 _RIVAL_ROWS = 5_000
@@ -46,8 +46,8 @@ class LargeTableGraph(Graph):
         """Each search counts its own gaps."""
         return TableStore(self._data, self._reader, self._sample.facts_left_out)
 
-    def _exact(self, most_rows: int | None = None) -> ExactWalk:
-        return ExactWalk(self._data, self.store, most_rows)
+    def _exact(self, most_rows: int | None = None) -> ExactExecutor:
+        return ExactExecutor(self._data, self.store, most_rows)
 
     def _attempt(self, query: Query) -> tuple[Result] | None:
         return self._exact(_RIVAL_ROWS).attempt(query)
@@ -96,8 +96,8 @@ class LargeTableGraph(Graph):
         )
         return triples
 
-    def walk(self, budget: float = np.inf, rough: bool = False) -> Walk:
+    def walk(self, budget: float = np.inf, rough: bool = False) -> Executor:
         if budget == np.inf:
             return self._exact()
         exact = None if rough else self._exact(_RIVAL_ROWS)
-        return SampleWalk(self._data, self._new_store(), self.schema, budget, self._some, exact)
+        return SampleExecutor(self._data, self._new_store(), self.schema, budget, self._some, exact)

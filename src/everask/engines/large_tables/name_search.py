@@ -7,13 +7,13 @@ from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
+from everask.engines.graph import rdf
+from everask.engines.graph.found_names import FoundNames, spans
+from everask.engines.graph.names import Bearer, Role, halves
+from everask.engines.graph.schema import ClassInfo, PropertyInfo
 from everask.engines.large_tables.data import TableData
 from everask.engines.sql.edges import ALIAS, ROW_NUMBER, Edge, Side, edges_of
 from everask.engines.sql.sorts import TEXT, Sort, sort_of
-from everask.graph import rdf
-from everask.graph.found_names import FoundNames, spans
-from everask.graph.names import Bearer, Role, halves
-from everask.graph.schema import ClassInfo, PropertyInfo
 from everask.language.detection import language_of
 from everask.language.tokens import Token, fold, has_han, tokens, words
 from everask.query.algebra import Step

@@ -8,13 +8,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph import arrays
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.numbering import ROOM, Terms
 from everask.engines.large_tables.sample import Sample, first_positions
 from everask.engines.sql.database import Database
 from everask.engines.sql.rows import Identity, identities, row_with_iri
 from everask.engines.sql.sorts import Sort, rows_of, sorted_term
-from everask.graph import arrays
-from everask.graph.graph import Graph
-from everask.graph.numbering import ROOM, Terms
 from everask.query.data_model import Table
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from everask.graph import arrays
-from everask.graph.graph import SAMPLE
+from everask.engines.graph import arrays
+from everask.engines.graph.graph import SAMPLE
 from everask.query.data_model import DataModel
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.executor import Result
+from everask.engines.graph.rough import RoughExecutor
+from everask.engines.graph.schema import Schema
 from everask.engines.large_tables.data import TableData
-from everask.engines.large_tables.exact import ExactWalk
+from everask.engines.large_tables.exact import ExactExecutor
 from everask.engines.large_tables.store import READ_TOGETHER, TableStore
-from everask.graph.arrays import Nodes
-from everask.graph.rough import RoughWalk
-from everask.graph.schema import Schema
-from everask.graph.walk import Result
 from everask.query import algebra as q
 
 _THIN, _FURTHER_MEMBERS = 8, 40
@@ -19,7 +19,7 @@ _QUERY_COST = 40_000
 """In facts read, so that a question's budget buys a hundred."""
 
 
-class SampleWalk(RoughWalk):
+class SampleExecutor(RoughExecutor):
     def __init__(
         self,
         data: TableData,
@@ -27,7 +27,7 @@ class SampleWalk(RoughWalk):
         schema: Schema,
         budget: float,
         some: Callable[[q.Selection, int], Nodes],
-        exact: ExactWalk | None,
+        exact: ExactExecutor | None,
     ) -> None:
         """With `exact`, which lessons need, the results of whole queries are not the sample's."""
         super().__init__(store, schema, budget)

@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph import arrays
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.rough import SampledStore
 from everask.engines.large_tables.data import TableData
 from everask.engines.sql.edges import Edge
 from everask.engines.sql.rows import facts
 from everask.engines.sql.sorts import sorted_term
-from everask.graph import arrays
-from everask.graph.arrays import Nodes
-from everask.graph.rough import SampledStore
 from everask.query.algebra import Step
 
 READ_TOGETHER, _MOST_KEPT = 300, 50_000

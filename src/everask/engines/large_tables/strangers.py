@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from everask.engines.graph import rdf
+from everask.engines.graph.arrays import Nodes
+from everask.engines.graph.labels import Labels
+from everask.engines.graph.schema import Schema
+from everask.engines.graph.store import Store
 from everask.engines.large_tables.data import TableData
 from everask.engines.large_tables.store import RowReader
-from everask.graph import rdf
-from everask.graph.arrays import Nodes
-from everask.graph.labels import Labels
-from everask.graph.schema import Schema
-from everask.graph.store import Store
 from everask.query.algebra import Step
 from everask.query.terms import Term
 

@@ -35,7 +35,9 @@ class Database:
     def _connect(self) -> duckdb.DuckDBPyConnection:
         settings: dict[str, Any] = {"autoload_known_extensions": False, "autoinstall_known_extensions": False}
         connection = duckdb.connect(config=settings | {"memory_limit": _MEMORY, "temp_directory": ""})
-        attached = f"{text(str(self._path))} AS snapshot (READ_ONLY)" if self._path else "':memory:' AS snapshot"
+        attached = (
+            f"{text(str(self._path))} AS snapshot (READ_ONLY)" if self._path else "':memory:' AS snapshot"
+        )
         try:
             connection.execute(f"ATTACH {attached}")
         except duckdb.Error as error:
@@ -46,13 +48,17 @@ class Database:
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         if (process := os.getpid()) not in self._connections:
             inherited = next(iter(self._connections.values()))
-            self._connections[process] = inherited if self._path and not self._path.exists() else self._connect()
+            self._connections[process] = (
+                inherited if self._path and not self._path.exists() else self._connect()
+            )
         return self._connections[process].cursor().execute("SET search_path = 'memory.main,snapshot.main'")
 
     def _prepare(self, cursor: duckdb.DuckDBPyConnection, sql: str) -> None:
         """Make whatever a user's query names that is not in the file."""
 
-    def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched], is_users: bool = False) -> Fetched:
+    def _run(
+        self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], Fetched], is_users: bool = False
+    ) -> Fetched:
         with self._cursor() as cursor:
             alarm = threading.Timer(SECONDS, cursor.interrupt)
             if self._is_timed:

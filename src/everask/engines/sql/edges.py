@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from everask.engines.graph import rdf
 from everask.engines.sql.database import relation_of
 from everask.engines.sql.sorts import TERM, TEXT, Sort, rows_of, sort_of
-from everask.graph import rdf
 from everask.query.data_model import ROW, Column, Join, Table
 from everask.query.sql_text import name as quoted
 from everask.query.sql_text import text

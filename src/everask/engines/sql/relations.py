@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from everask.engines.graph.graph import ENDPOINT, Graph
 from everask.engines.graph_tables.accepted import Accepted
 from everask.engines.graph_tables.layout import GraphTable, Layout
 from everask.engines.sql.selecting import Selected, run
-from everask.errors import Unavailable
-from everask.graph.graph import ENDPOINT, Graph
-from everask.graph.store import Kind
 from everask.query.data_model import DATABASE, ROW, DataModel
 from everask.query.relational import Select
 from everask.query.sql_text import name as quoted
@@ -42,7 +39,9 @@ class Relations:
 
     @cached_property
     def _classes(self) -> list[GraphTable]:
-        return Layout(self._store, self._schema, self._labels, self._loaded).tables() if self._is_local else []
+        return (
+            Layout(self._store, self._schema, self._labels, self._loaded).tables() if self._is_local else []
+        )
 
     @cached_property
     def model(self) -> DataModel:
@@ -57,7 +56,9 @@ class Relations:
         facts = self._store, self._labels, self._classes, self._accepted
         if self._file is None or (self._folder / DATABASE).exists():
             return GraphDatabase(self._folder, *facts)
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a later load has removed the snapshot
+        with TemporaryDirectory(
+            ignore_cleanup_errors=True
+        ) as folder:  # a later load has removed the snapshot
             Path(folder, DATABASE).write_bytes(self._file.data)
             return GraphDatabase(Path(folder), *facts)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from everask.graph import rdf
+from everask.engines.graph import rdf
 from everask.query import terms
 from everask.query.algebra import Value
 from everask.query.data_model import Column, Table

@@ -1,12 +1,11 @@
 """FROM and WHERE: the rows of one table, with what a query needs of the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from everask.query import joins
-from everask.query.checks import column_of, conjuncts, own_parts, rows_in
+from everask.query.checks import conjuncts, own_parts, rows_in
 from everask.query.data_model import ROW, DataModel
-from everask.query.functions import FUNCTIONS
 from everask.query.joins import Hop
 from everask.query.relational import Call, Expression, Field, Row
 from everask.query.sql_text import name as quoted

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from everask.engines.graph import rdf
+from everask.engines.graph.derive import Census
 from everask.engines.large_tables.sample import Sample
 from everask.engines.sql.database import Database
 from everask.engines.sql.edges import ALIAS, ROW_NUMBER, Edge, edges_of
 from everask.engines.sql.rows import rows_with_iris
 from everask.engines.sql.sorts import NO_FIGURE, TEXT, rows_of
-from everask.graph import rdf
-from everask.graph.derive import Census
 from everask.query.data_model import DataModel, Table
 from everask.query.sql_text import name as quoted
 from everask.query.terms import Term

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from everask.engines.graph import rdf
+from everask.engines.graph.derive import Census
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.rdf import Statement
+from everask.engines.graph.store import Store
 from everask.engines.large_tables.sample import first_positions
 from everask.engines.sql.database import Database
 from everask.engines.sql.edges import ALIAS, edges_of
 from everask.engines.sql.rows import facts, identities, rows_with_iris
 from everask.engines.sql.sorts import TEXT
-from everask.graph import rdf
-from everask.graph.derive import Census
-from everask.graph.graph import Graph
-from everask.graph.rdf import Statement
-from everask.graph.store import Store
 from everask.query.data_model import DataModel, Table
 from everask.query.terms import Term
 from everask.sources.tables.sampling import Sampler

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from everask.graph import rdf
-from everask.graph.graph import Graph
-from everask.graph.labels import Naming
-from everask.graph.store import Kind
+from everask.engines.graph import rdf
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.labels import Naming
+from everask.engines.graph.store import Kind
 from everask.language.tokens import spaced
 from everask.progress import Progress
 from everask.query.algebra import Entity

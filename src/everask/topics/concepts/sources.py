@@ -14,7 +14,7 @@ from everask.topics.concepts.store import MOST_LINKS, ConceptStore, Fact, Relati
 from everask.topics.concepts.streams import OPENERS, unpacked
 
 if TYPE_CHECKING:
-    from everask.graph.graph import Graph
+    from everask.engines.graph.graph import Graph
 
 _DUMPS, _ARTICLES, _LISTS = (".xml",), (".jsonl", ".ndjson"), (".tsv", ".csv", ".txt")
 

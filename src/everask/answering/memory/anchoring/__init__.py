@@ -12,18 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from everask.answering.graph_candidate import result_terms
 from everask.answering.memory.anchoring.cells import Cells
 from everask.answering.memory.anchoring.dates import Dates
 from everask.answering.memory.anchoring.lost import Lost
 from everask.answering.memory.anchoring.things import Things, row_of
 from everask.answering.memory.answers import AnyResult, cell_text
+from everask.answering.replies.graph_candidate import result_terms
+from everask.engines.graph.executor import Rows
+from everask.engines.graph.graph import ENDPOINT, Graph
+from everask.engines.graph.store import Kind
 from everask.engines.sql.relations import relations_of
 from everask.engines.sql.selecting import Selected
 from everask.errors import Incomplete, TooLarge, Unavailable
-from everask.graph.graph import ENDPOINT, Graph
-from everask.graph.store import Kind
-from everask.graph.walk import Rows
 from everask.language.language import english
 from everask.language.question import Speller
 from everask.query import algebra as q

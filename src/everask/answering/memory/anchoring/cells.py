@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from everask.answering.memory.anchoring.lost import Lost
+from everask.engines.graph.graph import Graph
 from everask.errors import EveraskError
-from everask.graph.graph import Graph
 from everask.language.tokens import words
 from everask.query import codec
 from everask.query.anchors import Anchors, Thing

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 import numpy as np
 
 from everask.answering.memory.anchoring.lost import Lost
-from everask.graph import rdf
-from everask.graph.graph import Graph
-from everask.graph.names import Role
-from everask.graph.store import Kind
+from everask.engines.graph import rdf
+from everask.engines.graph.graph import Graph
+from everask.engines.graph.names import Role
+from everask.engines.graph.store import Kind
 from everask.language.tokens import fold, words
 from everask.query import algebra as q
 from everask.query.anchors import Thing

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from everask.answering.marks import Span
 from everask.answering.proposers.parser.grammar import FACTORS
 from everask.answering.proposers.parser.numbers import Number
 from everask.answering.proposers.parser.scene import Scene, Value
+from everask.answering.replies.marks import Span
 from everask.query.checks import conjuncts, parts
 from everask.query.clauses import is_listing
 from everask.query.relational import Call, Constant, Expression, Field, Period, Relative, Row, Select

@@ -21,9 +21,9 @@ from everask.answering.proposers.parser.conventions import completed
 from everask.answering.proposers.parser.decoding import encoder_files, shared_network
 from everask.answering.proposers.parser.scene import Scene, subwords
 from everask.answering.proposers.parser.tensors import SchemaInput
+from everask.engines.graph.graph import Graph
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
-from everask.graph.graph import Graph
 from everask.models.encoder import Vectors
 from everask.query.checks import check, rows_in
 from everask.query.relational import Expression, Field, Select

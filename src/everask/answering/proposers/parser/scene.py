@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from everask.answering.linking import Mention
-from everask.answering.matching import Matches
+from everask.answering.linking.matching import Matches
+from everask.answering.linking.mentions import Mention
 from everask.answering.proposers.parser.catalogue import NUMERIC, Catalogue
 from everask.answering.proposers.parser.numbers import DIGITS, numbers_in
 from everask.answering.proposers.parser.tensors import Found, Kind, QuestionInput, Relation
-from everask.graph.graph import Graph
+from everask.engines.graph.graph import Graph
 from everask.language.tokens import Token, is_han, squeezed, tokens
 from everask.models.runtime import Runtime
 

@@ -1,0 +1,1 @@
+"""From words to values, names and schema items."""

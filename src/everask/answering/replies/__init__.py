@@ -1,0 +1,1 @@
+"""The reply, its highlights, edits and HTML."""

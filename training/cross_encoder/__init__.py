@@ -1,0 +1,1 @@
+"""Fitting the cross-encoder, which needs PyTorch."""

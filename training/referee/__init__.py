@@ -1,1 +1,0 @@
-"""Fitting the referee, which needs PyTorch."""
