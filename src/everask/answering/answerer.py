@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
@@ -35,6 +35,7 @@ from everask.answering.replies.marks import Span, marks, span_marks
 from everask.answering.replies.naming import GraphNamer
 from everask.answering.replies.reply import Candidate, Reply
 from everask.answering.replies.select_candidate import SelectCandidate
+from everask.engines.graph import rdf
 from everask.engines.graph.executor import Result, answer_identity
 from everask.engines.graph.graph import ENDPOINT, SAMPLE, Graph
 from everask.engines.graph.names import Role
@@ -103,6 +104,12 @@ class Answerer:
         self.mined_lexicon = MinedLexicon(self.graph, self.vocabulary)
         self._parser = Parser(self.graph)
         self._categories = Categories(snapshot, self.graph.index)
+
+    @cached_property
+    def _has_rdf(self) -> bool:
+        """Whether there are facts beside the tables', which only the graph search sees whole."""
+        known = {*self.graph.model.owners, rdf.TYPE}
+        return any(info.askable and info.iri not in known for info in self.graph.schema.properties)
 
     def analyse(self, question: str) -> Analysis:
         check_length(question)
@@ -215,7 +222,7 @@ class Answerer:
         analysis = self.analyse(question)
         choice = self.choice(analysis)
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
-        if not (alone.reason or self.memory.digests) and alone.candidates[0].confidence > bar:
+        if not (alone.reason or self.memory.digests or self._has_rdf) and alone.candidates[0].confidence > bar:
             return self._reply(question, alone)
         searched = self.searched(*self._search(analysis, rough=True))
         ranked = choice.without(searched.settled).ranked(searched.ranked)
@@ -302,7 +309,8 @@ class Answerer:
             for v in verdicts[:MOST_CANDIDATES]
         ]
         is_taught = bool(leading or ruled.doubt or retrieval.lessons)
-        if self.graph.model.tables and not (is_taught or reason or described) and verdicts[0].is_learned:
+        is_sure = bool(self.graph.model.tables and found) and not (is_taught or reason)
+        if is_sure and (self._has_rdf or (not described and verdicts[0].is_learned)):
             leading, found, is_taught = found[:1], found[1:], True
             settled.add(leading[0].result)
         return Searched(leading, Ranked(found, reason), settled, is_taught)

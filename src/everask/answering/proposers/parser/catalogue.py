@@ -69,7 +69,7 @@ def key_of(text: str) -> str:
 
 def _cells(table: Table, column: Column, rows: str = "") -> str:
     cell = f"unnest({quoted(column.name)})" if column.is_list else quoted(column.name)
-    return f"(SELECT {cell} AS cell FROM snapshot.main.{quoted(table.name)}{rows})"
+    return f"(SELECT {cell} AS cell FROM {quoted(table.name)}{rows})"
 
 
 def _profile(database: "Database", table: Table, column: Column) -> Profile:
