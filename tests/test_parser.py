@@ -23,7 +23,16 @@ def _sales():
     for number in range(60):
         day, product = date(2024, 1, 3) + timedelta(12 * number), rng.choice(list(PRICES))
         buyer, status = rng.choice(list(BUYERS)), rng.choice(["Paid", "Paid", "Unpaid"])
-        yield f"S{number + 100}", day, buyer, BUYERS[buyer], product, rng.randint(1, 9), PRICES[product], status
+        yield (
+            f"S{number + 100}",
+            day,
+            buyer,
+            BUYERS[buyer],
+            product,
+            rng.randint(1, 9),
+            PRICES[product],
+            status,
+        )
 
 
 SALES = list(_sales())
@@ -32,7 +41,10 @@ SALES = list(_sales())
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
-    lines = ["Sale ID,Date,Customer,Region,Product,Qty,Unit Price,Status", *(",".join(map(str, s)) for s in SALES)]
+    lines = [
+        "Sale ID,Date,Customer,Region,Product,Qty,Unit Price,Status",
+        *(",".join(map(str, s)) for s in SALES),
+    ]
     with Workspace.create(folder / "workspace", write(folder, {"sales.csv": "\n".join(lines)})) as workspace:
         yield workspace
 
@@ -62,7 +74,9 @@ def test_a_business_word_is_worked_out_from_two_columns(shop, question):
 
 
 def test_things_sold_are_a_quantity_and_not_rows(shop):
-    assert labels(shop.ask("How many lamps did we sell?")) == {str(sum(s[5] for s in SALES if s[4] == "Lamp"))}
+    assert labels(shop.ask("How many lamps did we sell?")) == {
+        str(sum(s[5] for s in SALES if s[4] == "Lamp"))
+    }
 
 
 def test_two_keys_and_a_period(shop):

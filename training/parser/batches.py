@@ -49,7 +49,7 @@ def read_prepared(paths: Sequence[Path]) -> tuple[list[Prepared], list[Prepared]
     return found
 
 
-def _varied(schema: SchemaInput, example: Example, rng: random.Random) -> QuestionInput:
+def _varied(schema: SchemaInput, example: Example, rng: random.Random, most: int) -> QuestionInput:
     """With some columns, words and matches missing, so that no schema is learned by heart."""
     question, tokens = example.question, example.question.tokens
     steps = [*example.steps, *question.previous]
@@ -57,7 +57,10 @@ def _varied(schema: SchemaInput, example: Example, rng: random.Random) -> Questi
     values = {at for _, kind, at in steps if kind == Kind.VALUE}
     needed |= {item for value, item, *_ in question.values if value in values}
     needed |= {schema.value_items[at] for at in values if at < len(schema.value_items)}
-    missing = rng.choice((0, 0, 0.15, 0.4))
+    needed |= {
+        item for _, item, relation, fit in question.edges if relation == Relation.NAME_SAID and fit > 0.6
+    }
+    missing = max(rng.choice((0, 0, 0.15, 0.4)), 1 - most / len(question.items))
     items = [at for at in question.items if at in needed or schema.is_table[at] or rng.random() >= missing]
     edges = question.edges
     if rng.random() < 0.12:
@@ -150,7 +153,7 @@ class Batches(torch.utils.data.IterableDataset):
         self, sets: Sequence[Prepared], productions: int, schemas: int, each: int, is_frozen: bool
     ) -> None:
         self._sets, self._productions, self._schemas, self._each = sets, productions, schemas, each
-        self._is_frozen = is_frozen
+        self._is_frozen, self.most_items = is_frozen, 12 if is_frozen else 1000
         sizes = [len(one.examples) ** 0.8 for one in sets]
         totals = {
             origin: sum(n for n, s in zip(sizes, sets, strict=True) if s.origin == origin)
@@ -165,7 +168,7 @@ class Batches(torch.utils.data.IterableDataset):
         while True:
             drawn = rng.choices(self._sets, self._weights, k=pool * self._schemas)
             chosen = [
-                (one.schema, example._replace(question=_varied(one.schema, example, rng)))
+                (one.schema, example._replace(question=_varied(one.schema, example, rng, self.most_items)))
                 for one in sorted(drawn, key=lambda one: len(one.schema.tables))
                 for example in rng.choices(one.examples, k=self._each)
             ]

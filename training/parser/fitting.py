@@ -53,7 +53,7 @@ class Parser(nn.Module):
             *(batch[name] for name in names),
             *(batch[name].float() for name in ("value_spans", "number_spans")),
             batch["previous"],
-            relations.bfloat16() if relations.is_cuda else relations,
+            relations.bfloat16(),
         )
         slots, targets, items = batch["steps"].unbind(-1)
         last = F.pad(targets, (1, -1))
@@ -92,8 +92,9 @@ def fit(parser: Parser, paths: Sequence[Path], checkpoint: Path, minutes: float,
     device, (sets, held_out) = next(parser.parameters()).device, read_prepared(paths)
     is_gpu = device.type == "cuda"
     parser.encoder.requires_grad_(is_gpu)  # on a CPU, tuning it would take most of the time
+    batches = Batches(sets, parser.productions, *((32, 6) if is_gpu else (32, 1)), not is_gpu)
     loader = torch.utils.data.DataLoader(
-        Batches(sets, parser.productions, *((32, 6) if is_gpu else (32, 1)), not is_gpu),
+        batches,
         batch_size=None,
         num_workers=max((os.cpu_count() or 1) - 2, 0) * is_gpu,
         pin_memory=is_gpu,
@@ -116,8 +117,11 @@ def fit(parser: Parser, paths: Sequence[Path], checkpoint: Path, minutes: float,
     began, reported = time.monotonic() - 60 * minutes * done, done
     for batch in loader:
         done, steps = min((time.monotonic() - began) / 60 / minutes, 1), steps + 1
+        batches.most_items = int(
+            12 + 200 * max(done - 0.7, 0)
+        )  # narrow schemas are faster; a GPU's workers ignore it
         for group in optimizer.param_groups:
-            group["lr"] = rate * min(steps / 200, 1) * min(1, 1.6 * (1 - done) + 0.01)
+            group["lr"] = rate * min(steps / 200 + 10 * done, 1) * min(1, 1.6 * (1 - done) + 0.01)
         with torch.autocast(device.type, torch.bfloat16):
             loss = parser(_on(device, batch))[0].mean()
         optimizer.zero_grad()

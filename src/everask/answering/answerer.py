@@ -222,7 +222,10 @@ class Answerer:
         analysis = self.analyse(question)
         choice = self.choice(analysis)
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
-        if not (alone.reason or self.memory.digests or self._has_rdf) and alone.candidates[0].confidence > bar:
+        if (
+            not (alone.reason or self.memory.digests or self._has_rdf)
+            and alone.candidates[0].confidence > bar
+        ):
             return self._reply(question, alone)
         searched = self.searched(*self._search(analysis, rough=True))
         ranked = choice.without(searched.settled).ranked(searched.ranked)
