@@ -22,7 +22,7 @@ from everask.answering.proposers.parser.tensors import (
 )
 
 _ROW, _UNKNOWN = 128, 3
-SHARES = {"sheets": 0.47, "generated": 0.30, "spider": 0.13, "graphs": 0.10}
+SHARES = {"sheets": 0.58, "generated": 0.22, "spider": 0.12, "graphs": 0.08}
 """Of the batches, by where their questions come from."""
 
 
@@ -164,7 +164,7 @@ class Batches(torch.utils.data.IterableDataset):
         ]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        rng, pool = random.Random(torch.initial_seed()), 100 if self._is_frozen else 3
+        rng, pool = random.Random(torch.initial_seed()), 50 if self._is_frozen else 3
         while True:
             drawn = rng.choices(self._sets, self._weights, k=pool * self._schemas)
             chosen = [

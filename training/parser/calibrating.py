@@ -60,7 +60,7 @@ def cases(source: Source, work: Path, most: int) -> Iterator[Case]:
                 meant = canonical(
                     from_sql(question.sql, model), parsed.scene, question.kind, source.group == "sheets"
                 )
-                gold = answerer.candidate(completed(meant, model), analysis.question.language)
+                gold = answerer.candidate(completed(meant, model, question.text), analysis.question.language)
             choice = answerer.choice(analysis, parsed)
             searched = answerer.searched(*answerer.search(question.text)).ranked
             judged = (

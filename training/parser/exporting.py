@@ -50,6 +50,7 @@ def export(parser: Parser, folder: Path) -> None:
     length, items, values, numbers, steps, beam = 9, 7, 11, 3, 4, 5
     inputs = {
         "token_vectors": torch.randn(1, length, ENCODED),
+        "lower_vectors": torch.randn(1, length, len(tensors.LOWER_LAYERS) * ENCODED),
         "item_vectors": torch.randn(1, items, ENCODED),
         "value_vectors": torch.randn(1, values, ENCODED),
         "token_features": torch.rand(1, length, tensors.TOKEN_FEATURES),

@@ -66,7 +66,9 @@ class Encoder(nn.Module):
     def _normalised(self, name: str, value: Tensor) -> Tensor:
         return F.layer_norm(value, (ENCODED,), self.base[f"{name}.weight"], self.base[f"{name}.bias"], 1e-12)
 
-    def forward(self, tokens: Tensor, positions: Tensor, texts: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, positions: Tensor, texts: Tensor) -> tuple[Tensor, Tensor]:
+        """The last layer, and the lower ones side by side."""
+        lower: list[Tensor] = []
         base, visible = self.base, (texts.unsqueeze(2) == texts.unsqueeze(1)).unsqueeze(1)
         factors = zip(self.frozen, self.ups, self.downs, strict=True)
         merged = [(fixed + up @ down if up.requires_grad else fixed).unbind() for fixed, up, down in factors]
@@ -89,7 +91,8 @@ class Encoder(nn.Module):
             value = self._normalised(
                 f"{name}.output.LayerNorm", value + F.dropout(widened, 0.1, self.training)
             )
-        return value
+            lower += [value] * (layer + 1 in tensors.LOWER_LAYERS)
+        return value, torch.cat(lower, -1)
 
     def additions(self) -> dict[str, Tensor]:
         """As `models.conversion` merges them."""
@@ -157,6 +160,7 @@ class Reader(nn.Module):
             nn.Linear(tensors.VALUE_FEATURES + 2, WIDTH),
             nn.Linear(tensors.NUMBER_FEATURES, WIDTH),
         )
+        self.lower = nn.Linear(len(tensors.LOWER_LAYERS) * ENCODED, WIDTH)
         self.related = nn.Linear(2 * _RELATIONS, WIDTH)
         self.layers = nn.ModuleList(_RelationalLayer() for _ in range(LAYERS))
         self.norm, self.choice_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
@@ -167,6 +171,7 @@ class Reader(nn.Module):
     def forward(
         self,
         token_vectors: Tensor,
+        lower_vectors: Tensor,
         item_vectors: Tensor,
         value_vectors: Tensor,
         token_features: Tensor,
@@ -195,7 +200,7 @@ class Reader(nn.Module):
         relations = torch.cat([relations, alike.to(relations.dtype)], -1)
         relations = torch.cat([relations, relations.transpose(1, 2)], -1)
 
-        tokens = self.text(token_vectors) + self.token(token_features)
+        tokens = self.text(token_vectors) + self.lower(lower_vectors) + self.token(token_features)
         named = (
             self.text(item_vectors) + self.item(item_features) + self.contents(_mean(holds, value_vectors))
         )

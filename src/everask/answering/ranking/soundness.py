@@ -1,40 +1,16 @@
 """Readings that the data model rules out: those that add up rates, or work at the wrong grain."""
 
+from everask.answering.linking.grain import says_noun, things_meant
 from everask.language.question import Question
-from everask.language.tokens import words
 from everask.query import algebra as q
 from everask.query.data_model import Column, DataModel, Table
 from everask.query.uses import Usage, usages
 
 
-def spelled(text: str) -> str:
-    """Its words in the singular, between spaces, so that one text can be looked for in another."""
-    return f" {' '.join(word.removesuffix('s') for word in words(text))} "
-
-
 class Soundness:
     def __init__(self, question: Question, model: DataModel) -> None:
-        self._question, self._model, self._said = question, model, spelled(question.text)
-        self._about_things = {table.name for table in model.tables if self._is_about_things(table)}
-
-    def _names(self, noun: str, table: Table) -> bool:
-        """Whether the question has this noun, other than in a column's label as "order date" has."""
-        said = self._said
-        for column in table.columns:
-            said = said.replace(spelled(column.label), " ") if column.role != "identifier" else said
-        return spelled(noun) in said
-
-    def _is_about_things(self, table: Table) -> bool:
-        """As "how many orders" is, in a table of order lines."""
-        nouns = [
-            self._model.table(join.table).noun
-            for join in table.joins
-            if self._model.table(join.table).is_derived
-        ]
-        own = table.noun
-        for noun in nouns:
-            own = own.removeprefix(noun)
-        return any(self._names(noun, table) for noun in nouns) and not self._names(own, table)
+        self._question, self._model = question, model
+        self._about_things = things_meant(question.text, model)
 
     def allows(self, query: q.Query) -> bool:
         if not self._model.tables:
@@ -90,4 +66,4 @@ class Soundness:
             and group.column.role in ("dimension", "identifier")
             and group.column.name not in table.key[:1]
         )
-        return is_event and not self._names(table.noun.split()[-1], table)
+        return is_event and not says_noun(self._question.text, table.noun.split()[-1], table)

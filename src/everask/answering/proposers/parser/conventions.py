@@ -1,19 +1,42 @@
 """What goes without saying, added to a parsed query from the data model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from everask.answering.linking.grain import things_meant
 from everask.answering.proposers.parser.building import conjunction
 from everask.language.language import english
 from everask.query.checks import conjuncts, parts
 from everask.query.codec import rewritten
 from everask.query.data_model import FRACTION, DataModel
-from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Select
+from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row, Select
 
 
-def completed(query: Select, model: DataModel) -> Select:
+def completed(query: Select, model: DataModel, question: str) -> Select:
+    things = {
+        table: key
+        for table, column in things_meant(question, model).items()
+        if not _is_fixed(key := Field(table, column), query)
+    }
+
     def complete(part: Any) -> Any:
         match part:
+            case Aggregate("count", (Row(table, None),), per=()) if table in things:
+                return replace(part, function="count_distinct", arguments=(things[table],))
+            case Aggregate("mean" | "median", (Field(table) as field,), where, ()) if (
+                table in things and _adds_up(field, model)
+            ):
+                return Aggregate(part.function, (Aggregate("sum", (field,), where),), per=(things[table],))
+            case Select((), (Row(table, None),), order=(Order(Field() as field, descending),)) if (
+                table == field.table and table in things and _adds_up(field, model)
+            ):
+                order = (Order(Aggregate("sum", (field,)), descending),)
+                return replace(
+                    part, keys=(things[table],), measures=(), order=order, with_ties=bool(part.limit)
+                )
+            case Call("and", conditions):
+                return _either(conditions, model)
             case Aggregate("sum" | "mean", (Field() as field,), per=()):
                 return _at_its_grain(part, field, model)
             case Call("contains", (subject, Constant(str(text)))) if text.isascii() and text.islower():
@@ -25,6 +48,32 @@ def completed(query: Select, model: DataModel) -> Select:
 
     done: Select = rewritten(query, complete)
     return done
+
+
+def _is_fixed(key: Field, query: Select) -> bool:
+    """The lines of one order, or of each, may well be counted or ranked."""
+    return key in parts(query)
+
+
+def _adds_up(field: Field, model: DataModel) -> bool:
+    column = model.table(field.table).column(field.column)
+    return column.aggregation == "sum" and bool(column.iri)
+
+
+def _either(conditions: Sequence[Expression], model: DataModel) -> Expression | None:
+    """A cell has one value, so "in Ohio and Iowa" means in either."""
+    values, others = dict[Field, list[Expression]](), list[Expression | Field]()
+    for condition in conditions:
+        match condition:
+            case Call("=", (Field(table, column) as field, Constant() as value)) if (
+                not model.table(table).column(column).is_list
+            ):
+                values.setdefault(field, []).append(value)
+                others.append(field)
+            case _:
+                others.append(condition)
+    tests = {field: Call("in" if len(said) > 1 else "=", (field, *said)) for field, said in values.items()}
+    return conjunction(tests.get(part, part) if isinstance(part, Field) else part for part in others)
 
 
 def _at_its_grain(aggregate: Aggregate, field: Field, model: DataModel) -> Expression:

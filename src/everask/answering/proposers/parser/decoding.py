@@ -1,6 +1,6 @@
 """Running the parser's network: the likeliest sequences of actions, by beam search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from everask.answering.proposers.parser import grammar
 from everask.answering.proposers.parser.tensors import (
+    LOWER_LAYERS,
     Action,
     Batch,
     Kind,
@@ -19,12 +20,12 @@ from everask.answering.proposers.parser.tensors import (
 )
 from everask.models import hub
 from everask.models.encoder import Vectors
-from everask.models.runtime import LAST_LAYER, MOST_TOKENS, Runtime, open_session, thread_count
+from everask.models.runtime import LAST_LAYER, MOST_TOKENS, Runtime, layer_output, open_session, thread_count
 from everask.models.sentences import MULTILINGUAL, mean_states
 from everask.progress import Progress, silent
 
 WEIGHTS = Path(__file__).with_name("weights")
-BEAM, _MOST_ACTIONS, _MOST_THREADS = 6, 80, 4
+BEAM, _MOST_ACTIONS, _MOST_THREADS = 8, 80, 4
 _HOPELESS = 6.0
 """A sequence whose log probability is this far below the best is dropped."""
 
@@ -60,8 +61,12 @@ class Network:
     def _read(self, batch: Batch, tokens: list[int], vectors: Vectors) -> dict[str, NDArray[Any]]:
         relations = np.zeros((1, batch.nodes, batch.nodes, len(Relation)), np.float32)
         np.put(relations, *batch.relations())
+        last, *lower = self.runtime.run(
+            [(tokens, [0] * len(tokens))], [LAST_LAYER, *map(layer_output, LOWER_LAYERS)]
+        )
         inputs = batch.arrays | {
-            "token_vectors": self.runtime.run([(tokens, [0] * len(tokens))], [LAST_LAYER])[0],
+            "token_vectors": last,
+            "lower_vectors": np.concatenate(lower, axis=2),
             "item_vectors": vectors[batch.item_texts],
             "value_vectors": vectors[batch.value_texts] * (batch.value_texts >= 0)[..., None],
             "relations": relations,
@@ -70,14 +75,26 @@ class Network:
         return dict(zip(names, self._reader.run(names, inputs), strict=True))
 
     def sequences(
-        self, schema: SchemaInput, vectors: Vectors, question: QuestionInput
+        self, schema: SchemaInput, vectors: Vectors, question: QuestionInput, calendar: Mapping[str, set[int]]
     ) -> list[tuple[float, list[Action]]]:
-        """With their probabilities, likeliest first. `vectors` are those of the schema's texts."""
+        """With their probabilities, likeliest first. `vectors` are those of the schema's texts.
+
+        Where the network wants a month or a quarter, it must take one that is in `calendar`.
+        """
         productions = len(grammar.PRODUCTIONS)
         batch = Batch([(schema, question)], productions)
         memory = self._read(batch, question.tokens, vectors)
         kinds = np.repeat(np.arange(productions + 4), [1] * productions + np.diff(batch.starts)[1:].tolist())
         values, holders = slice(*batch.starts[Kind.VALUE : Kind.VALUE + 2]), batch.arrays["value_items"]
+        named = {
+            name: {p.payload: at for at, p in enumerate(grammar.PRODUCTIONS) if p.name == name}
+            for name in calendar
+        }
+        narrowed = [
+            (list(places.values()), said)
+            for name, places in named.items()
+            if (said := [at for number, at in places.items() if number in calendar[name]])
+        ]
         live, done = [Hypothesis(0.0)], list[Hypothesis]()
         last, covered = np.zeros(1, np.int64), np.zeros((1, len(question.tokens)), np.float32)
         states = np.zeros((4, 1, memory["choices"].shape[2]), np.float32)
@@ -88,6 +105,12 @@ class Network:
             allowed = self._allowed[slots][:, kinds]
             allowed[:, values] &= holders == np.array([[one.item] for one in live])
             scores = np.where(allowed, scores, -1e4)
+            for kin, said in narrowed:
+                lost = np.logaddexp.reduce(scores[:, kin], axis=1) - np.logaddexp.reduce(
+                    scores[:, said], axis=1
+                )
+                kept, scores[:, kin] = scores[:, said] + lost[:, None], -1e4
+                scores[:, said] = kept
             scores -= scores.max(axis=1, keepdims=True)
             scores += np.array([[one.score] for one in live]) - np.log(
                 np.exp(scores).sum(axis=1, keepdims=True)

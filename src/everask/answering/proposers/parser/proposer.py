@@ -111,12 +111,14 @@ class Parser:
             with suppress(spelling.Unsayable):
                 spelling.follow(previous, scene)
         parses, unanswerable = dict[Select, Parse](), 0.0
-        for probability, actions in network.sequences(schema, vectors, scene.input()):
+        for probability, actions in network.sequences(schema, vectors, scene.input(), scene.calendar()):
             with suppress(Malformed, EveraskError):
                 if (said := built(actions, scene)) is None:
                     unanswerable = probability
                     continue
-                query = completed(formulas.expanded(said, defined, denied, model) if defined else said, model)
+                query = completed(
+                    formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
+                )
                 check(query, model)
                 same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
                 parses[query] = same._replace(probability=same.probability + probability)

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from everask.answering.linking.matching import Matches
 from everask.answering.linking.mentions import Mention
 from everask.answering.proposers.parser.catalogue import NUMERIC, Catalogue
+from everask.answering.proposers.parser.grammar import PRODUCTIONS
 from everask.answering.proposers.parser.numbers import DIGITS, numbers_in
 from everask.answering.proposers.parser.tensors import Found, Kind, QuestionInput, Relation
 from everask.engines.graph.graph import Graph
@@ -109,6 +110,20 @@ class Scene:
         if place < len(listed):
             return listed[place][:2]
         return next(value for value, at in self._extra.items() if at == place)
+
+    def calendar(self) -> dict[str, set[int]]:
+        """The months and quarters that the question's dates begin or end in, or that it or the previous query has."""
+        months = set[int]()
+        for start, end in (q.period for q in self.question.quantities if q.period):
+            (first, _), (last, day) = (divmod(round(bound % 1 * 10_000), 100) for bound in (start, end))
+            months |= {max(first, 1), (last - (not day)) if last else 12} if first or last else set()
+        if not months:
+            return {}
+        numbers = {int(number.value) for number in self.numbers if number.value in range(1, 13)}
+        found = {"month": months | numbers, "quarter": {(month + 2) // 3 for month in months} | numbers}
+        for production in (PRODUCTIONS[at] for _, kind, at in self.previous if kind == Kind.PRODUCTION):
+            found.get(production.name, set()).add(cast(int, production.payload))
+        return found
 
     def _runs(self, words: Sequence[Token]) -> Iterator[tuple[Sequence[Token], list[tuple[int, str]]]]:
         for start in range(len(words)):

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 TOKEN_FEATURES, ITEM_FEATURES, VALUE_FEATURES, NUMBER_FEATURES = 6, 40, 6, 12
+LOWER_LAYERS = (1, 4, 8)
+"""Of the encoder. Its last layer blurs each word into the sentence, so these are read too."""
 
 
 class Kind(IntEnum):

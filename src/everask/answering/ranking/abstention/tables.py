@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from everask.answering.ranking.soundness import spelled
+from everask.answering.linking.grain import spelled
 from everask.answering.replies.reply import Candidate
 from everask.answering.replies.row_probes import GraphProbe, Probe, SelectProbe
 from everask.answering.replies.select_candidate import SelectCandidate
