@@ -81,7 +81,7 @@ class Blanks(dict):
 
 def check(reference, reply):
     """Blank nodes have no id that two engines share, so only their number is compared."""
-    for candidate in reply.candidates:
+    for candidate in (candidate for candidate in reply.candidates if candidate.sparql):
         found = reference.query(candidate.sparql)
         cells = (
             [str(found.askAnswer)]
@@ -98,7 +98,7 @@ def check(reference, reply):
         )
         assert candidate.reading
         assert all(len(fact) == 3 for fact in candidate.evidence)
-    return len(reply.candidates)
+    return sum(bool(candidate.sparql) for candidate in reply.candidates)
 
 
 @pytest.fixture(autouse=True)

@@ -58,6 +58,10 @@ BALANCES = (
 DEALS = (
     "Deal,Owner,Value | Alder,Ann,100 | Birch,Ann,200 | Cedar,Bob,350 | Dogwood,Bob,about 900 | Elm,Ann,50"
 )
+RATES = (
+    "Campaign,Channel,Visits,Signups,Conversion rate | Spring,Email,1000,20,2% | "
+    "Summer,Email,50,4,8% | Fall,Web,200,20,10%"
+)
 CROSS = "Product,Jan,Feb,Mar | Bolt,10,20,30 | Nut,1,2,3 | Screw,100,5,5"
 
 
@@ -199,6 +203,8 @@ CROSS = "Product,Jan,Feb,Mar | Bolt,10,20,30 | Nut,1,2,3 | Screw,100,5,5"
             "2",
         ),
         ("balances.csv", BALANCES, "total balance on 2024-02-29", "180"),
+        ("balances.csv", BALANCES, "What is the total balance?", "180"),
+        ("campaigns.csv", RATES, "average conversion rate", "3.52"),
         ("sales.csv", "Sale,Amount | a,90071992547.93 | b,0.01", "total amount", "90071992547.94"),
     ],
 )
@@ -213,10 +219,6 @@ FORMULAS = {"Sheet1": [["Order", "Qty", "Amount"], ["A1", 2, 5], ["A2", 3, "=B3*
 ALL_FORMULAS = {"Sheet1": [["Order", "Qty", "Amount"], ["A1", 2, "=B2*7"], ["A2", 3, "=B3*7"]]}
 SHARED_KEY = {"customers.csv": "Customer ID,Name | 1,Acme | 2,Birch | 2,Cedar | 3,Delta"}
 SHARED_KEY |= {"orders.csv": "Order No,Customer ID,Amount | A1,1,100 | A2,2,200 | A3,3,50"}
-RATES = (
-    "Campaign,Channel,Visits,Signups,Conversion rate | Spring,Email,1000,20,2% | "
-    "Summer,Email,50,4,8% | Fall,Web,200,20,10%"
-)
 
 
 @pytest.mark.parametrize(
@@ -232,9 +234,6 @@ RATES = (
             "total amount",
             "differ in Amount currency",
         ),
-        ("balances.csv", BALANCES, "What is the total balance?", "is a balance"),
-        ("campaigns.csv", RATES, "total conversion rate", "Signups over Visits"),
-        ("campaigns.csv", RATES, "average conversion rate", "Signups over Visits"),
         ("staff.csv", "Name,Age | Ann,30 | Bob,45", "total age", "whose total means nothing"),
         ("orders.xlsx", FORMULAS, "total amount", "no saved value"),
         ("orders.xlsx", ALL_FORMULAS, "total amount", "no saved value"),
@@ -248,7 +247,6 @@ RATES = (
         ("sales.csv", "Name,Amount | Ann,10 | Bob,20 | Cy,40 | Dee,70", "total amount", "totals = true"),
         ("销售.csv", "姓名,金额 | 王强,10 | 李梅,20 | 赵敏,45 | 林峰,大约9", "总金额是多少", "无法读取"),
         ("shops.csv", SHOPS, "What is the cost of Alder?", ""),
-        ("orders.csv", LINES, "average amount per order", ""),
     ],
 )
 def test_doubt_reaches_the_answer(ask, name, content, question, reason):

@@ -15,7 +15,8 @@ from training.parser.calibrating import calibrate, cases
 from training.parser.corpus import Source, sources
 from training.parser.preparing import is_held_out, prepare
 
-_CASES_A_SET = 90
+_CASES_A_SET = {"sheets": 24, "spider": 40, "defog": 20, "graphs": 130}
+"""The few sets of plain questions give more each, to keep the kinds in balance."""
 
 
 def _prepare(data: Path, work: Path) -> list[Source]:
@@ -66,7 +67,7 @@ def main() -> None:
     found = []
     for source in filter(is_held_out, loaded):
         print(f"Calibrating on {source.name}", flush=True)
-        found += cases(source, chosen.work, _CASES_A_SET)
+        found += cases(source, chosen.work, _CASES_A_SET[source.group])
     calibrate(found)
 
 

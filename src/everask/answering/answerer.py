@@ -187,17 +187,25 @@ class Answerer:
         """`query` is what the earlier question was taken to ask."""
         analysis, given = self.analyse(question), self._given(query, language_of(question))
         texts = followups.rewritings(analysis, self.analyse(earlier), given)
-        if isinstance(query, Select) and self.graph.model.tables:
-            alone, after = self.parsed(analysis), self.parsed(analysis, query)
-            best = [[parse.query for parse in parsed.parses[:1]] for parsed in (alone, after)]
-            if best[0] == best[1] or not best[1]:
-                return self.ask(question)
-            # A lesson is kept under the reply's question, which must therefore stand alone.
-            worded = (t for t in texts[:2] if self.parses(self.analyse(t))[:1] == best[1])
-            whole = next(worded, None) or analysis.question.language.wording["then"].format(
-                x=earlier[-_HISTORY:], y=question
-            )
-            return self._guarded(whole, lambda: self._reply(whole, self.choice(analysis, after).ranked()))
+        pronoun = followups.dangling(analysis)
+        is_about_many = pronoun in analysis.question.cues["plural_pronoun"]
+        if not (isinstance(query, Select) and self.graph.model.tables):
+            return self._rewritten(question, texts)
+        # A rewriting puts one thing in the place of another well, but loses what "them" stood for.
+        rewritten = self._rewritten(question, texts) if texts and not is_about_many else None
+        if rewritten and rewritten.confident and pronoun:
+            return rewritten
+        alone, after = self.parsed(analysis), self.parsed(analysis, query)
+        if not after.parses or (not pronoun and after.parses[0].query in [p.query for p in alone.parses[:1]]):
+            return rewritten or self.ask(question)
+        # A lesson is kept under the reply's question, which must therefore stand alone.
+        whole = analysis.question.language.wording["then"].format(x=earlier[-_HISTORY:], y=question)
+        reply = self._guarded(whole, lambda: self._reply(whole, self.choice(analysis, after).ranked()))
+        rival = rewritten or (None if pronoun else self.ask(question))
+        agrees = bool(rival) and len({c.identity for r in (reply, rival) if r for c in r.candidates[:1]}) == 1
+        return rival if rival and rival.confident and (agrees or not reply.confident) else reply
+
+    def _rewritten(self, question: str, texts: list[str]) -> Reply:
         replies = [self.ask(text) for text in texts or [question]]
         if sure := [reply for reply in replies if reply.confident and reply.candidates[0].size]:
             # "Its vet" is that of the pet, which has one, and not of the owner, whose pets have.
@@ -293,7 +301,7 @@ class Answerer:
             if retrieval.lessons or leading or (verdicts and verdicts[0].taught)
             else descriptions(analysis)
         )
-        found: list[Candidate] = []
+        found, is_firm = list[Candidate](), False
         if ruled.doubt:
             reason: str | None = ruled.doubt
         elif leading:
@@ -305,7 +313,8 @@ class Answerer:
         elif retrieval.lessons:
             reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]
         else:
-            reason = Doubts(analysis, verdicts, namer, wording).reason()
+            reason = (doubts := Doubts(analysis, verdicts, namer, wording)).reason()
+            is_firm = bool(reason) and reason == doubts.substitution()
         room = _room(found)
         found += [
             offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)
@@ -313,13 +322,13 @@ class Answerer:
         ]
         is_taught = bool(leading or ruled.doubt or retrieval.lessons)
         is_sure = bool(self.graph.model.tables and found) and not (is_taught or reason)
-        if is_sure and (self._has_rdf or (not described and verdicts[0].is_learned)):
+        if is_sure and (self._has_rdf or described or verdicts[0].is_learned):
             leading, found, is_taught = found[:1], found[1:], True
             settled.add(leading[0].result)
-        return Searched(leading, Ranked(found, reason), settled, is_taught)
+        return Searched(leading, Ranked(found, reason, is_firm), settled, is_taught)
 
     def _reply(self, question: str, ranked: Ranked, leading: Sequence[Candidate] = ()) -> Reply:
-        (found, reason), room = ranked, _room(leading)
+        (found, reason, _), room = ranked, _room(leading)
         for candidate in found:
             candidate.confidence *= room
         candidates = [*leading, *found][:MOST_CANDIDATES]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.memory.answers import Answers
-from everask.answering.ranking.abstention.parses import SURE, firm_doubt, weak_doubt
+from everask.answering.ranking.abstention.parses import SURE, SURE_IF_VOUCHED, firm_doubt, weak_doubt
 from everask.answering.ranking.calibration import Features, chances, features_of
 from everask.answering.ranking.options import Option, with_searched
 from everask.answering.replies.reply import Candidate
@@ -15,6 +15,8 @@ class Ranked(NamedTuple):
     candidates: list[Candidate]
     reason: str | None
     """Why the first is in doubt."""
+    is_firm: bool = False
+    """Whether that holds however its answer is found."""
 
 
 class Choice:
@@ -41,9 +43,12 @@ class Choice:
         )
         for chance, option in order:
             option.candidate.confidence = chance
+            option.candidate.twin = option.searched if option.account else None
         (chance, best), runner_up = order[0], sum(chance for chance, _ in order[1:2])
         own = searched.reason if searched and best.searched in searched.candidates[:1] else None
         reason = firm_doubt(self._analysis, best, best.account) if best.account else own
-        if not reason and chance < SURE:
+        reason = reason or (own if searched and searched.is_firm else None)
+        is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
+        if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):
             reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)
         return Ranked([option.candidate for _, option in order], reason)

@@ -44,6 +44,8 @@ class Candidate(ABC):
         self.confidence, self.source = confidence, source
         """What proposed it: parser, search, template, similar, lesson or query."""
         self._graph, self.language, self._marks = graph, language, marks
+        self.twin: Candidate | None = None
+        """The graph search's reading, where it has the same answer."""
 
     def __repr__(self) -> str:
         return f"Candidate({self.reading!r}, confidence={self.confidence:.2f})"

@@ -148,7 +148,7 @@ class SelectCandidate(Candidate):
 
     @cached_property
     def sparql(self) -> str | None:
-        return to_sparql(self.query, self._model)
+        return to_sparql(self.query, self._model) or (self.twin.sparql if self.twin else None)
 
     @cached_property
     def evidence(self) -> list[Fact]:

@@ -135,6 +135,24 @@ class Account:
         spans = (quantity.span for quantity in self._scene.question.quantities if quantity.period)
         return [at for span in spans if all(self._is_left(at) for at in span) for at in span]
 
+    def vague_periods(self) -> list[int]:
+        """ "Since March" does not say which year, unless the dates lie in one."""
+        items = (self._scene.catalogue.items[at] for at in self.items)
+        if not any(
+            i.column and i.column.type.startswith("date") and i.profile.low != i.profile.high for i in items
+        ):
+            return []
+        said = [
+            (quantity, quantity.period) for quantity in self._scene.question.quantities if quantity.period
+        ]
+        has_year = any(isinstance(part, Period) and part.year for part in self._parts)
+        vague = (
+            q
+            for q, (start, _) in said
+            if not q.bounds(dates=True) or (start < 1 and q.sign != "=" and not has_year)
+        )
+        return [at for quantity in vague for at in quantity.span]
+
     def unused_values(self) -> list[Value]:
         question = self._scene.question
         return [

@@ -19,6 +19,7 @@ from everask.answering.proposers.parser.building import Malformed, built
 from everask.answering.proposers.parser.catalogue import Catalogue, Profile, profiles
 from everask.answering.proposers.parser.conventions import completed
 from everask.answering.proposers.parser.decoding import encoder_files, shared_network
+from everask.answering.proposers.parser.quantities import as_linked
 from everask.answering.proposers.parser.scene import Scene, subwords
 from everask.answering.proposers.parser.tensors import SchemaInput
 from everask.engines.graph.graph import Graph
@@ -116,6 +117,7 @@ class Parser:
                 if (said := built(actions, scene)) is None:
                     unanswerable = probability
                     continue
+                said = as_linked(said, scene)
                 query = completed(
                     formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
                 )

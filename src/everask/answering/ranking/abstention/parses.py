@@ -7,6 +7,8 @@ from everask.answering.ranking.options import Option
 
 SURE = 0.85
 """The calibrated probability from which a reply may be confident."""
+SURE_IF_VOUCHED = 0.7
+"""Where the graph search has none of its own doubts about the same answer."""
 _CONTESTED, _LACKING = 0.12, 0.3
 
 
@@ -27,7 +29,9 @@ def firm_doubt(analysis: Analysis, option: Option, account: Account) -> str | No
         return texts["shared_name"].format(x=question.quoted(name))
     clear = [value for value in account.unused_values() if value.is_whole and value.fit > 0.85]
     left = [at for value in clear for at in account.words_in(value.start, value.stop)]
-    left += account.unused_numbers() + account.unused_periods() + account.unused_terms()
+    left += (
+        account.unused_numbers() + account.unused_periods() + account.unused_terms() + account.vague_periods()
+    )
     left += [span.start for span in question.cues["negation"]] * account.ignores_negation()
     return texts["unplaced"].format(x=question.quoted(left)) if left else None
 

@@ -34,6 +34,12 @@ class Doubts:
         self._namer, self._wording = namer, wording
         self._texts = analysis.question.language.doubts
 
+    def substitution(self) -> str | None:
+        """Something near stands in for what the data lacks, which holds for any query with this answer."""
+        return (
+            Substitutes(self._analysis, self._verdicts[0], self._wording).reason() if self._verdicts else None
+        )
+
     def reason(self) -> str | None:
         if pronoun := dangling(self._analysis):
             return self._texts["refers"].format(x=self._question.quoted(pronoun))
@@ -52,7 +58,7 @@ class Doubts:
         ]
         left = [at for at in left if self._question.lemmas[at] not in best.excused]
         firm = self._unknown_name(left) or self._namesakes() or self._ignored()
-        firm = firm or Substitutes(self._analysis, best, self._wording).reason()
+        firm = firm or self.substitution()
         firm = firm or (self._texts["hunch"] if best.hunch else None)
         features = best.reading.features
         is_loose = features["left_most"] > _LOOSELY and not (best.taught or best.excused)
