@@ -10,6 +10,7 @@ from time import perf_counter
 from benchmarks.sets import shuffled, sources
 from everask import Workspace
 from everask.models.encoder import Encoder
+from everask.query.relational import Select
 
 SAMPLE = 300
 
@@ -24,7 +25,7 @@ def measure(workspace: Workspace, questions: list[str]) -> dict[str, float]:
         asked = perf_counter()
         encoder.encode(question)
         for query in winners:
-            graph.walk().run(query)
+            workspace.answerer.run(query) if isinstance(query, Select) else graph.walk().run(query)
         bounds.append(1000 * (perf_counter() - asked))
         asks.append(1000 * (asked - began))
     return {

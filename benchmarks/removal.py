@@ -16,6 +16,7 @@ from typing import NamedTuple
 from benchmarks.sets import shuffled, sources
 from everask import Example, Workspace
 from everask.answering.replies.reply import Reply
+from everask.answering.searching import searched
 from everask.engines.graph import rdf
 from everask.engines.graph.graph import Graph
 from everask.query import algebra as q
@@ -43,7 +44,8 @@ def _solved(workspace: Workspace, examples: list[Example]) -> Iterator[tuple[Exa
     for example in examples:
         reply = workspace.ask(example.question)
         if _is_right(reply, example) and _says_something(reply):
-            yield example, reply.candidates[0].query
+            found = searched(workspace.answerer, *workspace.answerer.search(example.question)).ranked
+            yield from ((example, candidate.query) for candidate in found.candidates[:1])
 
 
 def subject_of(query: q.Query) -> str | None:

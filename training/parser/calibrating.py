@@ -14,6 +14,7 @@ from everask.answering.answerer import Answerer
 from everask.answering.proposers.parser.conventions import completed
 from everask.answering.ranking.calibration import WEIGHTS, Features
 from everask.answering.replies.reply import Candidate
+from everask.answering.searching import searched
 from everask.engines.sql.relations import relations_of
 from everask.query.comparison import answer_key
 from everask.query.from_sql import from_sql
@@ -62,9 +63,9 @@ def cases(source: Source, work: Path, most: int) -> Iterator[Case]:
                 )
                 gold = answerer.candidate(completed(meant, model, question.text), analysis.question.language)
             choice = answerer.choice(analysis, parsed)
-            searched = answerer.searched(*answerer.search(question.text)).ranked
+            found = searched(answerer, *answerer.search(question.text)).ranked
             judged = (
-                [(f, is_right(o.candidate, gold)) for o, f in choice.described(s)] for s in (None, searched)
+                [(f, is_right(o.candidate, gold)) for o, f in choice.described(s)] for s in (None, found)
             )
             yield Case(source.name, question.text, *judged)
 

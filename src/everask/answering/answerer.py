@@ -1,13 +1,9 @@
 """From a question to a reply."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 from uuid import uuid4
-
-import numpy as np
 
 from everask.answering import followups
 from everask.answering.analysis import Analysis, GraphParse, check_length
@@ -16,44 +12,33 @@ from everask.answering.linking.mined_lexicon import MinedLexicon
 from everask.answering.linking.vocabulary import Vocabulary, vector_of
 from everask.answering.memory import Memory
 from everask.answering.memory.anchoring import Anchoring
-from everask.answering.memory.answers import Answers
 from everask.answering.memory.model import Model
-from everask.answering.memory.rulings import ruling
-from everask.answering.proposers.descriptions import descriptions
 from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse, Parsed, Parser
 from everask.answering.proposers.retrieval import Options, Retrieval
 from everask.answering.ranking.abstention.parses import SURE as SURE_PARSE
-from everask.answering.ranking.abstention.searches import SURE, Doubts
 from everask.answering.ranking.abstention.tables import TableDoubts
 from everask.answering.ranking.choice import Choice, Ranked
 from everask.answering.ranking.options import parsed_options
-from everask.answering.ranking.soundness import Soundness
-from everask.answering.ranking.verdicts import Verdict, judge
 from everask.answering.replies.graph_candidate import GraphCandidate
-from everask.answering.replies.marks import Span, marks, span_marks
+from everask.answering.replies.marks import Span, span_marks
 from everask.answering.replies.naming import GraphNamer
 from everask.answering.replies.reply import Candidate, Reply
 from everask.answering.replies.select_candidate import SelectCandidate
+from everask.answering.searching import MOST_CANDIDATES, SETTLED, WORTH_A_REQUEST, room_after, searched
 from everask.engines.graph import rdf
-from everask.engines.graph.executor import Result, answer_identity
 from everask.engines.graph.graph import ENDPOINT, SAMPLE, Graph
-from everask.engines.graph.names import Role
 from everask.engines.sql.relations import relations_of
 from everask.engines.sql.selecting import Selected
 from everask.errors import Incomplete
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
-from everask.query.checks import parts
 from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
 
-MOST_CANDIDATES = 5
-_SETTLED = 0.9
-"""Above this confidence, confirming a reply would teach little."""
-_WORTH_A_REQUEST, _LENT, _HISTORY = 0.05, 0.5, 200
+_LENT, _HISTORY = 0.5, 200
 _BEYOND_DOUBT = 0.93
 """Above this confidence in a parse, the graph search is not run."""
 
@@ -68,31 +53,6 @@ def _open_graph(snapshot: Path) -> Graph:
     from everask.engines.graph.endpoint.remote import RemoteGraph  # its HTTP client is slow to import
 
     return RemoteGraph(snapshot)
-
-
-def _reading_of(query: q.Query, readings: list[GraphParse]) -> GraphParse | None:
-    alike = (reading for reading in readings if reading.proposal.query == query)
-    return max(alike, key=lambda reading: sum(reading.alignment.explained), default=None)
-
-
-def _size(query: q.Query | Select) -> int:
-    return len(list(parts(query) if isinstance(query, Select) else q.subqueries(query)))
-
-
-def _room(leading: Sequence[Candidate]) -> float:
-    """The confidence that is left for the candidates after these."""
-    return min([1 - sum(c.confidence for c in leading), *(c.confidence for c in leading)])
-
-
-class Searched(NamedTuple):
-    """What lessons and the graph search offer."""
-
-    leading: list[Candidate]
-    ranked: Ranked
-    settled: Answers
-    """Those that lead, or were marked wrong."""
-    is_taught: bool
-    """Whether lessons decide how sure the reply is."""
 
 
 class Answerer:
@@ -172,7 +132,7 @@ class Answerer:
             spans = parse.account.spans
             return self.candidate(parse.query, language, 0, parse.source, question=analysis.text, spans=spans)
 
-        least = _WORTH_A_REQUEST if self.graph.is_searched_roughly else 0
+        least = WORTH_A_REQUEST if self.graph.is_searched_roughly else 0
         return Choice(analysis, parsed_options(parsed.parses, least, offer), parsed.unanswerable)
 
     def _given(self, query: q.Query | Select | None, language: Language) -> list[str]:
@@ -225,21 +185,21 @@ class Answerer:
 
     def _answer(self, question: str) -> Reply:
         if not self.graph.model.tables:
-            searched = self.searched(*self.graph.gathered(partial(self.search, question, rough=True)))
-            return self._reply(question, searched.ranked, searched.leading)
+            found = searched(self, *self.graph.gathered(partial(self.search, question, rough=True)))
+            return self._reply(question, found.ranked, found.leading)
         analysis = self.analyse(question)
         choice = self.choice(analysis)
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
         if (
-            not (alone.reason or self.memory.digests or self._has_rdf)
+            not (alone.reason or self.memory.digests or self._has_rdf or choice.looks_up)
             and alone.candidates[0].confidence > bar
         ):
             return self._reply(question, alone)
-        searched = self.searched(*self._search(analysis, rough=True))
-        ranked = choice.without(searched.settled).ranked(searched.ranked)
-        if searched.is_taught:
-            ranked = Ranked(ranked.candidates, searched.ranked.reason)
-        return self._reply(question, ranked, searched.leading)
+        found = searched(self, *self._search(analysis, rough=True))
+        ranked = choice.without(found.settled).ranked(found.ranked)
+        if found.is_taught:
+            ranked = Ranked(ranked.candidates, found.ranked.reason)
+        return self._reply(question, ranked, found.leading)
 
     def search(self, question: str, rough: bool = False) -> tuple[Analysis, Retrieval, list[GraphParse]]:
         return self._search(self.analyse(question), rough)
@@ -248,92 +208,13 @@ class Answerer:
         analysis.rough, retrieval = rough, self.retrieve(analysis)
         return analysis, retrieval, retrieval.readings()
 
-    def _confirmed(self, verdicts: list[Verdict], settled: Answers) -> list[Verdict]:
-        """The search may have seen only a sample of the facts, or older ones."""
-        if not self.graph.is_searched_roughly or not verdicts:
-            return verdicts
-        first, kept = verdicts[:MOST_CANDIDATES], dict[object, Verdict]()
-        wanted = 1 + sum(verdict.confidence > _WORTH_A_REQUEST for verdict in first[1:])
-        results = self.graph.confirmed([verdict.reading.proposal.query for verdict in first], wanted)
-        for verdict, found in zip(first, results, strict=True):
-            if not found or found[0] in settled:
-                continue
-            identity = answer_identity(found[0])
-            if same := kept.get(identity):  # their samples differed, but their answers do not
-                same.share, same.confidence = (
-                    same.share + verdict.share,
-                    min(same.confidence + verdict.confidence, 0.99),
-                )
-            else:
-                proposal = verdict.reading.proposal
-                state = (
-                    replace(proposal.state, nodes=found[0])
-                    if isinstance(found[0], np.ndarray)
-                    else proposal.state
-                )
-                verdict.reading.proposal = proposal._replace(result=found[0], state=state)
-                kept[identity] = verdict
-        return list(kept.values())
-
-    def searched(self, analysis: Analysis, retrieval: Retrieval, proposed: list[GraphParse]) -> Searched:
-        question, language = analysis.text, analysis.question.language
-        namer = self.namer(language, (m.nodes[0] for m in analysis.mentions if m.role != Role.VALUE))
-        wording = Wording(namer, language)
-
-        def offer(query: q.Query, result: Result, confidence: float, source: str) -> Candidate:
-            marked = partial(marks, analysis, _reading_of(query, proposed), namer)
-            return GraphCandidate(query, result, confidence, source, self.graph, language, wording, marked)
-
-        ruled = ruling(analysis, retrieval.lessons, self.memory, self.anchoring)
-        leading: list[Candidate] = []
-        if isinstance(taught := ruled.query, Select):
-            leading = [self.candidate(taught, language, ruled.confidence, ruled.source, question=question)]
-        elif taught:
-            leading = [offer(taught, self.graph.walk().run(taught), ruled.confidence, ruled.source)]
-        settled = Answers(self.graph, [*ruled.wrong, *(candidate.result for candidate in leading)])
-        readings = [r for r in proposed if r.proposal.result not in settled]
-        soundness = Soundness(analysis.question, self.graph.model)
-        readings = [r for r in readings if r.guides or soundness.allows(r.proposal.query)]
-        verdicts = judge(analysis, readings, (retrieval, self.memory.model) if self.memory.digests else None)
-        verdicts = self._confirmed(verdicts, settled)
-        described = (
-            []
-            if retrieval.lessons or leading or (verdicts and verdicts[0].taught)
-            else descriptions(analysis)
-        )
-        found, is_firm = list[Candidate](), False
-        if ruled.doubt:
-            reason: str | None = ruled.doubt
-        elif leading:
-            reason = None if leading[0].confidence > _SETTLED else language.doubts["partly_taught"]
-        elif described:
-            chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
-            found = [offer(query, self.graph.walk().run(query), chance, "search") for query in described]
-            reason = None if chance > SURE else language.doubts["readings"]
-        elif retrieval.lessons:
-            reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]
-        else:
-            reason = (doubts := Doubts(analysis, verdicts, namer, wording)).reason()
-            is_firm = bool(reason) and reason == doubts.substitution()
-        room = _room(found)
-        found += [
-            offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)
-            for v in verdicts[:MOST_CANDIDATES]
-        ]
-        is_taught = bool(leading or ruled.doubt or retrieval.lessons)
-        is_sure = bool(self.graph.model.tables and found) and not (is_taught or reason)
-        if is_sure and (self._has_rdf or described or verdicts[0].is_learned):
-            leading, found, is_taught = found[:1], found[1:], True
-            settled.add(leading[0].result)
-        return Searched(leading, Ranked(found, reason, is_firm), settled, is_taught)
-
     def _reply(self, question: str, ranked: Ranked, leading: Sequence[Candidate] = ()) -> Reply:
-        (found, reason, _), room = ranked, _room(leading)
+        (found, reason, _), room = ranked, room_after(leading)
         for candidate in found:
             candidate.confidence *= room
         candidates = [*leading, *found][:MOST_CANDIDATES]
         doubts = TableDoubts(self.graph, language_of(question))
         if candidates and (doubt := doubts.reason(question, candidates[0])):
             reason = f"{reason} {doubt}" if reason else doubt
-        instructive = bool(candidates) and candidates[0].confidence < _SETTLED
+        instructive = bool(candidates) and candidates[0].confidence < SETTLED
         return Reply(uuid4().hex, question, candidates, reason, wants_feedback=bool(reason) or instructive)

@@ -23,6 +23,10 @@ class Choice:
     def __init__(self, analysis: Analysis, parsed: Sequence[Option], unanswerable: float) -> None:
         self._analysis, self._parsed, self._unanswerable = analysis, list(parsed), unanswerable
 
+    @property
+    def looks_up(self) -> bool:
+        return any(option.looks_up for option in self._parsed[:1])
+
     def without(self, settled: Answers) -> "Choice":
         kept = [option for option in self._parsed if option.candidate.result not in settled]
         return Choice(self._analysis, kept, self._unanswerable)
@@ -41,9 +45,6 @@ class Choice:
         order = sorted(
             zip(found, (option for option, _ in described), strict=True), key=lambda pair: -pair[0]
         )
-        for chance, option in order:
-            option.candidate.confidence = chance
-            option.candidate.twin = option.searched if option.account else None
         (chance, best), runner_up = order[0], sum(chance for chance, _ in order[1:2])
         own = searched.reason if searched and best.searched in searched.candidates[:1] else None
         reason = firm_doubt(self._analysis, best, best.account) if best.account else own
@@ -51,4 +52,4 @@ class Choice:
         is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
         if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):
             reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)
-        return Ranked([option.candidate for _, option in order], reason)
+        return Ranked([option.offered(chance) for chance, option in order], reason)

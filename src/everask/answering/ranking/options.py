@@ -8,6 +8,8 @@ from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse
 from everask.answering.replies.reply import Candidate
 from everask.errors import EveraskError
+from everask.query.clauses import is_listing
+from everask.query.relational import Select
 
 _MOST_RUN = 6
 
@@ -21,6 +23,20 @@ class Option:
     """The probability of all those parses together."""
     searched: Candidate | None = None
     """The graph search's reading with this answer."""
+
+    @property
+    def looks_up(self) -> bool:
+        """Whether it only reads the cells of a row that is named, and of those that the row refers to."""
+        query, account = self.candidate.query, self.account
+        return bool(account and isinstance(query, Select) and is_listing(query) and account.names_a_row())
+
+    def offered(self, confidence: float) -> Candidate:
+        """A look-up is offered as the graph's, whose lessons follow the row by its key when it is renamed."""
+        first, second = self.candidate, self.searched if self.account else None
+        if second and self.looks_up and self.candidate.size == 1:
+            first, second = second, first
+        first.confidence, first.twin = confidence, second
+        return first
 
 
 def parsed_options(

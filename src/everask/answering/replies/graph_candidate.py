@@ -111,8 +111,8 @@ class GraphCandidate(Candidate):
         return self._wording.query(self.query)
 
     @cached_property
-    def sql(self) -> None:
-        return None
+    def sql(self) -> str | None:
+        return self.twin.sql if self.twin else None
 
     def _long_identity(self, most: int) -> Hashable | None:
         result = self.result

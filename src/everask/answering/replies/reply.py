@@ -45,7 +45,7 @@ class Candidate(ABC):
         """What proposed it: parser, search, template, similar, lesson or query."""
         self._graph, self.language, self._marks = graph, language, marks
         self.twin: Candidate | None = None
-        """The graph search's reading, where it has the same answer."""
+        """A reading by the other kind of query that has the same answer."""
 
     def __repr__(self) -> str:
         return f"Candidate({self.reading!r}, confidence={self.confidence:.2f})"
@@ -71,7 +71,7 @@ class Candidate(ABC):
     @cached_property
     @abstractmethod
     def sql(self) -> str | None:
-        """What ran to give the table; None for a query that ran on the graph."""
+        """What ran to give the table; None where only the graph gave it."""
 
     @cached_property
     @abstractmethod

@@ -8,9 +8,10 @@ from everask.answering.replies.select_candidate import SelectCandidate
 from everask.engines.graph.graph import Graph
 from everask.engines.sql.selecting import Cell, run
 from everask.query import algebra as q
-from everask.query.checks import column_of, parts, rows_in
+from everask.query.checks import children, column_of, parts, rows_in
 from everask.query.clauses import all_of, is_listing, is_pinned
 from everask.query.data_model import Column, DataModel, Table, Use
+from everask.query.joins import join_tree
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
 from everask.query.select_uses import SelectUsage, select_usages
 from everask.query.uses import Usage, is_look_up, usages
@@ -103,7 +104,17 @@ class SelectProbe(Probe):
 
     @classmethod
     def each(cls, candidate: SelectCandidate, model: DataModel) -> Iterator[Probe]:
-        return (cls(candidate, usage, model) for usage in dict.fromkeys(select_usages(candidate.query)))
+        selects = (part for part in parts(candidate.query) if isinstance(part, Select))
+        links = (link for select in selects for link in join_tree(model, rows_in(children(select))))
+        joined = [
+            SelectUsage(Field(link.table, name), "compare", Select())
+            for link in links
+            for name in link.columns
+        ]
+        return (
+            cls(candidate, usage, model)
+            for usage in dict.fromkeys([*select_usages(candidate.query), *joined])
+        )
 
     def _rows(self, select: Select, model: DataModel | None = None) -> tuple[tuple[Cell, ...], ...]:
         return run(select, model or self._model, self._candidate.relations.database).rows

@@ -119,6 +119,10 @@ class Account:
         others = np.delete(named, [*self.items, *self._scene.catalogue.owners], axis=0).max(axis=0, initial=0)
         return sum(0 < named[at].max(initial=0) <= others[named[at].argmax()] for at in self._columns())
 
+    def names_a_row(self) -> bool:
+        items = (self._scene.catalogue.items[value.item] for value in self.values)
+        return any(item.column and item.column.name in (*item.table.names, *item.table.key) for item in items)
+
     def looked_up(self) -> list[int]:
         """The words that name the one row which the query reads, if it does no more than that."""
         tested = [
