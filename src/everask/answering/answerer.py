@@ -55,6 +55,10 @@ def _open_graph(snapshot: Path) -> Graph:
     return RemoteGraph(snapshot)
 
 
+def _size(query: q.Query | Select) -> int:
+    return len(list(parts(query) if isinstance(query, Select) else q.subqueries(query)))
+
+
 class Answerer:
     def __init__(self, snapshot: Path) -> None:
         self.graph, self.language, self.options = _open_graph(snapshot), english(), Options()

@@ -23,7 +23,6 @@ from everask.engines.graph.executor import Result, answer_identity
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.names import Role
 from everask.query import algebra as q
-from everask.query.checks import parts
 from everask.query.relational import Select
 from everask.query.wording import Wording
 
@@ -38,10 +37,6 @@ SETTLED = 0.9
 def _reading_of(query: q.Query, readings: list[GraphParse]) -> GraphParse | None:
     alike = (reading for reading in readings if reading.proposal.query == query)
     return max(alike, key=lambda reading: sum(reading.alignment.explained), default=None)
-
-
-def _size(query: q.Query | Select) -> int:
-    return len(list(parts(query) if isinstance(query, Select) else q.subqueries(query)))
 
 
 def room_after(leading: Sequence[Candidate]) -> float:
