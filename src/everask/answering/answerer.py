@@ -34,6 +34,7 @@ from everask.errors import Incomplete
 from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
+from everask.query.checks import parts
 from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording

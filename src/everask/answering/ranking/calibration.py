@@ -8,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from everask.answering.ranking.features.shape import shape_features
 from everask.answering.ranking.options import Option
 from everask.answering.replies.reply import Candidate
+from everask.language.question import Question
+from everask.query.relational import Select
 
 WEIGHTS = Path(__file__).with_name("calibration.json")
 Features = dict[str, float]
@@ -27,7 +30,9 @@ def _cells(candidate: Candidate) -> set[str] | None:
     return {answer.value for answer in candidate.answers} if candidate.size < 2 else None
 
 
-def features_of(option: Option, unanswerable: float, vouched: Candidate | None) -> Features:
+def features_of(
+    question: Question, option: Option, unanswerable: float, vouched: Candidate | None
+) -> Features:
     """`vouched` is the reading that the graph search is sure of, if any."""
     cells, account, searched = _cells(option.candidate), option.account, option.searched
     found = {
@@ -36,8 +41,8 @@ def features_of(option: Option, unanswerable: float, vouched: Candidate | None) 
         "no": float(cells == {"false"}),
         "unanswerable": max(_log_odds(unanswerable), -5) + 5,
     }
-    if account:
-        found |= {
+    if account and isinstance(query := option.candidate.query, Select):
+        found |= shape_features(question, query, cells in _TRUTHS) | {
             "parsed": 1,
             "parser's odds": _log_odds(option.share),
             "parser's share": option.share,
@@ -46,6 +51,7 @@ def features_of(option: Option, unanswerable: float, vouched: Candidate | None) 
             "unused number": bool(account.unused_numbers() or account.unused_periods()),
             "unused column": min(len(account.unused_names()), 2),
             "unexplained": min(len(account.unexplained()), 3),
+            "coverage": account.coverage(),
             "all explained": not account.unexplained(),
             "unnamed column": min(account.unnamed(), 3),
             "rival column": min(account.rivalled(), 2),

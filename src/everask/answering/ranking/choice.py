@@ -34,7 +34,10 @@ class Choice:
     def described(self, searched: Ranked | None = None) -> list[tuple[Option, Features]]:
         options = with_searched(self._parsed, searched.candidates if searched else ())
         vouched = searched.candidates[0] if searched and searched.candidates and not searched.reason else None
-        return [(option, features_of(option, self._unanswerable, vouched)) for option in options]
+        return [
+            (option, features_of(self._analysis.question, option, self._unanswerable, vouched))
+            for option in options
+        ]
 
     def ranked(self, searched: Ranked | None = None) -> Ranked:
         """It sets each candidate's confidence."""

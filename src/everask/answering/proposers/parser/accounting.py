@@ -92,6 +92,12 @@ class Account:
             at for at, word in enumerate(self._scene.question.words) if word.weight == 1 and self._is_left(at)
         ]
 
+    def coverage(self) -> float:
+        """Of what the question's words could name or give, the share that the query has."""
+        weights = np.array([word.weight for word in self._scene.question.words])
+        possible = np.maximum(self._scene.named.max(axis=0), self.is_constant)
+        return float((weights @ np.maximum(self.naming, self.is_constant) + 0.1) / (weights @ possible + 0.1))
+
     def unused_numbers(self) -> list[int]:
         """Those in the name of a column, as in "2024 budget", count as used."""
         found = (at for n in self._scene.numbers if n.stop for at in self.words_in(n.start, n.stop)[-1:])
