@@ -53,7 +53,7 @@ def is_right(candidate: Candidate, gold: Candidate | None) -> bool:
 def cases(source: Source, work: Path, most: int) -> Iterator[Case]:
     answerer = Answerer(source.snapshot(work))
     model, written = relations_of(answerer.graph).model, [q for q in source.questions() if not q.follows]
-    for question in written[:: -(-len(written) // most)]:
+    for question in written[:: len(written) // most + 1]:
         with suppress(EveraskError):
             analysis = answerer.analyse(question.text)
             parsed, gold = answerer.parsed(analysis), None

@@ -81,4 +81,6 @@ def export(parser: Parser, folder: Path) -> None:
     additions = {
         name: factor.numpy().astype(np.float16) for name, factor in parser.encoder.additions().items()
     }
-    np.savez_compressed(folder / "encoder.npz", **additions)
+    (folder / "encoder.npz").unlink(missing_ok=True)
+    if any(up.any() for up in parser.encoder.ups):
+        np.savez_compressed(folder / "encoder.npz", **additions)

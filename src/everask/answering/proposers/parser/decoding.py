@@ -32,7 +32,8 @@ _HOPELESS = 6.0
 
 def encoder_files(progress: Progress = silent) -> hub.ModelFiles:
     """Downloaded and converted, unless the cache has them."""
-    return hub.model_files(MULTILINGUAL, progress, WEIGHTS / "encoder.npz")
+    additions = WEIGHTS / "encoder.npz"  # only training on a GPU makes them
+    return hub.model_files(MULTILINGUAL, progress, additions if additions.exists() else None)
 
 
 class Hypothesis(NamedTuple):

@@ -7,7 +7,7 @@ from everask.answering.ranking.options import Option
 
 SURE = 0.85
 """The calibrated probability from which a reply may be confident."""
-SURE_IF_VOUCHED = 0.7
+SURE_IF_VOUCHED = 0.6
 """Where the graph search has none of its own doubts about the same answer."""
 _CONTESTED, _LACKING = 0.12, 0.3
 
