@@ -30,6 +30,12 @@ def labels(reply):
     return {answer.label for answer in reply.candidates[0].answers}
 
 
+def first_columns(reply, expected):
+    """The table's rows, without the columns that follow for context."""
+    width = len(next(iter(expected)))
+    return [[cell.label for cell in row[:width]] for row in reply.candidates[0].table.rows]
+
+
 @pytest.fixture(scope="session")
 def harbour(tmp_path_factory):
     """A graph that the shipped ranker was not trained on."""

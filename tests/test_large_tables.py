@@ -16,8 +16,7 @@ from everask.answering.replies.conditions import Edit
 from everask.engines.graph import rdf
 from everask.engines.graph.executor import Rows
 from everask.engines.graph.store import Kind
-from everask.engines.large_tables import exact
-from everask.engines.sql import database
+from everask.engines.sql import database, selecting
 from everask.query import algebra as q
 from everask.query.terms import Term
 from everask.reading.facts import Fact, minted
@@ -308,7 +307,7 @@ def test_follow_ups_clicks_and_edits(shop):
     reply = shop.ask(question := f"total amount for {ORDERS[0][4]}")
     shop.feedback(reply.id, choice=0)
     assert shop.ask(question).candidates[0].source == "lesson"
-    shop.feedback(reply.id, choice=0, edit=Edit(0, LATE[4]))
+    shop.feedback(reply.id, choice=0, edit=Edit(1, LATE[4]))
     assert labels(shop.ask(question)) == {total(o for o in ORDERS if o[4] == LATE[4])}
 
 
@@ -350,10 +349,9 @@ def test_an_accepted_fact_about_a_row_outside_the_sample(tmp_path):
         assert labels(shop.ask(question)) == {theirs}
 
 
-def test_a_long_listing_is_refused_with_its_size(shop, monkeypatch):
-    monkeypatch.setattr(exact, "MOST_ROWS", 100)
-    reply = shop.ask("Which orders are in the North?")
-    assert f"{sum(order[3] == 'North' for order in ORDERS):,} rows, and the limit is 1,000" in reply.reason
+def test_a_long_listing_is_refused_with_the_limit(shop, monkeypatch):
+    monkeypatch.setattr(selecting, "MOST_ROWS", 100)
+    assert "more than 100 rows, which is the limit" in shop.ask("Which orders are in the North?").reason
 
 
 def test_the_database_is_timed_and_closed_to_files(shop, monkeypatch):

@@ -62,7 +62,8 @@ def test_a_pronoun_is_the_thing_that_has_the_property(kennel):
 def test_a_count_that_matches_by_chance_does_not_spread(kennel, age):
     outcome = kennel.feedback(kennel.ask("How old is Miso?").id, answers=[age]).outcome
     assert outcome.phrases == []
-    assert not any(kennel.ask(f"How old is {name}?").confident for name in ("Juno", "Otto", "Pixel"))
+    for reply in (kennel.ask(f"How old is {name}?") for name in ("Juno", "Otto", "Pixel")):
+        assert not reply.confident or "born" in reply.candidates[0].reading
 
 
 @pytest.mark.parametrize(

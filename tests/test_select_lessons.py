@@ -86,7 +86,7 @@ def test_a_picked_select_answers_on_todays_data_until_it_is_forgotten(reload):
     assert workspace.related(EAST) == [WEST]
     workspace.retrain()
     workspace.forget(outcome.lesson.id)
-    assert {"150"} not in offered(workspace, WEST)
+    assert "lesson" not in {candidate.source for candidate in workspace.ask(WEST).candidates}
 
 
 @pytest.mark.parametrize(
@@ -261,7 +261,7 @@ def test_a_rejection_or_another_answer_counts_against_a_template(reload):
     confirm(workspace, WEST, IN_WEST)
     rejection = workspace.feedback(workspace.ask(EAST).id)
     assert {"137"} not in offered(workspace, EAST)
-    assert not workspace.ask("takings in the North").confident
+    assert workspace.ask("takings in the North").candidates[0].source != "template"
     workspace.forget(rejection.lesson.id)
     assert sure(workspace, "takings in the North") == {"210"}
     confirm(workspace, EAST, "select sum(price * qty) / 2 from orders where region = 'East'")

@@ -82,6 +82,9 @@ class Blanks(dict):
 def check(reference, reply):
     """Blank nodes have no id that two engines share, so only their number is compared."""
     for candidate in (candidate for candidate in reply.candidates if candidate.sparql):
+        candidate = (
+            candidate.twin if candidate.twin and candidate.twin.sparql == candidate.sparql else candidate
+        )
         found = reference.query(candidate.sparql)
         cells = (
             [str(found.askAnswer)]

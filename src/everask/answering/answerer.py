@@ -196,7 +196,7 @@ class Answerer:
         choice = self.choice(analysis)
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
         if (
-            not (alone.reason or self.memory.digests or self._has_rdf or choice.looks_up)
+            not (alone.reason or self.memory.digests or self._has_rdf or choice.needs_search)
             and alone.candidates[0].confidence > bar
         ):
             return self._reply(question, alone)

@@ -16,6 +16,8 @@ from everask.learning.selects import Meant, SelectLesson
 from everask.learning.supervision import ENOUGH, Supervisor
 from everask.query import algebra as q
 from everask.query import codec
+from everask.query.relational import Select
+from everask.query.uses import is_look_up
 
 Digested = tuple[Digest, Case | None]
 
@@ -75,6 +77,9 @@ class Digester:
     def _rival(searched: Digest, selects: SelectLesson) -> Meant | None:
         """A parse that gives the answers, unless the search explains them better."""
         meant, is_sound = selects.parsed(ENOUGH), searched.f1 > 0.99 and not searched.fits[0].chancy
+        found = codec.loads(searched.fits[0].query) if is_sound else None
+        if found and not isinstance(found, Select) and is_look_up(found):
+            return None  # the graph's query follows its row by key
         return None if not meant or meant.f1 < searched.f1 or (is_sound and meant.is_common) else meant
 
     def _beside(self, meant: Meant, lesson: Lesson, selects: SelectLesson) -> Digested:

@@ -24,8 +24,9 @@ class Choice:
         self._analysis, self._parsed, self._unanswerable = analysis, list(parsed), unanswerable
 
     @property
-    def looks_up(self) -> bool:
-        return any(option.looks_up for option in self._parsed[:1])
+    def needs_search(self) -> bool:
+        """It follows named rows better, and notices when something near stands in for what was asked."""
+        return any(o.looks_up or not (o.account and o.account.is_literal()) for o in self._parsed[:1])
 
     def without(self, settled: Answers) -> "Choice":
         kept = [option for option in self._parsed if option.candidate.result not in settled]
@@ -51,7 +52,9 @@ class Choice:
         (chance, best), runner_up = order[0], sum(chance for chance, _ in order[1:2])
         own = searched.reason if searched and best.searched in searched.candidates[:1] else None
         reason = firm_doubt(self._analysis, best, best.account) if best.account else own
-        reason = reason or (own if searched and searched.is_firm else None)
+        reason = reason or (
+            searched.reason if searched and searched.is_firm and (own or best.looks_up) else None
+        )
         is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
         if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):
             reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)

@@ -1,13 +1,12 @@
 """The distinct answers to a question, each with what speaks for it."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse
 from everask.answering.replies.reply import Candidate
-from everask.errors import EveraskError
+from everask.errors import EveraskError, Incomplete, TooLarge
 from everask.query.clauses import is_listing
 from everask.query.relational import Select
 
@@ -47,10 +46,15 @@ def parsed_options(
     for at, parse in enumerate(parses[:_MOST_RUN]):
         if at and parse.probability < least:
             break
-        with suppress(*[EveraskError] * bool(at)):
+        try:
             candidate = offer(parse)
             same = options.get(candidate.identity, Option(candidate, parse.account))
             options[candidate.identity] = replace(same, share=same.share + parse.probability)
+        except (TooLarge, Incomplete) as error:
+            if not at:
+                raise Incomplete(str(error).replace("The answer", "it").removesuffix(".")) from error
+        except EveraskError:
+            continue  # its types clash only once it runs
     return sorted(options.values(), key=lambda option: -option.share)
 
 

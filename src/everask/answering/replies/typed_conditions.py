@@ -41,4 +41,6 @@ def date_test(typed: Question, old: Call, subject: Expression) -> Call | None:
     """None if no date was typed."""
     if not typed.quantities or not (said := typed.quantities[0]).period or not said.bounds(dates=True):
         return None
-    return period_test(typed, said.period, _sign(typed, said, old), subject)
+    test = period_test(typed, said.period, said.sign, subject)
+    is_range = test.function == "between"
+    return test if is_range else period_test(typed, said.period, _sign(typed, said, old), subject)

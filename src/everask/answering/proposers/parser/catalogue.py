@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from everask.answering.proposers.parser.tensors import ITEM_FEATURES, Relation, SchemaInput
 from everask.language.labels import read_label
@@ -67,6 +67,11 @@ def key_of(text: str) -> str:
     return squeezed(words(text))
 
 
+def _rows(database: "Database", sql: str) -> list[tuple[Any, ...]]:
+    """As a user's query sees them, with the accepted facts."""
+    return database.first_rows(sql, _MOST_INDEXED)
+
+
 def _cells(table: Table, column: Column, rows: str = "") -> str:
     cell = f"unnest({quoted(column.name)})" if column.is_list else quoted(column.name)
     return f"(SELECT {cell} AS cell FROM {quoted(table.name)}{rows})"
@@ -76,16 +81,17 @@ def _profile(database: "Database", table: Table, column: Column) -> Profile:
     cells, rows = _cells(table, column, f" LIMIT {_SAMPLED_ROWS}"), min(table.rows, _SAMPLED_ROWS)
     if column.type == "text":
         counts = f"SELECT cell, count(*) AS n FROM {cells} WHERE cell IS NOT NULL GROUP BY cell"
-        found = database.rows(
+        found = _rows(
+            database,
             f"SELECT left(cell, {_LONGEST_INDEXED}), n, count(*) OVER (), sum(n) OVER () FROM ({counts}) "
-            f"ORDER BY n DESC, cell LIMIT {_MOST_INDEXED if table.rows <= _SAMPLED_ROWS else _MOST_LISTED}"
+            f"ORDER BY n DESC, cell LIMIT {_MOST_INDEXED if table.rows <= _SAMPLED_ROWS else _MOST_LISTED}",
         )
         distinct, filled = found[0][2:] if found else (0, 0)
         return Profile(distinct, filled, rows, commonest=tuple(row[:2] for row in found))
     figure = "try_cast(cell AS DOUBLE)" if column.type in NUMERIC else "NULL"
     figure = "year(cell)" if column.type in ("date", "datetime") else figure
     sql = f"SELECT count(DISTINCT cell), count(cell), min({figure}), max({figure}) FROM {cells}"
-    distinct, filled, low, high = database.rows(sql)[0]
+    distinct, filled, low, high = _rows(database, sql)[0]
     return Profile(distinct, filled, rows, low, high)
 
 
@@ -203,7 +209,7 @@ class Catalogue:
         missing = ", ".join(literal(text) for text in set(texts) if not self.holders(text))
         for at, table, column in self._unindexed if missing else ():
             sql = f"SELECT DISTINCT cell FROM {_cells(table, column)} WHERE cell IN ({missing})"
-            for (text,) in self._database.rows(sql):
+            for (text,) in _rows(self._database, sql):
                 self._holders[key_of(text)].append((at, text))
 
     def _edges(self) -> Iterator[tuple[int, int, int]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from everask.answering.linking.grain import things_meant
 from everask.answering.proposers.parser.building import conjunction
+from everask.answering.proposers.parser.grammar import UNITS
 from everask.language.language import english
 from everask.query.checks import conjuncts, parts
 from everask.query.codec import rewritten
@@ -43,7 +44,9 @@ def completed(query: Select, model: DataModel, question: str) -> Select:
                 stems = (base for base in english().lexicon.bases(text) if text in (f"{base}s", f"{base}es"))
                 return Call("contains", (subject, Constant(next(stems, text))))
             case Select():
-                return replace(_at_one_date(part, model), with_ties=part.limit is not None)
+                return replace(
+                    _when_dated(_at_one_date(part, model), model), with_ties=part.limit is not None
+                )
         return part
 
     done: Select = rewritten(query, complete)
@@ -88,6 +91,17 @@ def _at_its_grain(aggregate: Aggregate, field: Field, model: DataModel) -> Expre
         sums = tuple(Aggregate("sum", (replace(field, column=c),), aggregate.where) for c in column.ratio_of)
         return Call("percent" if column.unit in ("%", FRACTION) else "/", sums)
     return aggregate
+
+
+def _when_dated(query: Select, model: DataModel) -> Select:
+    """Leavers by year are those who have left: a blank in a date other than the table's own means "not yet"."""
+    dates = [
+        date
+        for key in query.keys
+        if isinstance(key, Call) and key.function in UNITS and isinstance(date := key.arguments[0], Field)
+        if date.column != model.table(date.table).date and not (query.where and date in parts(query.where))
+    ]
+    return replace(query, where=conjunction([*conjuncts(query.where), *(Call("known", (d,)) for d in dates)]))
 
 
 def _at_one_date(query: Select, model: DataModel) -> Select:

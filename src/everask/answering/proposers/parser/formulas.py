@@ -5,10 +5,39 @@ from dataclasses import replace
 from typing import Any
 
 from everask.answering.proposers.parser.building import conjunction
+from everask.answering.proposers.parser.catalogue import NUMERIC
+from everask.language.language import chinese, english
+from everask.language.question import Question
+from everask.language.tokens import words
 from everask.query.checks import conjuncts, has_aggregate, parts, rows_in, type_of
 from everask.query.codec import rewritten
-from everask.query.data_model import Column, DataModel
+from everask.query.data_model import Column, DataModel, Table
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
+
+
+def _called(table: Table, cue: str) -> list[Field]:
+    """The figures with such a word in their name or, in Chinese, at its end."""
+
+    def has_cue(label: str) -> bool:
+        endings = (label[at:] for at in range(len(label)))
+        return any(w in english().cues[cue] for w in words(label)) or any(
+            e in chinese().cues[cue] for e in endings
+        )
+
+    figures = (column for column in table.columns if column.type in NUMERIC and column.role != "identifier")
+    return [Field(table.name, column.name) for column in figures if has_cue(column.label)]
+
+
+def implied_terms(question: Question, model: DataModel) -> list[tuple[range, Expression]]:
+    """Where rows have one price and one quantity but no amount, revenue is their product."""
+    spans, found = question.cues["revenue"][:1], list[Expression]()
+    for table in model.tables if spans else ():
+        prices, quantities = _called(table, "unit_price"), _called(table, "quantity")
+        if set(_called(table, "revenue")) - set(quantities) - set(prices):
+            return []
+        if len(prices) == len(quantities) == 1 and prices != quantities and not _called(table, "line_total"):
+            found.append(Call("*", (*prices, *quantities)))
+    return [(spans[0], found[0])] if len(found) == 1 else []
 
 
 def as_field(term: str, formula: Expression) -> Field:
@@ -45,7 +74,9 @@ def expanded(
                 return formulas.get(part, part)
             case Call("=" | "<>" as sign, (condition, Constant(truth))) if condition in conditions:
                 return condition if bool(truth) == (sign == "=") else Call("not", (condition,))
-            case Aggregate("count" | "sum", (condition,), where) if condition in conditions:
+            case Aggregate("count" | "count_distinct" | "sum", (condition,), where) if (
+                condition in conditions
+            ):
                 rows = Row(rows_in([condition])[0].table)
                 return Aggregate("count", (rows,), conjunction([*conjuncts(where), condition]))
             case Aggregate(function, (Aggregate("sum", inner, None) as figure, *rest), per=()) if (

@@ -26,8 +26,9 @@ from everask.engines.graph.graph import Graph
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
 from everask.models.encoder import Vectors
-from everask.query.checks import check, rows_in
+from everask.query.checks import rows_in
 from everask.query.relational import Expression, Field, Select
+from everask.query.to_sql import to_sql
 
 
 class Parse(NamedTuple):
@@ -100,8 +101,11 @@ class Parser:
     ) -> Parsed:
         """`terms` are the defined ones among the question's words."""
         network, model, question = shared_network(), self._relations.model, analysis.question
+        said_terms = terms or formulas.implied_terms(question, model)
         spans = {
-            formulas.as_field(question.quote(span).lower(), f): (span, f) for span, f in terms if rows_in([f])
+            formulas.as_field(question.quote(span).lower(), f): (span, f)
+            for span, f in said_terms
+            if rows_in([f])
         }
         defined = {field: formula for field, (_, formula) in spans.items()}
         negated = {cue.stop + gap for cue in question.cues["negation"] for gap in (0, 1)}
@@ -121,7 +125,7 @@ class Parser:
                 query = completed(
                     formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
                 )
-                check(query, model)
+                to_sql(query, model)  # which refuses what is unsound, or has no join
                 same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
                 parses[query] = same._replace(probability=same.probability + probability)
         return Parsed(scene, sorted(parses.values(), key=lambda parse: -parse.probability), unanswerable)
