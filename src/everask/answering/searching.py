@@ -124,7 +124,7 @@ def searched(
         reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]
     else:
         reason = (doubts := Doubts(analysis, verdicts, namer, wording)).reason()
-        is_firm = bool(reason) and reason == doubts.substitution()
+        is_firm = bool(reason and doubts.substitution())
     room = room_after(found)
     found += [
         offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)

@@ -72,7 +72,10 @@ def _is_answered(answerer: Answerer, question: str, query: q.Query) -> bool:
     if len(question) > 100:
         return False
     reply = answerer.ask(question)
-    return reply.confident and reply.candidates[0].identity == answerer.candidate(query).identity
+    return (
+        reply.confident
+        and reply.candidates[0].identity == answerer.candidate(query, language_of(question)).identity
+    )
 
 
 def _counts(answerer: Answerer, namer: GraphNamer) -> Iterator[Trial]:

@@ -26,7 +26,7 @@ class Choice:
     @property
     def needs_search(self) -> bool:
         """It follows named rows better, and notices when something near stands in for what was asked."""
-        return any(o.looks_up or not (o.account and o.account.is_literal()) for o in self._parsed[:1])
+        return any(o.lists or not (o.account and o.account.is_literal()) for o in self._parsed[:1])
 
     def without(self, settled: Answers) -> "Choice":
         kept = [option for option in self._parsed if option.candidate.result not in settled]
@@ -53,7 +53,7 @@ class Choice:
         own = searched.reason if searched and best.searched in searched.candidates[:1] else None
         reason = firm_doubt(self._analysis, best, best.account) if best.account else own
         reason = reason or (
-            searched.reason if searched and searched.is_firm and (own or best.looks_up) else None
+            searched.reason if searched and searched.is_firm and (best.searched or best.looks_up) else None
         )
         is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
         if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):

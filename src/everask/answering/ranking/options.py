@@ -24,10 +24,15 @@ class Option:
     """The graph search's reading with this answer."""
 
     @property
+    def lists(self) -> bool:
+        """Whether it reads the cells of rows that a name or value picks."""
+        query = self.candidate.query
+        return bool(self.account and self.account.values and isinstance(query, Select) and is_listing(query))
+
+    @property
     def looks_up(self) -> bool:
         """Whether it only reads the cells of a row that is named, and of those that the row refers to."""
-        query, account = self.candidate.query, self.account
-        return bool(account and isinstance(query, Select) and is_listing(query) and account.names_a_row())
+        return bool(self.lists and self.account and self.account.names_a_row())
 
     def offered(self, confidence: float) -> Candidate:
         """A look-up is offered as the graph's, whose lessons follow the row by its key when it is renamed."""

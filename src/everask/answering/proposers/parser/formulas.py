@@ -6,6 +6,7 @@ from typing import Any
 
 from everask.answering.proposers.parser.building import conjunction
 from everask.answering.proposers.parser.catalogue import NUMERIC
+from everask.answering.proposers.parser.scene import Scene
 from everask.language.language import chinese, english
 from everask.language.question import Question
 from everask.language.tokens import words
@@ -61,6 +62,20 @@ def _narrowed(formula: Expression, condition: Expression | None) -> Expression:
     return narrowed
 
 
+def without_guesses(query: Select, formulas: Mapping[Field, Expression], scene: Scene) -> Select:
+    """Without the parser's own attempts at a named condition, which `expanded` then adds as it was defined."""
+    model, said = scene.catalogue.model, {value.text for value in scene.values}
+    named = {field: formula for field, formula in formulas.items() if type_of(formula, model) == "boolean"}
+    tested = {part for formula in named.values() for part in parts(formula) if isinstance(part, Field)}
+
+    def is_guess(test: Expression) -> bool:
+        inner = set(parts(test))
+        texts = {part.value for part in inner if isinstance(part, Constant) and isinstance(part.value, str)}
+        return bool(inner & named.keys() or (inner & tested and texts - said))
+
+    return replace(query, where=conjunction(test for test in conjuncts(query.where) if not is_guess(test)))
+
+
 def expanded(
     query: Select, formulas: Mapping[Field, Expression], denied: set[Field], model: DataModel
 ) -> Select:
@@ -74,6 +89,8 @@ def expanded(
                 return formulas.get(part, part)
             case Call("=" | "<>" as sign, (condition, Constant(truth))) if condition in conditions:
                 return condition if bool(truth) == (sign == "=") else Call("not", (condition,))
+            case Call("known" | "blank" as test, (condition,)) if condition in conditions:
+                return condition if test == "known" else Call("not", (condition,))
             case Aggregate("count" | "count_distinct" | "sum", (condition,), where) if (
                 condition in conditions
             ):

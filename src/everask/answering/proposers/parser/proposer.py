@@ -121,7 +121,7 @@ class Parser:
                 if (said := built(actions, scene)) is None:
                     unanswerable = probability
                     continue
-                said = as_linked(said, scene)
+                said = formulas.without_guesses(as_linked(said, scene), defined, scene)
                 query = completed(
                     formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
                 )
