@@ -124,6 +124,13 @@ def test_defined_terms_are_used_in_any_question(shop):
         assert labels(own.ask("how many debts in the North region?")) == {str(unpaid)}
 
 
+def test_a_breakdown_shows_the_things_with_none(tmp_path):
+    files = {"agents.csv": "agent,city\nIda,Leeds\nJon,York\nKit,Hull\n"}
+    files |= {"deals.csv": "deal,agent,value\nD1,Ida,5\nD2,Ida,7\nD3,Jon,2\nD4,Ida,1\n"}
+    with Workspace.create(tmp_path / "workspace", write(tmp_path, files)) as workspace:
+        assert rows(workspace.ask("How many deals per agent?")) == {("Ida", "3"), ("Jon", "1"), ("Kit", "0")}
+
+
 def test_a_query_comes_back_from_its_actions_and_each_action_is_allowed(shop):
     answerer, allowed, checked = shop.answerer, grammar.allowed(), 0
     relations = relations_of(answerer.graph)

@@ -12,7 +12,7 @@ from everask.query import algebra as q
 from everask.query.checks import check, type_of
 from everask.query.codec import AnyQuery
 from everask.query.from_sql import expression_from_sql
-from everask.query.relational import Select
+from everask.query.relational import Row, Select
 
 _LIKE_SQL = re.compile(r"""\w\(|[=<>*+|`"]|(?<!\w)'| [-/] |\bin \(|\bis (not )?null\b""", re.IGNORECASE)
 
@@ -67,7 +67,7 @@ def _formula(text: str, answerer: Answerer) -> Select:
 
 def _as_searched(text: str, select: Select, answerer: Answerer) -> q.Selection | None:
     """The rule search's own reading of the text, if that picks out the same things."""
-    if not select.keys:
+    if not (select.keys or isinstance(select.measures[0], Row)):
         return None
     result, answers = answerer.run(select), Answers(answerer.graph)
     answers.add(result)

@@ -16,7 +16,7 @@ from everask.query.data_model import Column, DataModel, Table
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
 
 
-def _called(table: Table, cue: str) -> list[Field]:
+def called(table: Table, cue: str) -> list[Field]:
     """The figures with such a word in their name or, in Chinese, at its end."""
 
     def has_cue(label: str) -> bool:
@@ -33,10 +33,10 @@ def implied_terms(question: Question, model: DataModel) -> list[tuple[range, Exp
     """Where rows have one price and one quantity but no amount, revenue is their product."""
     spans, found = question.cues["revenue"][:1], list[Expression]()
     for table in model.tables if spans else ():
-        prices, quantities = _called(table, "unit_price"), _called(table, "quantity")
-        if set(_called(table, "revenue")) - set(quantities) - set(prices):
+        prices, quantities = called(table, "unit_price"), called(table, "quantity")
+        if set(called(table, "revenue")) - set(quantities) - set(prices):
             return []
-        if len(prices) == len(quantities) == 1 and prices != quantities and not _called(table, "line_total"):
+        if len(prices) == len(quantities) == 1 and prices != quantities and not called(table, "line_total"):
             found.append(Call("*", (*prices, *quantities)))
     return [(spans[0], found[0])] if len(found) == 1 else []
 

@@ -18,8 +18,8 @@ from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.building import Malformed, built
 from everask.answering.proposers.parser.catalogue import Catalogue, Profile, profiles
 from everask.answering.proposers.parser.conventions import completed
+from everask.answering.proposers.parser.corrections import as_linked
 from everask.answering.proposers.parser.decoding import encoder_files, shared_network
-from everask.answering.proposers.parser.quantities import as_linked
 from everask.answering.proposers.parser.scene import Scene, subwords
 from everask.answering.proposers.parser.tensors import SchemaInput
 from everask.engines.graph.graph import Graph

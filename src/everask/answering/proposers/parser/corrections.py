@@ -1,13 +1,24 @@
-"""Bringing a parse into line with the dates and units that linking read, which it does more exactly."""
+"""Bringing a parse into line with the dates, units and values that linking found."""
 
 from dataclasses import replace
 
 from everask.answering.linking.dates import period_test
 from everask.answering.proposers.parser.building import conjunction
+from everask.answering.proposers.parser.formulas import called
 from everask.answering.proposers.parser.scene import Scene
 from everask.query.checks import conjuncts, parts
 from everask.query.codec import rewritten
-from everask.query.relational import Call, Constant, Field, Period, Relative, Select
+from everask.query.relational import (
+    Aggregate,
+    Call,
+    Constant,
+    Expression,
+    Field,
+    Period,
+    Relative,
+    Row,
+    Select,
+)
 
 _BOUNDS = ("<", "<=", ">", ">=", "between")
 
@@ -60,5 +71,54 @@ def _in_said_unit(query: Select, scene: Scene) -> Select:
     return replace(query, where=conjunction([*conjuncts(query.where), *added]))
 
 
+def _in_units(query: Select, scene: Scene) -> Select:
+    """ "How many lamps" counts what the rows are of, where they have a quantity, and not the rows."""
+    question, model = scene.question, scene.catalogue.model
+    match query.measures:
+        case (Aggregate("count", (Row(table, None),), None, ()),) if (
+            question.asks == "count" and question.focus
+        ):
+            counted, quantities = question.words[question.focus[-1]], called(model.table(table), "quantity")
+            values = (
+                v
+                for v in scene.values
+                if v.start <= counted.start < v.stop and Constant(v.text) in parts(query)
+            )
+            is_a_row = scene.named[scene.catalogue.places[Row(table)], question.focus[-1]] > 0.8
+            if len(quantities) == 1 and any(values) and not is_a_row:
+                return replace(query, measures=(Aggregate("sum", tuple(quantities)),))
+    return query
+
+
+def _by_thing(query: Select, scene: Scene) -> Select:
+    """A column of names that all refer to rows groups by those rows, so that the ones with none show 0."""
+    catalogue = scene.catalogue
+
+    def texts(field: Field) -> set[str]:
+        return {text for text, _ in catalogue.items[catalogue.places[field]].profile.commonest}
+
+    def thing(key: Expression) -> Expression:
+        link = catalogue.links.get(catalogue.places.get(key, -1)) if isinstance(key, Field) else None
+        if not (link and isinstance(key, Field) and link.targets == catalogue.model.table(link.target).names):
+            return key
+        joins = [
+            other
+            for other in catalogue.links.values()
+            if {other.table, other.target} == {link.table, link.target}
+        ]
+        is_plain = len(joins) == len(link.targets) == 1 and link.table != link.target
+        is_whole = is_plain and texts(key) <= texts(Field(link.target, link.targets[0]))
+        return (
+            Row(link.target)
+            if is_whole and not catalogue.model.table(key.table).column(key.column).is_list
+            else key
+        )
+
+    is_breakdown = (
+        len(query.keys) == 1 and query.measures and not (query.limit or query.having or query.order)
+    )
+    return replace(query, keys=(thing(query.keys[0]),)) if is_breakdown else query
+
+
 def as_linked(query: Select, scene: Scene) -> Select:
-    return _in_said_unit(_dated(query, scene), scene)
+    return _by_thing(_in_units(_in_said_unit(_dated(query, scene), scene), scene), scene)
