@@ -52,9 +52,8 @@ class Choice:
         (chance, best), runner_up = order[0], sum(chance for chance, _ in order[1:2])
         own = searched.reason if searched and best.searched in searched.candidates[:1] else None
         reason = firm_doubt(self._analysis, best, best.account) if best.account else own
-        reason = reason or (
-            searched.reason if searched and searched.is_firm and (best.searched or best.looks_up) else None
-        )
+        shares_doubt = best.searched or best.looks_up or (best.account and best.account.unexplained())
+        reason = reason or (searched.reason if searched and searched.is_firm and shares_doubt else None)
         is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
         if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):
             reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)

@@ -115,6 +115,8 @@ class Parser:
         if previous:
             with suppress(spelling.Unsayable):
                 spelling.follow(previous, scene)
+        if not question.words:
+            return Parsed(scene, [], 1)
         parses, unanswerable = dict[Select, Parse](), 0.0
         for probability, actions in network.sequences(schema, vectors, scene.input(), scene.calendar()):
             with suppress(Malformed, EveraskError):
