@@ -8,7 +8,7 @@ from typing import NamedTuple
 from everask import Workspace
 from everask.snapshots import has_workspace, read_manifest
 from training.questions import WRITTEN
-from training.sheets.questions import SETS, read_questions
+from training.sheets.questions import SETS, read_questions, tables_of
 
 _REPORTED_ON = {"chinook_1", "store_1"}
 """Spider databases that hold the same data as a set that is reported on."""
@@ -58,8 +58,7 @@ class Source(NamedTuple):
 def sources(data: Path) -> Iterator[Source]:
     """`data` holds `tables/`, `qa/spider_train` and `qa/defog`."""
     for folder in sorted(path.parent for path in SETS.glob("*/questions.tsv")):
-        own = folder / "tables"
-        yield Source("sheets", folder, own if own.exists() else data / "tables" / folder.name)
+        yield Source("sheets", folder, tables_of(folder.name, data))
     for group, root in (
         ("spider", data / "qa/spider_train"),
         ("graphs", WRITTEN),

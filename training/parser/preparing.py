@@ -33,7 +33,7 @@ Asked = tuple[str, str, Select | None, Select | None]
 
 def is_held_out(source: Source) -> bool:
     """The parser never sees these sets, so its confidence can be fitted on them."""
-    return zlib.crc32(source.name.encode()) % 12 == 0
+    return zlib.crc32(source.name.replace("sheets/spider_", "spider/").encode()) % 12 == 0
 
 
 def _written(source: Source, catalogue: Catalogue, lost: Counter[str]) -> Iterator[Asked]:

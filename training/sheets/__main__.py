@@ -1,9 +1,9 @@
 """Show a set's tables to someone who writes questions, or check the questions by running them.
 
-python -m training.sheets show TABLES NAME...
-python -m training.sheets check TABLES [NAME...]     also rewrites each set's schema.json
+python -m training.sheets show DATA NAME...
+python -m training.sheets check DATA [NAME...]     also rewrites each set's schema.json
 
-TABLES holds a folder of files for each set that has no tables/ of its own.
+DATA holds tables/ and qa/spider_train, for the sets that have no tables of their own.
 """
 
 import argparse
@@ -22,19 +22,17 @@ from everask.query.sql_text import name as quoted
 from everask.sources.files import find_files
 from everask.sources.tables.corrections import Corrections
 from everask.sources.tables.load import load_tables
-from training.sheets.questions import SETS, read_questions
+from training.sheets.questions import SETS, read_questions, tables_of
 
 _COMMONEST, _LONGEST_VALUE = 8, 40
 
 
 @contextmanager
-def loaded(tables: Path, name: str) -> Iterator[tuple[DataModel, duckdb.DuckDBPyConnection]]:
-    own, mapping = SETS / name / "tables", SETS / name / "mapping.toml"
+def loaded(data: Path, name: str) -> Iterator[tuple[DataModel, duckdb.DuckDBPyConnection]]:
+    mapping = SETS / name / "mapping.toml"
     corrections = Corrections(mapping.read_text(encoding="utf-8") if mapping.exists() else None)
     with TemporaryDirectory() as folder:
-        model = load_tables(
-            find_files([own if own.exists() else tables / name]), Path(folder), corrections
-        ).model
+        model = load_tables(find_files([tables_of(name, data)]), Path(folder), corrections).model
         settings: dict[str, Any] = {"enable_external_access": False, "threads": 1, "memory_limit": "1GB"}
         with closing(duckdb.connect(Path(folder, DATABASE), read_only=True, config=settings)) as database:
             yield model, database
@@ -126,11 +124,11 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("action", choices=["show", "check"])
-    parser.add_argument("tables", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*")
     arguments, failed = parser.parse_args(), False
     for name in arguments.names or sorted(path.parent.name for path in SETS.glob("*/questions.tsv")):
-        with loaded(arguments.tables, name) as (model, database):
+        with loaded(arguments.data, name) as (model, database):
             if arguments.action == "show":
                 print(f"== {name}")
                 show(model, database)

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 SETS = Path(__file__).parent
-UNANSWERABLE = "NONE"
+UNANSWERABLE, _SPIDER = "NONE", "spider_"
+
+
+def tables_of(name: str, data: Path) -> Path:
+    """A set's own tables, or else the public ones in `data` that it asks about."""
+    if (own := SETS / name / "tables").exists():
+        return own
+    if name.startswith(_SPIDER):
+        return data / "qa/spider_train" / name.removeprefix(_SPIDER) / "tables"
+    return data / "tables" / name
 
 
 class Question(NamedTuple):
