@@ -9,9 +9,13 @@ from conftest import HARBOUR, PREFIXES, installed, labels
 from test_sparql import SHAPES, Blanks, random_turtle
 
 from everask import EveraskError, Example, Workspace
+from everask.answering.proposers.parser.catalogue import profiles
 from everask.engines.graph.endpoint import indexing
 from everask.engines.graph.endpoint.stores import FetchingStore
+from everask.engines.graph_tables import server
+from everask.engines.sql.relations import relations_of
 from everask.query.comparison import answer_key
+from everask.query.relational import Field
 
 GRAPHS = {name: f"http://example.org/graph/{name}" for name in ("random", "harbour", "town")}
 TRADES = ["baker", "joiner", "nurse", "pilot"]
@@ -136,6 +140,33 @@ def test_a_graph_too_large_to_copy(connect, endpoint, monkeypatch, most_names):
         assert labels(workspace.ask(f"What is the salary of {last} {first}?")) == {"1177"}
 
 
+@pytest.mark.parametrize("most_fetched", [50_000, 10], ids=["from fetched columns", "by the server"])
+def test_a_select_runs_on_the_server_s_facts(connect, monkeypatch, most_fetched):
+    for name, limit in {"WHOLE_GRAPH": 0, "SMALL_PROPERTY": 5, "_STUDIED": 2}.items():
+        monkeypatch.setattr(indexing, name, limit)
+    monkeypatch.setattr(server, "MOST_FETCHED", most_fetched)
+    workspace = connect("town")
+    expected = {
+        "SELECT count(*), avg(salary) FROM Person": [(200, 1099.5)],
+        f"SELECT salary, mentor FROM Person WHERE name = '{person(1)}'": [(1001, person(10))],
+        "SELECT name FROM Person ORDER BY salary DESC LIMIT 2": [(person(199),), (person(198),)],
+        "SELECT guild, sum(salary) FROM Master GROUP BY 1": [("Anvil", 10900), ("Quill", 11000)],
+        "SELECT trade, count(*) FROM Person WHERE salary > 1140 GROUP BY 1": [("nurse", 9), ("pilot", 50)],
+    }
+    assert {sql: list(workspace.query(sql).result.rows) for sql in expected} == expected
+    median = "SELECT median(salary) FROM Person"
+    if most_fetched == 10:
+        with pytest.raises(EveraskError, match='"Person" has more than the 10 things'):
+            workspace.query(median).answers  # noqa: B018
+    else:
+        assert shown(workspace.query(median)) == {"1099.5"}
+
+    relations, client = relations_of(workspace.answerer.graph), workspace.answerer.graph.client
+    before = client.requests
+    trades = profiles(relations.model, relations.database)[Field("Person", "trade")].commonest
+    assert (sorted(dict(trades)), client.requests) == (TRADES, before)
+
+
 def test_answers_follow_the_server_s_data_without_a_reload(tmp_path):
     with servers.oxigraph(tmp_path, {GRAPHS["harbour"]: HARBOUR}) as url:
         workspace = Workspace.create(tmp_path / "w", url)
@@ -147,6 +178,7 @@ def test_answers_follow_the_server_s_data_without_a_reload(tmp_path):
             url.replace("query", "update"), data={"update": update}, trust_env=False
         ).raise_for_status()
         assert labels(workspace.ask("Who owns Petrel?")) == {"Nell Ash"}
+        assert workspace.query("SELECT owner FROM boat WHERE name = 'Petrel'").result.rows == (("Nell Ash",),)
         httpx.post(
             url.replace("query", "update"), data={"update": "DROP ALL"}, trust_env=False
         ).raise_for_status()

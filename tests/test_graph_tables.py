@@ -2,7 +2,9 @@
 
 import os
 
+import pyoxigraph
 import pytest
+from conftest import PREFIXES
 from tabular import write
 
 from everask import Workspace
@@ -73,6 +75,44 @@ def test_sql_over_rdf(films, sql, expected):
     assert rows(films, sql) == expected
 
 
+def sparql_rows(workspace, turtle, sql):
+    store = pyoxigraph.Store()
+    store.load(turtle, pyoxigraph.RdfFormat.TURTLE)
+    found = store.query(workspace.query(sql).sparql)
+    return sorted(" ".join(cell.value.removeprefix("http://example.org/") for cell in row) for row in found)
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT count(*) FROM Person", ["4"]),
+        ("SELECT genre, sum(minutes) FROM Film GROUP BY genre", ["drama 210", "war 90"]),
+        ("SELECT name FROM Person WHERE born >= '1985-01-01'", ["bo", "cy2"]),
+        ("SELECT born FROM Person WHERE name = 'Ada'", ["1970-03-05"]),
+        ("SELECT name FROM Actor WHERE \"other names\" = '艾达'", ["ada"]),
+        ("SELECT name, owner FROM Film WHERE star = 'Ada'", ["dawn acme", "dusk cy"]),
+        ("SELECT owner, count(*) FROM Film GROUP BY 1", ["acme 1", "cy 1"]),
+        (f"SELECT Film.name {STARS} WHERE born = '1990-01-02'", ["dusk"]),
+        ("SELECT Film.name FROM Film JOIN Studio ON owner = Studio.name WHERE city = 'Oslo'", ["dawn"]),
+        (
+            f"SELECT DISTINCT Actor.name {STARS} JOIN Actor ON Actor.name = Person.name WHERE minutes > 100",
+            ["ada"],
+        ),
+        ("SELECT currency, sum(amount) FROM budget GROUP BY currency", ["EUR 3.75"]),
+    ],
+)
+def test_sparql_over_rdf(films, sql, expected):
+    assert sparql_rows(films, FILMS, sql) == expected
+
+
+def test_sparql_finds_names_and_numbers_however_they_are_stated(load):
+    turtle = """:a a :Cook ; :givenName "Ida" ; :familyName "Moe" ; :pay "5" . :Jo_Lee a :Cook ; :pay 7 .
+        :c a :Cook ; skos:prefLabel "Kai"@en, "Kaj"@da ; :pay "none" . :d a :Cook ; rdfs:label "Lu" ; :pay 1 ."""
+    sql = "SELECT count(*), sum(pay) FROM Cook WHERE name IN ('Ida Moe', 'Jo Lee', 'Kai')"
+    workspace = load(turtle)
+    assert (rows(workspace, sql), sparql_rows(workspace, PREFIXES + turtle, sql)) == ([(3, 12)], ["3 12"])
+
+
 def test_a_thing_keeps_its_iri(films):
     found = relations_of(films.answerer.graph).iris("Person", {"Ada", "Cy"})
     assert found == {"Ada": "http://example.org/ada"}
@@ -135,7 +175,7 @@ def test_an_open_workspace_outlives_its_snapshot(tmp_path):
 
 def test_a_candidate_over_rdf_has_its_things_and_facts(films):
     found = films.query("SELECT name FROM Film WHERE minutes > 100")
-    assert ([term.label for term in found.answers], found.sparql) == (["Dusk"], None)
+    assert found.answers == [Term("Dusk", "http://example.org/dusk")]
     assert ("http://example.org/dusk", "120") in {
         (fact.subject.value, fact.object.label) for fact in found.evidence
     }

@@ -1,4 +1,4 @@
-"""Random queries give the same rows as SQL, over tables and over RDF, as in `slow_select`."""
+"""Random queries give the same rows as SQL, over tables and over RDF, and as SPARQL, as in `slow_select`."""
 
 import csv
 import os
@@ -7,16 +7,19 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date, timedelta
 
+import pyoxigraph
 import pytest
 from slow_select import Reference, SlowSelect, rounded
 from test_select import call, of
 
 from everask import Workspace
 from everask.engines.sql.relations import relations_of
+from everask.query.comparison import answer_key
 from everask.query.joins import default_links
 from everask.query.relational import Field, Order, Period, Relative, Row, Select
 
 QUERIES = int(os.environ.get("EVERASK_RANDOM_QUERIES", "200"))
+LABEL = pyoxigraph.NamedNode("http://www.w3.org/2000/01/rdf-schema#label")
 TODAY = date(2021, 2, 10)
 NUMBERS = {
     "customers": "credit",
@@ -224,6 +227,21 @@ class Inventor:
         )
 
 
+def as_text(rows):
+    """Without the rows that are all blank, which engines treat in different ways."""
+    cells = ([answer_key("" if cell is None else str(rounded(cell))) for cell in row] for row in rows)
+    return sorted(row for row in cells if any(row))
+
+
+def sparql_rows(store, sparql):
+    def cell(term):
+        if isinstance(term, pyoxigraph.NamedNode):
+            return next(store.quads_for_pattern(term, LABEL, None)).object.value
+        return term and (term.value if term.datatype.value.endswith("string") else float(term.value))
+
+    return [list(map(cell, row)) for row in store.query(sparql)]
+
+
 @pytest.mark.parametrize("write", [write_tables, write_graph])
 def test_random_queries_agree_with_plain_loops(tmp_path, write):
     tables = invent_tables()
@@ -250,3 +268,22 @@ def test_random_queries_agree_with_plain_loops(tmp_path, write):
             assert arranged(rows) == arranged(expected), f"{seed}\n{select}\n{found.sql}"
             answered += len(rows) > 1
         assert answered > QUERIES / 2
+
+
+def test_random_queries_over_rdf_agree_with_their_sparql(tmp_path):
+    files, store, said = write_graph(tmp_path, invent_tables()), pyoxigraph.Store(), 0
+    store.load(path=files[0])
+    with Workspace.create(tmp_path / "workspace", files) as workspace:
+        relations = relations_of(workspace.answerer.graph)
+        link = next(link for link in default_links(relations.model) if link.table == link.target)
+        for seed in range(2 * QUERIES):
+            select = Inventor(f"sparql {seed}", Row("customers", link)).select()
+            if sparql := relations.sparql(select, TODAY):
+                found, expected = (
+                    as_text(sparql_rows(store, sparql)),
+                    as_text(relations.run(select, TODAY).rows),
+                )
+                settled = list if select.limit is None or select.with_ties else len  # a tie is cut either way
+                assert settled(found) == settled(expected), f"{seed}\n{select}\n{sparql}"
+                said += 1
+    assert said > QUERIES / 3

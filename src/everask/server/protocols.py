@@ -91,7 +91,7 @@ def _binding(cell: int | float | str, graph: Graph) -> dict[str, str]:
 
 
 def _term_binding(term: Term, kind: str) -> dict[str, str]:
-    if kind == "row" and term.value != term.label:
+    if kind in ("row", "text") and term.value != term.label:
         return {"type": "uri", "value": term.value}
     number = "integer" if term.value.lstrip("-").isdigit() else "double" if "e" in term.value else "decimal"
     datatype = number if kind in NUMBERS else kind if kind == "boolean" else None

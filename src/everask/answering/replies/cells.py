@@ -7,6 +7,7 @@ from everask.engines.sql.selecting import Cell
 from everask.language.language import Language
 from everask.query.relational import Expression, Row
 from everask.query.terms import Term, number_text
+from everask.query.to_sparql.patterns import tables_named_by
 
 _MOST_LOOKED_UP = 2_000
 
@@ -19,11 +20,14 @@ class CellTerms:
     def of(
         self, columns: Sequence[Expression], rows: Sequence[Sequence[Cell]]
     ) -> list[tuple[Term | None, ...]]:
-        """A row's value is its IRI, unless it has a namesake or is one of thousands. Then it is its name."""
+        """A thing's value is its IRI, unless it has a namesake or is one of thousands. Then it is its name."""
         found = [[self._term(row[at]) for row in rows] for at in range(len(columns))]
         for at, column in enumerate(columns):
-            if isinstance(column, Row):
-                found[at] = self._with_iris(column.table, found[at])
+            tables = (
+                [column.table] if isinstance(column, Row) else tables_named_by(column, self._relations.model)
+            )
+            for table in tables:
+                found[at] = self._with_iris(table, found[at])
         return list(zip(*found, strict=True))
 
     def _term(self, cell: Cell) -> Term | None:
@@ -35,10 +39,10 @@ class CellTerms:
         return Term(text, text)
 
     def _with_iris(self, table: str, terms: list[Term | None]) -> list[Term | None]:
-        labels = {term.label for term in terms if term}
+        labels = {term.label for term in terms if term and term.value == term.label}
         if len(labels) > _MOST_LOOKED_UP:
             return terms
         if fresh := {label for label in labels if (table, label) not in self._iris}:
             iris = self._relations.iris(table, fresh)
             self._iris |= {(table, label): iris.get(label, label) for label in fresh}
-        return [term and Term(term.label, self._iris[table, term.label]) for term in terms]
+        return [Term(t.label, self._iris[table, t.label]) if t and t.label in labels else t for t in terms]

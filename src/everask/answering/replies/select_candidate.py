@@ -21,7 +21,6 @@ from everask.query.context import with_context
 from everask.query.figures import Units, figure_text, units_of
 from everask.query.relational import Select
 from everask.query.terms import NUMBER, Fact, Table, Term
-from everask.query.to_sparql import to_sparql
 from everask.query.wording_select import Part, SelectWording
 
 
@@ -143,12 +142,12 @@ class SelectCandidate(Candidate):
         return self._wording.parts(self.query)
 
     @cached_property
-    def sql(self) -> str:
-        return self.shown.sql
+    def sql(self) -> str | None:
+        return self.shown.sql or None
 
     @cached_property
     def sparql(self) -> str | None:
-        return to_sparql(self.query, self._model) or (self.twin.sparql if self.twin else None)
+        return self.relations.sparql(self.query) or (self.twin.sparql if self.twin else None)
 
     @cached_property
     def evidence(self) -> list[Fact]:

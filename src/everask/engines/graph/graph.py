@@ -37,6 +37,8 @@ Outcome = TypeVar("Outcome")
 
 
 class Graph:
+    is_remote = False
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.store = folder, Store(folder)
         self.labels = Labels(folder, self.store)

@@ -126,6 +126,15 @@ class Labels:
         labelled: NDArray[np.bool_] = self._parts.max(axis=1) >= 0
         return labelled
 
+    def naming_steps_before(self, worse: Naming) -> list[int]:
+        """Best first."""
+        ranked = sorted((naming, at) for at, naming in enumerate(self.namings) if naming < worse)
+        return [2 * at for _, at in ranked]
+
+    def parts(self, nodes: NDArray[np.int32]) -> NDArray[np.int32]:
+        """For each, the literals of its name and of the family name that follows it, or -1."""
+        return self._parts[nodes]
+
     def prepare(self, nodes: NDArray[np.int32]) -> None:
         """Says that these are about to be named, in case their names are better read together."""
 

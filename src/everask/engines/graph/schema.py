@@ -83,6 +83,13 @@ class Schema:
     def class_info(self, trait: int) -> ClassInfo:
         return self.classes[trait - self.first_class]
 
+    def family(self, iri: str) -> list[str]:
+        """A class and all that are beneath it. Servers are slow or wrong on `rdfs:subClassOf*`."""
+        family, size = {iri}, 0
+        while size < (size := len(family)):
+            family |= {info.iri for info in self.classes if family.intersection(info.parents)}
+        return sorted(family)
+
     def members(self, trait: int) -> Nodes:
         """The instances of a class and its subclasses."""
         index = trait - self.first_class

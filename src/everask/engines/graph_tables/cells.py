@@ -36,7 +36,7 @@ class Cells:
 
     def create(self, cursor: duckdb.DuckDBPyConnection, source: GraphTable) -> None:
         """The table, with no column but its rows' numbers."""
-        cursor.register("·members", {ROW: np.array(source.members)})
+        cursor.register("·members", {ROW: self._members(source)})
         cursor.execute(f'CREATE OR REPLACE TABLE {_relation(source)} AS FROM "·members"')
 
     def add(self, cursor: duckdb.DuckDBPyConnection, source: GraphTable, name: str) -> None:
@@ -56,16 +56,22 @@ class Cells:
             f"ON new.row = own.{quoted(ROW)}"
         )
 
+    def _members(self, source: GraphTable) -> Nodes:
+        return np.array(source.members)
+
+    def _pairs(self, source: GraphTable, step: int) -> tuple[Nodes, Nodes]:
+        """The subject and the object of each of its members' facts."""
+        places, ends = self._store.edges(source.members, step)
+        return source.members[places], ends
+
     def _facts(self, source: GraphTable, column: Column) -> tuple[Nodes, Nodes]:
-        members = np.array(source.members)
         if column.name in source.steps:
             steps = [source.steps[column.name]]
         elif column.name in source.table.other_names:
-            steps = [2 * at for at, naming in enumerate(self._labels.namings) if naming < Naming.GIVEN]
+            steps = self._labels.naming_steps_before(Naming.GIVEN)
         else:
-            return members, members
-        found = [self._store.edges(members, step) for step in steps]
-        rows, ends = ([NO_NODES, *side] for side in ((members[at] for at, _ in found), (n for _, n in found)))
+            return (members := self._members(source)), members
+        rows, ends = zip((NO_NODES, NO_NODES), *(self._pairs(source, step) for step in steps), strict=True)
         return np.concatenate(rows), np.concatenate(ends)
 
     def _values(self, nodes: Nodes, column: Column) -> NDArray[Any]:
@@ -74,8 +80,14 @@ class Cells:
         if column.type in ("integer", "decimal"):
             return np.where(np.isin(store.kinds[nodes], NUMBERS), store.magnitudes[nodes], np.nan)
         different, places = np.unique(nodes, return_inverse=True)
+        self._labels.prepare(different)
         texts: list[str | None] = [self._text(node, column) for node in different.tolist()]
         return np.array(texts, object)[places]
+
+    def name(self, thing: str) -> str:
+        """Of a term that the graph may lack."""
+        node = self._store.number(thing)
+        return thing[1:-1] if node is None else self._labels.term(node).label
 
     def _text(self, node: int, column: Column) -> str | None:
         if self._store.kinds[node] <= Kind.BLANK:

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import duckdb
 
-from everask.engines.graph.labels import Labels
-from everask.engines.graph.store import Store
 from everask.engines.graph_tables.accepted import Accepted
 from everask.engines.graph_tables.cells import Cells
 from everask.engines.graph_tables.layout import GraphTable
@@ -23,11 +21,9 @@ _Make = Callable[[duckdb.DuckDBPyConnection], object]
 
 
 class GraphDatabase(Database):
-    def __init__(
-        self, folder: Path, store: Store, labels: Labels, tables: list[GraphTable], accepted: Accepted
-    ) -> None:
+    def __init__(self, folder: Path, cells: Cells, tables: list[GraphTable], accepted: Accepted) -> None:
         super().__init__(folder if accepted.model.tables else None)
-        self._store, self._labels, self._tables, self._accepted = store, labels, tables, accepted
+        self._cells, self._tables, self._accepted = cells, tables, accepted
         self._made, self._lock = defaultdict[int, set[tuple[str, str]]](set), threading.Lock()
         """By process, the tables and columns that its connection has."""
 
@@ -41,20 +37,15 @@ class GraphDatabase(Database):
 
     def _parts_in(self, sql: str) -> Iterator[tuple[tuple[str, str], _Make]]:
         """Every name is quoted in the SQL, so none is missed. One too many costs only time."""
-        cells = Cells(self._store, self._labels)
         for source in (source for source in self._tables if quoted(source.table.name) in sql):
             table = source.table
-            yield (table.name, ROW), partial(cells.create, source=source)
+            yield (table.name, ROW), partial(self._cells.create, source=source)
             for name in (*(column.name for column in table.columns), *(join.link for join in table.joins)):
                 if quoted(name) in sql:
-                    yield (table.name, name), partial(cells.add, source=source, name=name)
+                    yield (table.name, name), partial(self._cells.add, source=source, name=name)
         for name in (name for name in self._accepted.changed if quoted(name) in sql):
             yield (name, ROW), partial(self._overlay, table=self._accepted.model.table(name))
 
     def _overlay(self, cursor: duckdb.DuckDBPyConnection, table: Table) -> None:
-        view = Overlay(self._accepted, self, self._name).view(table)
+        view = Overlay(self._accepted, self, self._cells.name).view(table)
         cursor.execute(f"CREATE OR REPLACE VIEW memory.main.{quoted(table.name)} AS {view}")
-
-    def _name(self, thing: str) -> str:
-        node = self._store.number(thing)
-        return thing[1:-1] if node is None else self._labels.term(node).label

@@ -28,7 +28,7 @@ _STUDIED, _MOST_TARGETS = 30_000, 3
 """Of a class with more members, a column is taken to be as its property is in the whole graph."""
 NUMBERS = (Kind.NUMBER, Kind.YEAR)
 _ONTOLOGY = (rdf.RDF, rdf.RDFS, rdf.OWL)
-_UNTYPED = (rdf.OWL + "Thing", rdf.OWL + "NamedIndividual", rdf.RDFS + "Resource")
+UNTYPED = (rdf.OWL + "Thing", rdf.OWL + "NamedIndividual", rdf.RDFS + "Resource")
 _IS_ID = re.compile(r"\b(id|code|number|no|zip|postcode|isbn)$|(编号|代码|号码)$")
 
 
@@ -38,6 +38,8 @@ class GraphTable:
     members: Nodes
     steps: dict[str, int]
     """The step that each column follows, but for the name and the other names."""
+    classes: tuple[str, ...]
+    """Its class and all that are beneath it. Things without a class have none."""
 
 
 @dataclass(eq=False)
@@ -48,6 +50,7 @@ class _Group:
     members: Nodes
     parents: tuple[str, ...] = ()
     name_column: str = "name"
+    trait: int | None = None
 
 
 def words_of(label: str) -> str:
@@ -88,7 +91,9 @@ class Layout:
         ]:
             info = schema.class_info(trait)
             name, members = unlike(info.label, self._taken), schema.members(trait)
-            self._classes[trait] = _Group(name, info.iri, tuple(info.aliases), members, tuple(info.parents))
+            self._classes[trait] = _Group(
+                name, info.iri, tuple(info.aliases), members, tuple(info.parents), trait=trait
+            )
         groups = [*self._classes.values(), *self._classless()]
         for group in groups:
             if schema.mediators[arrays.sample(group.members, _STUDIED)].mean() > 0.5:
@@ -134,13 +139,15 @@ class Layout:
             if (
                 instances is not None
                 and (iri := store.text(kind)).startswith(_ONTOLOGY[1:])
-                and iri not in _UNTYPED
+                and iri not in UNTYPED
             ):
                 yield store.follow(np.array([kind], np.int32), instances)
 
     def _table(self, group: _Group) -> GraphTable:
         store, members, own = self._store, group.members, group.name_column
-        is_named, is_studied, taken = own == "name", len(members) <= _STUDIED, {own}
+        size = len(members) if group.trait is None else self._schema.class_info(group.trait).count
+        is_sample = size > len(members)  # of a large server's
+        is_named, is_studied, taken = own == "name", size <= _STUDIED and not is_sample, {own}
         columns, joins = (
             [Column(own, None, own, "text", "name" if is_named else "identifier", "")],
             list[Join](),
@@ -169,14 +176,20 @@ class Layout:
         date = next(
             (c.name for c in sorted(columns, key=lambda c: c.type == "integer") if c.role == "date"), None
         )
-        table = Table(
-            group.name, group.iri, words_of(group.name), len(members), tuple(columns), is_of_rdf=True
-        )
+        table = Table(group.name, group.iri, words_of(group.name), size, tuple(columns), is_of_rdf=True)
         table = replace(table, names=(own,)) if is_named else replace(table, key=(own,))
         table = replace(
             table, aliases=group.aliases, other_names=tuple(others), date=date, joins=tuple(joins)
         )
-        return GraphTable(table, members, steps)
+        classes = () if group.trait is None else tuple(self._schema.family(group.iri))
+        return GraphTable(table, self._with_untyped(group, steps) if is_sample else members, steps, classes)
+
+    def _with_untyped(self, group: _Group, steps: dict[str, int]) -> Nodes:
+        """An index holds a fact for each text of a property, but seldom the class of its subject."""
+        store, shares = self._store, self._schema.beside
+        ways = [*steps.values(), *(step ^ 1 for step in self._steps)]
+        own = (store.sources(step) for step in ways if shares(step).get(group.trait or 0, 0) > 0.8)
+        return arrays.distinct(np.concatenate([group.members, *own]))
 
     def _steps_of(self, members: Nodes) -> list[int]:
         steps = set(self._schema.traits(members).tolist()).intersection(self._steps)
@@ -186,7 +199,7 @@ class Layout:
 
     def _has_other_names(self, members: Nodes) -> bool:
         some = arrays.sample(members, _STUDIED)
-        steps = [2 * at for at, naming in enumerate(self._labels.namings) if naming < Naming.GIVEN]
+        steps = self._labels.naming_steps_before(Naming.GIVEN)
         named = [self._store.edges(some, step)[0] for step in steps]
         return bool(named) and bool((np.bincount(np.concatenate(named)) > 1).any())
 

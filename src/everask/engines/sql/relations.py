@@ -9,21 +9,23 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from everask.engines.graph.graph import ENDPOINT, Graph
+from everask.engines.graph.graph import Graph
 from everask.engines.graph_tables.accepted import Accepted
 from everask.engines.graph_tables.layout import GraphTable, Layout
+from everask.engines.graph_tables.patterns import GraphPatterns
 from everask.engines.sql.selecting import Selected, run
 from everask.query.data_model import DATABASE, ROW, DataModel
 from everask.query.relational import Select
 from everask.query.sql_text import name as quoted
 from everask.query.sql_text import texts
+from everask.query.to_sparql import to_sparql
 
 if TYPE_CHECKING:
     from everask.engines.sql.database import Database
 
 
 class Relations:
-    """The loaded tables with their accepted facts, and the classes of local RDF. A SPARQL server's data has none.
+    """The loaded tables with their accepted facts, and the classes of RDF.
 
     Nothing is worked out or opened until it is needed. Any thread may use it.
     """
@@ -31,7 +33,7 @@ class Relations:
     def __init__(self, graph: Graph) -> None:
         self._folder, self._loaded, self._additions = graph.folder, graph.model, graph.additions
         self._store, self._schema, self._labels = graph.indexed
-        self._file, self._is_local = graph.tables_file, not (graph.folder / ENDPOINT).exists()
+        self._file = graph.tables_file
 
     @cached_property
     def _accepted(self) -> Accepted:
@@ -39,9 +41,11 @@ class Relations:
 
     @cached_property
     def _classes(self) -> list[GraphTable]:
-        return (
-            Layout(self._store, self._schema, self._labels, self._loaded).tables() if self._is_local else []
-        )
+        return Layout(self._store, self._schema, self._labels, self._loaded).tables()
+
+    @cached_property
+    def patterns(self) -> GraphPatterns:
+        return GraphPatterns(self._store, self._labels, self._classes)
 
     @cached_property
     def model(self) -> DataModel:
@@ -51,9 +55,10 @@ class Relations:
 
     @cached_property
     def database(self) -> Database:
-        from everask.engines.graph_tables.database import GraphDatabase  # DuckDB is slow to import
+        from everask.engines.graph_tables.cells import Cells  # DuckDB is slow to import
+        from everask.engines.graph_tables.database import GraphDatabase
 
-        facts = self._store, self._labels, self._classes, self._accepted
+        facts = Cells(self._store, self._labels), self._classes, self._accepted
         if self._file is None or (self._folder / DATABASE).exists():
             return GraphDatabase(self._folder, *facts)
         with TemporaryDirectory(
@@ -64,6 +69,10 @@ class Relations:
 
     def run(self, select: Select, today: date | None = None) -> Selected:
         return run(select, self.model, self.database, today)
+
+    def sparql(self, select: Select, today: date | None = None) -> str | None:
+        """None where it is not written in SPARQL."""
+        return to_sparql(select, self.model, today, self.patterns)
 
     def iris(self, table: str, labels: set[str]) -> dict[str, str]:
         """The IRI of the one row of the table that each label stands for. Namesakes are left out."""
@@ -83,4 +92,12 @@ _OF_GRAPH: WeakKeyDictionary[Graph, Relations] = WeakKeyDictionary()
 
 def relations_of(graph: Graph) -> Relations:
     """The same for as long as the graph lives."""
-    return _OF_GRAPH.get(graph) or _OF_GRAPH.setdefault(graph, Relations(graph))
+    return _OF_GRAPH.get(graph) or _OF_GRAPH.setdefault(graph, _opened(graph))
+
+
+def _opened(graph: Graph) -> Relations:
+    if not graph.is_remote:
+        return Relations(graph)
+    from everask.engines.graph_tables.server import ServerRelations  # its HTTP client is slow to import
+
+    return ServerRelations(graph)  # type: ignore[arg-type]

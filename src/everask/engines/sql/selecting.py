@@ -34,6 +34,7 @@ class Selected:
     columns: tuple[Expression, ...]
     """The keys and then the measures, with a `record` as its fields."""
     sql: str
+    """Empty where a SPARQL server ran the query."""
 
 
 def run(select: Select, model: DataModel, database: Database, today: date | None = None) -> Selected:

@@ -19,15 +19,16 @@ from everask.query.relational import (
 )
 from everask.query.to_sparql.patterns import Context, Lines, Pattern, Unsayable, block
 
-_BLANK = "1 / 0"
+_BLANK = "?blank"
+"""It is never bound. Virtuoso would fail the whole query for an error such as 1 / 0."""
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _TEMPLATES = {
     "+": "({0} + {1})",
     "-": "({0} - {1})",
     "*": "({0} * {1})",
-    "/": "({0} / {1})",
-    "percent": "(100 * {0} / {1})",
-    "percent_change": "(100 * ({1} - {0}) / {0})",
+    "/": "(1.0 * {0} / {1})",  # Virtuoso would divide whole numbers as SQL does
+    "percent": "(100.0 * {0} / {1})",
+    "percent_change": "(100.0 * ({1} - {0}) / {0})",
     "absolute": "ABS({0})",
     "floor": "FLOOR({0})",
     "length": "STRLEN({0})",
@@ -55,7 +56,7 @@ def _string(text: str) -> str:
 
 def _literal(value: str | float | bool | None) -> str:
     if value is None:
-        return f"({_BLANK})"
+        return _BLANK
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
@@ -213,24 +214,28 @@ def _one(select: Select) -> Select:
     return select if is_one_row else replace(select, limit=1, with_ties=False)
 
 
-def total(aggregate: Aggregate, kind: str, cell: str, row: str | None) -> str:
-    """The aggregate of a variable that may be unbound, which engines treat in different ways.
+def total(aggregate: Aggregate, kind: str, cell: str, row: str | None, name: str) -> tuple[str, Lines]:
+    """The columns of the grouping query, and the lines after it, that bind `name` to the aggregate.
 
-    `row` is given where a group may have no rows, and then its sum is 0.
+    The `cell` may be unbound, which engines treat in different ways. `row` is given where a group may have no rows,
+    and then its sum is 0.
     """
-    name, added = aggregate.function, f"SUM(COALESCE({cell}, 0))"
-    if name in ("count", "count_distinct"):
-        return f"COUNT({'DISTINCT ' * (name != 'count')}{cell})"
-    if name == "mean" and kind in NUMBERS:
-        return f"{added} / COUNT({cell})"
-    if name == "sum" and kind in NUMBERS and aggregate.where is not None:
-        return added
-    if name == "sum" and kind in NUMBERS:
-        return f"IF(COUNT({cell}) > 0{f' || COUNT({row}) = 0' if row else ''}, {added}, {_BLANK})"
-    if name not in ("minimum", "maximum") or kind not in NUMBERS | DATES:
+    function, added = aggregate.function, f"SUM(COALESCE({cell}, 0))"
+    if function in ("count", "count_distinct"):
+        return f"(COUNT({'DISTINCT ' * (function != 'count')}{cell}) AS {name})", []
+    if function == "sum" and kind in NUMBERS and aggregate.where is not None:
+        return f"({added} AS {name})", []
+    if function in ("sum", "mean") and kind in NUMBERS:
+        figure = added
+    elif function in ("minimum", "maximum") and kind in NUMBERS | DATES:
+        above, below = ("1e308", "-1e308") if kind in NUMBERS else ('"~"', '""')
+        figure = (
+            f"MIN(COALESCE({cell}, {above}))" if function == "minimum" else f"MAX(COALESCE({cell}, {below}))"
+        )
+    else:
         raise Unsayable
-    never = ("1e308", "-1e308") if kind in NUMBERS else ('"~"', '""')
-    extreme = (
-        f"MIN(COALESCE({cell}, {never[0]}))" if name == "minimum" else f"MAX(COALESCE({cell}, {never[1]}))"
-    )
-    return f"IF(COUNT({cell}) > 0, {extreme}, {_BLANK})"
+    columns, is_known = f"({figure} AS {name}_all) (COUNT({cell}) AS {name}_cells)", f"{name}_cells > 0"
+    if row and function == "sum":
+        columns, is_known = f"{columns} (COUNT({row}) AS {name}_rows)", f"{is_known} || {name}_rows = 0"
+    value = f"1.0 * {name}_all / {name}_cells" if function == "mean" else f"{name}_all"
+    return columns, [f"BIND(IF({is_known}, {value}, {_BLANK}) AS {name})"]

@@ -19,11 +19,13 @@ from everask.query.clauses import outputs
 from everask.query.data_model import DataModel
 from everask.query.relational import Aggregate, Expression, Field, Order, Row, Select
 from everask.query.to_sparql.expressions import Scope, total
-from everask.query.to_sparql.patterns import Context, Lines, Pattern, Unsayable, block
+from everask.query.to_sparql.patterns import THING, Context, Lines, Pattern, Unsayable, block
 from everask.query.to_sql import is_grouped, shown_columns
 from everask.query.to_sql.grouping import aggregates_in, all_keys
 from everask.query.to_sql.joining import root_of
 from everask.query.to_sql.scope import lists_in
+
+_ONE_THING = "_sample"
 
 
 def statement(select: Select, context: Context, variable: str | None) -> Lines:
@@ -42,8 +44,12 @@ def statement(select: Select, context: Context, variable: str | None) -> Lines:
     keys = [Order(named(key, model)) for key in select.keys if is_cut or not variable]
     order += [by for by in keys if by.by in known]
     ranks = [context.variable("rank") for _ in order]
+    things = frozenset() if variable else context.things
     bound = zip((*shown, *(by.by for by in order)), (*names, *ranks), strict=True)
-    ending = [f"BIND({scope.value(value)} AS {name})" for value, name in bound]
+    ending = [
+        f"BIND({_thing(known[value], select) if name in names and value in things else scope.value(value)} AS {name})"
+        for value, name in bound
+    ]
     ending += [f"FILTER({scope.value(test)})" for test in conjuncts(select.having)]
     ending += [f"FILTER(BOUND({ranks[0]}))"] if is_cut and select.order else []
     if not has_aggregate(*used):
@@ -61,6 +67,11 @@ def statement(select: Select, context: Context, variable: str | None) -> Lines:
     return block(
         f"SELECT {' '.join(names)} WHERE", body, "}" + f" ORDER BY {' '.join(sorts)}" * bool(order) + cut
     )
+
+
+def _thing(cell: str, select: Select) -> str:
+    """The variable of the thing that a cell names. Namesakes make one group, for which any of them stands."""
+    return cell + (_ONE_THING if is_grouped(select) else THING)
 
 
 def _with_ties(body: Lines, select: Select, rank: str, context: Context) -> Lines:
@@ -104,6 +115,12 @@ def _rows(
         f"BIND({scope.aggregated(value) if isinstance(value, Aggregate) else scope.value(value)} AS {name})"
         for value, name in values.items()
     ]
+    things = {
+        name + THING: pattern.variable(value) + THING
+        for value, name in values.items()
+        if isinstance(value, Field) and value in context.things
+    }
+    binds += [f"BIND({thing} AS {name})" for name, thing in things.items()]
     tests = [f"FILTER({scope.value(test)})" for test in conjuncts(where)]
     many = [hop for hop in joins.leading_to(required, hops) if joins.is_to_many(hop, model)]
     present = [*referring, *(hop.end for hop in many)]
@@ -111,7 +128,7 @@ def _rows(
     lines = [*pattern.lines(root, hops), *scope.inner, *binds, *tests]
     if any(joins.is_to_many(hop, model) for hop in hops):
         identity = [root, *(() if in_groups else (hop.end for hop in many))]
-        kept = [*map(pattern.variable, identity), *items.values(), *values.values()]
+        kept = [*map(pattern.variable, identity), *items.values(), *values.values(), *things]
         lines = block("", block(f"SELECT DISTINCT {' '.join(kept)} WHERE", lines))
     return lines
 
@@ -195,10 +212,16 @@ def _groups(select: Select, used: list[Expression], context: Context) -> tuple[L
         alone.append(f"FILTER({' || '.join(f'BOUND({name})' for name in groups.values())})")
         lines = [*block("", lines, "} UNION {"), *block("", alone)[1:]]
     figures = {aggregate: context.variable(aggregate.function) for aggregate in aggregates}
-    totals = (
-        f"({total(aggregate, type_of(aggregate.arguments[0], model), cells[aggregate], row)} AS {name})"
+    totals = [
+        total(aggregate, type_of(aggregate.arguments[0], model), cells[aggregate], row, name)
         for aggregate, name in figures.items()
-    )
+    ]
     grouping = f"}} GROUP BY {' '.join(groups.values())}" if groups else "}"
-    opening = f"SELECT {' '.join([*groups.values(), *totals])} WHERE"
-    return block("", block(opening, lines, grouping)), {**groups, **figures}  # type: ignore[dict-item]
+    samples = (
+        f"(SAMPLE({name}{THING}) AS {name}{_ONE_THING})"
+        for key, name in groups.items()
+        if key in context.things
+    )
+    opening = f"SELECT {' '.join([*groups.values(), *samples, *(columns for columns, _ in totals)])} WHERE"
+    lines = [*block("", block(opening, lines, grouping)), *(line for _, after in totals for line in after)]
+    return lines, {**groups, **figures}  # type: ignore[dict-item]

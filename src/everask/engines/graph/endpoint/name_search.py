@@ -59,4 +59,4 @@ class SearchedNames(FoundNames):
             role = Role.ALIAS if is_alias else Role.NAME
             bearer = Bearer(self._terms.node(row["s"]), role, self._terms.node(row["o"]))
             self.add(rdf.decode_literal(row["o"]).text, bearer)
-        self._labels.fetch(np.array([self._terms.node(row["s"]) for row in rows], np.int32))
+        self._labels.prepare(np.array([self._terms.node(row["s"]) for row in rows], np.int32))

@@ -29,27 +29,29 @@ _SEARCH_ROUNDS, _FACT_ROUNDS, _LIVE_SECONDS, _ROUGH_SECONDS = 4, 4, 5, 300
 
 
 class RemoteGraph(Graph):
+    is_remote = True
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.index, self.description = Graph(folder), (description := Description.read(folder))
         self.client = Client(description.url, SECONDS)
         self.client.parameters = description.parameters
-        self._lock, self._terms, select = threading.RLock(), Terms(self.index.store), self.client.select
-        self._batches = Batches(select, self._lock)
+        self.lock, self.terms, select = threading.RLock(), Terms(self.index.store), self.client.select
+        self._batches = Batches(select, self.lock)
         self.store = self._rough = RoughStore(
-            self._terms, self._batches, description.sizes, description.copied
+            self.terms, self._batches, description.sizes, description.copied
         )
-        self.schema = FetchingSchema(folder, self._terms, self._batches, description.is_whole)
+        self.schema = FetchingSchema(folder, self.terms, self._batches, description.is_whole)
         has_names = not any(map(may_name, description.sizes.keys() - description.copied))
-        self.labels = self._labels = FetchingLabels(folder, self._rough, self._terms, select, has_names)
+        self.labels = self._labels = FetchingLabels(folder, self._rough, self.terms, select, has_names)
         if not has_names and self._labels.naming_steps:
-            self.names = SearchedNames(folder, self._terms, self._labels, select, description.has_text_index)
+            self.names = SearchedNames(folder, self.terms, self._labels, select, description.has_text_index)
         self._live: tuple[float, FetchingStore] | None = None
         self._rough_since = time.monotonic()
 
     @property
     def is_worn(self) -> bool:
-        return self._terms.is_worn
+        return self.terms.is_worn
 
     @property
     def is_searched_roughly(self) -> bool:
@@ -57,7 +59,7 @@ class RemoteGraph(Graph):
 
     @contextmanager
     def asking(self) -> Iterator[None]:
-        with self._lock, self.client.one_deadline():
+        with self.lock, self.client.one_deadline():
             self._live = None
             if time.monotonic() - self._rough_since > _ROUGH_SECONDS:
                 self._rough.forget()
@@ -66,22 +68,22 @@ class RemoteGraph(Graph):
 
     def look_up(self, question: str) -> None:
         if isinstance(self.names, SearchedNames):
-            with self._lock:
+            with self.lock:
                 self.names.look_up(question)
 
     def gathered(self, work: Callable[[], Outcome]) -> Outcome:
         return self._batches.gathered(work, _SEARCH_ROUNDS)
 
-    def _live_store(self) -> FetchingStore:
+    def live_store(self) -> FetchingStore:
         """Shared for a few seconds, by the parts of one reply."""
         if not self._live or time.monotonic() - self._live[0] > _LIVE_SECONDS:
-            batches = Batches(self.client.select, self._lock)
-            self._live = time.monotonic(), FetchingStore(self._terms, batches, self.description.sizes)
+            batches = Batches(self.client.select, self.lock)
+            self._live = time.monotonic(), FetchingStore(self.terms, batches, self.description.sizes)
         return self._live[1]
 
     def _live_walk(self) -> LiveExecutor:
         return LiveExecutor(
-            self._live_store(), self.schema, self._terms, self.client.select, self._labels.fetch, self._lock
+            self.live_store(), self.schema, self.terms, self.client.select, self._labels.prepare, self.lock
         )
 
     def walk(self, budget: float = np.inf, rough: bool = False) -> Executor:
@@ -91,10 +93,12 @@ class RemoteGraph(Graph):
         return self._live_walk().run_all(queries, wanted)
 
     def support(self, query: Query, size: int, most: int) -> list[Triple]:
-        store = self._live_store()
-        with self._lock:
+        store = self.live_store()
+        with self.lock:
             triples = store.batches.gathered(
                 lambda: Support(FetchingExecutor(store, self.schema)).first(query, size, most), _FACT_ROUNDS
             )
-            self._labels.fetch(np.array([node for t in triples for node in (t.subject, t.object)], np.int32))
+            self._labels.prepare(
+                np.array([node for t in triples for node in (t.subject, t.object)], np.int32)
+            )
         return triples

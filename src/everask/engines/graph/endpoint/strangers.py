@@ -126,7 +126,7 @@ class FetchingLabels(Labels):
     def _is_indexed(self, node: int) -> bool:
         return node < self._terms.index.size and (self._has_all or self._parts[node].max() >= 0)
 
-    def fetch(self, nodes: Nodes) -> None:
+    def prepare(self, nodes: Nodes) -> None:
         things = nodes[self._terms.kinds[nodes] == Kind.IRI].tolist() if self.naming_steps else []
         wanted = [node for node in things if node not in self._fetched and not self._is_indexed(node)]
         spelled = list(filter(None, (spelling(self._terms.term(node)) for node in wanted)))

@@ -26,11 +26,7 @@ MOST_ANSWERS, _ROUNDS = 100_000, 12
 
 
 def instances(iri: str, schema: Schema) -> q.Selection:
-    """With the subclasses spelled out, since servers are slow or wrong on `rdfs:subClassOf*`."""
-    family, size = {iri}, 0
-    while size < (size := len(family)):
-        family |= {info.iri for info in schema.classes if family.intersection(info.parents)}
-    return q.Follow(q.Step(rdf.TYPE, inverse=True), q.either([q.Entity(name) for name in sorted(family)]))
+    return q.Follow(q.Step(rdf.TYPE, inverse=True), q.either([q.Entity(name) for name in schema.family(iri)]))
 
 
 class FetchingExecutor(RoughExecutor):
