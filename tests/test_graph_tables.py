@@ -1,5 +1,6 @@
 """RDF, and facts accepted from documents, as tables for a `Select`."""
 
+import gc
 import os
 
 import pyoxigraph
@@ -8,6 +9,7 @@ from conftest import PREFIXES
 from tabular import write
 
 from everask import Workspace
+from everask.engines.sql.database import Database
 from everask.engines.sql.relations import relations_of
 from everask.query.terms import Term
 from everask.reading.facts import Fact, minted
@@ -121,11 +123,18 @@ def test_a_thing_keeps_its_iri(films):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_process_makes_its_own_tables(films):
     assert rows(films, "SELECT max(minutes) FROM Film") == [(120,)]
+    gc.disable()
+    dropped = [Database(None) for _ in range(4)]
+    dropped.append(dropped)
+    del dropped
     if not (child := os.fork()):
         try:
-            os._exit(rows(films, "SELECT max(minutes) FROM Film")[0][0])
+            longest = rows(films, "SELECT max(minutes) FROM Film")[0][0]
+            gc.collect()
+            os._exit(longest)
         finally:
             os._exit(1)
+    gc.enable()
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 120
 
 

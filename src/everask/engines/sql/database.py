@@ -1,5 +1,6 @@
 """A snapshot's tables, open for reading and for nothing else."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable
@@ -17,6 +18,10 @@ from everask.query.sql_text import text
 
 SECONDS, _MEMORY = 30.0, "2GB"
 Fetched = TypeVar("Fetched")
+
+if hasattr(os, "register_at_fork"):
+    # Collecting a connection that its parent had dropped would crash a forked process, which lacks its threads.
+    os.register_at_fork(after_in_child=gc.freeze)
 
 
 def relation_of(table: Table) -> str:
