@@ -9,7 +9,7 @@ from everask.query.sql_text import text
 from everask.sources.tables import dates, words
 from everask.sources.tables.conventions import Choice
 from everask.sources.tables.drafts import EVERY_USE, Column, Table
-from everask.sources.tables.headers import Header
+from everask.sources.tables.headers import Header, ends_in
 from everask.sources.tables.staging import tallied, telling_cells
 
 _USUAL_LAST_YEAR = 2049
@@ -23,6 +23,8 @@ def is_monthly(header: Header) -> bool:
 
 def counts_for(header: Header) -> list[dates.Count]:
     """The ways in which a bare number under this header may be a moment. "Sales to date" is no date."""
+    if header.is_id:  # a warehouse's DateKey spells out the day; other numbers there are only ids
+        return [dates.COUNTS[0]] * bool(ends_in(header.stem, words.DATE))
     is_named = header.ends_in(words.DATE) or header.words[0] in ("date", "timestamp")
     is_as_of = header.words[-2:] in (["to", "date"], ["at", "date"])
     if is_as_of or header.words[0] in (

@@ -62,6 +62,15 @@ def date_format(cell: str, order: str, is_month: bool = False) -> str | None:
     return _directives(found) + (_directives(time) if time else "")
 
 
+def is_date(cell: str, is_month: bool) -> bool:
+    """The case number 24/0100 and the season 2019-20 have only the shape of a month."""
+    form = date_format(cell, "day-first", is_month)
+    if form not in ("%m/%Y", "%Y/%m", "%Y-%m"):
+        return bool(form)
+    month, year = map(int, sorted(re.split("[-/]", cell), key=len))
+    return 1 <= month <= 12 and 1500 <= year < 2200
+
+
 def time_format(cell: str) -> str | None:
     time = _TIME.fullmatch(cell)
     return _directives(time) if time else None

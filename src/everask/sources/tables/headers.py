@@ -137,6 +137,7 @@ class Header:
         is_label = self.ends_in(words.PERIOD | words.DATE | words.PLACE | _DOCUMENTS) and not self.has(
             words.FIGURE | words.LINKS
         )
+        is_label |= self.words[0] in words.PERIOD and "of" in self.words and self.ends_in(words.PERIOD)
         return not (self.is_id or self.ends_in(words.CODE) or self.joined in words.ROW_NUMBER or is_label)
 
     @property
@@ -145,9 +146,22 @@ class Header:
 
     @property
     def _is_glued_id(self) -> bool:
-        """As FMID and userid are, but not paid."""
+        """As FMID, userid and uid are, but not paid or bid."""
         last = self.words[-1]
-        return len(last) > 3 and last.endswith("id") and last.isalpha() and not shared_lexicon().bases(last)
+        if len(last) < 3 or not (last.endswith("id") and last.isalpha()):
+            return False
+        if len(last) == 3:
+            return len(self.words) < 3 and last not in (
+                "aid",
+                "bid",
+                "did",
+                "hid",
+                "kid",
+                "lid",
+                "mid",
+                "rid",
+            )
+        return not shared_lexicon().bases(last)
 
     @property
     def _id_word(self) -> str:

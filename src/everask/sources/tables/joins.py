@@ -3,30 +3,25 @@
 from collections.abc import Iterator, Sequence
 
 from everask.errors import EveraskError
-from everask.language.lexicon import shared_lexicon
 from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Join, Table
-from everask.sources.tables.headers import ends_in, singular, split_words, squeezed
-from everask.sources.tables.links import Target, loose_sample
-
-# The share of a column's values that must be found, with and without support from its header.
-_SUPPORTED, _UNSUPPORTED = 0.5, 0.9
-
-
-def _is_numeric(column: Column) -> bool:
-    return column.type == "integer" or all(value.isdigit() for value in column.sample)
+from everask.sources.tables.headers import squeezed
+from everask.sources.tables.links import Target
+from everask.sources.tables.references import NEARLY_ALL, fullness, inferred_join, targets_of
 
 
 def set_joins(tables: Sequence[Table]) -> None:
-    targets = [target for table in tables for target in _targets(table)]
+    targets = [target for table in tables for target in targets_of(table)]
+    keys = {target.column for target in targets}
+    # Keys first, from the fullest table down: one that refers onward is no longer the home of its values.
+    places = [(table, column) for table in tables for column in table.kept]
+    for table, column in sorted(places, key=lambda place: (place[1] in keys, fullness(*place)), reverse=True):
+        if "join" in column.entry.chosen:
+            column.join = _chosen(table, column, tables, targets)
+        elif not column.is_added:
+            declared = next(_declared(table, tables, [column]), None)
+            column.join = declared or inferred_join(table, column, targets)
     for table in tables:
-        for column in table.kept:
-            if "join" in column.entry.chosen:
-                column.join = _chosen(table, column, tables, targets)
-            elif not column.is_added:
-                column.join = next(_declared(table, tables, [column]), None) or _inferred(
-                    table, column, targets
-                )
         table.joins = [column.join for column in table.kept if column.join]
 
 
@@ -61,7 +56,7 @@ def _composite(table: Table, other: Table) -> Join | None:
     columns = [own[squeezed(column.header.text)] for column in theirs]
     target = Target(other, *theirs)
     join = target.join(table, *columns)
-    return join._replace(label=other.noun) if target.share(join) >= _UNSUPPORTED else None
+    return join._replace(label=other.noun) if target.share(join) >= NEARLY_ALL else None
 
 
 def _chosen_composite(table: Table, tables: Sequence[Table], name: str, headers: list[str]) -> Join:
@@ -77,19 +72,6 @@ def _chosen_composite(table: Table, tables: Sequence[Table], name: str, headers:
             f"or a key of as many. The tables are: {', '.join(table.name for table in tables)}."
         )
     return Target(other, *theirs).join(table, *columns)._replace(label=other.noun)
-
-
-def _targets(table: Table) -> Iterator[Target]:
-    codes = [
-        column
-        for column in table.columns
-        if column.type == "text" and column.distinctness == 1 and not column.separator
-        if column.header.is_id and (not column.header.stem or column.header.mentions(table.noun))
-    ]
-    # Other tables may repeat a left-out column's values. Joined, they point at the row and show nothing.
-    hidden = [c for c in table.columns if c.left_out and c.distinctness == 1 and not _is_numeric(c)]
-    key, name = table.key * (len(table.key) == 1), [table.full_name()] if table.names else []
-    return (Target(table, column) for column in dict.fromkeys([*key, *name, *codes, *hidden]))
 
 
 def _chosen(table: Table, column: Column, tables: Sequence[Table], targets: list[Target]) -> Join | None:
@@ -131,117 +113,3 @@ def _declared(table: Table, tables: Sequence[Table], wanted: list[Column] | None
             is_meant = other.name.rsplit("/", 1)[-1].lower() == reference.table.lower()
             if is_meant and other.blocks[0].grid.path == grid.path and len(theirs) == len(columns):
                 yield Target(other, *theirs).join(table, *columns)._replace(label=other.noun)
-
-
-def _inferred(table: Table, column: Column, targets: list[Target]) -> Join | None:
-    if column.type not in ("text", "integer") or not column.sample:
-        return None
-    numeric, loosely = _is_numeric(column), loose_sample(table, column)
-    scored = []
-    for target in targets:
-        if not _may_refer(table, column, target):
-            continue
-        support = _support(table, column, target)
-        if not support and not _is_distinctive(column, column.sample, target, numeric):
-            continue
-        if (share := target.share_of(column, loosely)) >= (_SUPPORTED if support else _UNSUPPORTED):
-            scored.append(((support, share, target.table is table), target))
-    scored.sort(key=lambda item: item[0], reverse=True)
-    for score, target in scored:
-        rivals = [other.table.name for s, other in scored if s == score and other.table is not target.table]
-        if rivals:
-            names = " and ".join([target.table.name, *rivals])
-            table.notes.append(f"{column.header.text} is not joined, as it fits {names} alike")
-            return None
-        join = target.join(table, column)
-        # A second spelling of the row's own name refers to nothing.
-        if target.table is not table or target.share_of_own_rows(join) < 0.5:
-            return join
-    return None
-
-
-def _is_distinctive(column: Column, sample: list[str], target: Target, numeric: bool) -> bool:
-    """Letters, and numbers counted from 1, are found in any key, so only a header can vouch for them."""
-    if not numeric:
-        return len(sample) > 1 and min(map(len, sample)) > 1
-    is_id = column.header.is_id and not column.header.has(words.CODE)
-    keys = target.column.sample
-    if len(sample) < 3 or (is_id and all(len(value) > 3 for value in keys)):
-        return len(sample) > 2
-    names_party = _names_party(column.header.stem)
-    if not (target.is_key and (is_id or names_party) and all(map(str.isdecimal, sample + keys))):
-        return False
-    own, theirs = (sorted(map(int, values)) for values in (sample, keys))
-    spans_key = 2 * (own[-1] - own[0]) > theirs[-1] - theirs[0]
-    return spans_key and (theirs[0] > target.table.size or (names_party and _holds_parties(target.table)))
-
-
-def _names_party(stem: list[str]) -> bool:
-    """As holder and sold_by do. A plural would be a count."""
-    last = "".join(stem[-1:])
-    return (
-        last in words.ROLE
-        or (last == "by" and len(stem) > 1)
-        or (last == singular(last) and shared_lexicon().category(last) == "person")
-    )
-
-
-def _holds_parties(table: Table) -> bool:
-    noun = "".join(split_words(table.noun)[-1:])
-    return (
-        len(table.names) > 1
-        or noun in words.PARTIES
-        or shared_lexicon().category(noun) in ("person", "group")
-    )
-
-
-def _may_refer(table: Table, column: Column, target: Target) -> bool:
-    if [column] != table.key and column not in table.names:
-        return column is not target.column
-    if target.table is table or {c.header for c in table.columns} == {c.header for c in target.table.columns}:
-        return False  # this year's and last year's sheets
-    if column.header.joined == target.table.noun.replace(" ", "") + target.column.header.joined:
-        return True  # ship_callsign, with one row for each ship
-
-    def weight(table: Table, column: Column) -> tuple[int, bool, int, str]:
-        return column.distinct, table.names not in ([], [column]), len(table.columns), table.name
-
-    # Two tables about the same things: the lesser refers to the fuller, and never both ways.
-    same_header = column.header.joined == target.column.header.joined
-    has_own_id = column in table.names and table.key not in ([], [column])
-    return same_header and not has_own_id and weight(table, column) < weight(target.table, target.column)
-
-
-def _support(table: Table, column: Column, target: Target) -> int:
-    """How clearly the header says that it holds the target's rows."""
-    header, theirs, noun = column.header, target.column.header, target.table.noun
-    if "".join(header.stem) == noun.replace(" ", ""):
-        return 4
-    if header.mentions(noun) or (column.separator and header.words[-1] == noun + "s"):
-        return 3
-    own_kind = theirs.stem and (target.is_key or target.column.left_out) and theirs.joined not in words.TITLE
-    if own_kind and any("".join(header.words[i:]) == theirs.joined for i in range(len(header.words))):
-        return 3
-    if not target.is_key:
-        return 0
-
-    def is_role(known: frozenset[str]) -> bool:
-        return "".join(header.stem) in known or bool(ends_in(header.stem, known))
-
-    is_self, are_people = target.table is table, bool(ends_in(split_words(noun), words.PEOPLE))
-    if is_self and header.stem and (header.stem[0] in words.PARENT or is_role(words.PARENT)):
-        return 2
-    is_reference = header.is_id or header.joined not in ("lead", "head")
-    if is_role(words.STAFF_ROLE) and ends_in(split_words(noun), words.STAFF) and not is_self:
-        return 2
-    if is_reference and are_people and (is_role(words.SUPERIOR) or is_role(words.ACTOR)):
-        return 2
-    # A teacher's supervisor is a teacher, but a shop's manager is no shop.
-    return int(is_reference and is_self and is_role(words.SUPERIOR) and _forms_tree(column, target))
-
-
-def _forms_tree(column: Column, target: Target) -> bool:
-    """Few rows are referred to, and some row has nobody above it."""
-    join = target.join(target.table, column)
-    has_top = column.filled < target.table.size or target.share_of_own_rows(join) > 0
-    return has_top and target.share(join) == 1 and column.distinctness < 1

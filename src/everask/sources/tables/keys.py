@@ -6,56 +6,23 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from everask.errors import EveraskError
-from everask.language.lexicon import shared_lexicon
 from everask.sources.tables import words
 from everask.sources.tables.drafts import Column, Table
-from everask.sources.tables.headers import ends_in, noun_of, singular, split_words
+from everask.sources.tables.headers import Header, ends_in, noun_of, shortens, split_words
+from everask.sources.tables.parties import holds_parties, holds_people
 
-_KINDS, _PARTS_OF_NAMES = words.PEOPLE | words.EVENT, words.GIVEN | words.FAMILY | {"full", "row"}
+_AFTER_INITIAL = frozenset({"id", "no", "nr", "num", "number", "code"})
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])([A-Z\d]+([-_/ ][A-Z\d]+)*|[a-z\d-]+)")
-
-
-def set_noun(table: Table) -> None:
-    """What one row is. A file called data.csv, or after a department, says less than its own id or name column."""
-    columns = [column for column in table.kept if column.header.joined not in words.ROW_NUMBER]
-    unique = [column for column in columns if column.distinct >= 0.98 * table.size]
-    named, own = noun_of(table.name), _noun_in_headers(unique[:4])
-    if named and own != _noun_in_headers([c for c in unique[:4] if c.distinct == table.size]):
-        own = ""  # a user who seldom returns is still no booking
-    last = "".join(split_words(table.name.rsplit("/", 1)[-1])[-1:])
-    is_kind = (singular(last) != last and _is_noun(singular(last))) or ends_in(split_words(named), _KINDS)
-    is_vouched = any(c.header.mentions(named) or set(named.split()) & set(c.header.stem) for c in unique)
-    is_vouched |= any(c.header.joined == "name" for c in columns[:3]) and named.isascii() and _is_noun(named)
-    if table.layout.get("unpivot"):
-        noun = "record" if table.name.isascii() else "记录"
-    elif named and (is_kind or is_vouched or not own or table.blocks[0].grid.headers is not None):
-        noun = named
-    else:
-        telling = [c for c in columns[:1] if c in unique or c.header.is_id or c.header.ends_in(words.DATE)]
-        noun = own or noun_of(
-            " ".join(word for c in telling for word in c.header.stem if word not in words.DATE)
-        )
-    table.noun = table.entry.chosen.get("class") or noun or "row"
-
-
-def _noun_in_headers(unique: list[Column]) -> str:
-    """As in Employee_Name, or else in TicketID."""
-    headers = sorted((c.header for c in unique if c.header.is_id or c.header.is_name), key=lambda h: h.is_id)
-    stems = (header.stem for header in headers if "".join(header.stem) not in _PARTS_OF_NAMES)
-    return next((" ".join(stem) for stem in stems if stem and _is_noun(stem[-1])), "")
-
-
-def _is_noun(word: str) -> bool:
-    return len(word) > 1 if not word.isascii() else len(word) > 2 and bool(shared_lexicon().category(word))
 
 
 def set_key_and_names(table: Table, tables: Sequence[Table]) -> None:
     """A first decision, which joins need. `settle` revises it in their light."""
-    others = [other.noun for other in tables if other.noun != table.noun]
+    others = [other for other in tables if other.noun != table.noun]
     own = [
         column
         for column in table.columns
-        if column.filled and not column.separator and not _refers_elsewhere(column, table.noun, others)
+        if column.filled and not column.separator
+        if not any(_refers_elsewhere(column, table, other) for other in others)
     ]
     key = table.chosen_columns("key")
     if key and not _identifies(key, table):
@@ -66,31 +33,49 @@ def set_key_and_names(table: Table, tables: Sequence[Table]) -> None:
     declared = [c for header in table.blocks[0].grid.key for c in table.columns if c.header.text == header]
     table.key = key if key is not None else declared or _key(table, own)
     names = table.chosen_columns("name")
-    table.names = names if names is not None else _names(table, [c for c in own if not c.left_out])
+    shown = [column for column in own if not column.left_out]
+    table.names = names if names is not None else _names(table, shown) or _qualified_name(table, shown)
     if key is None and not table.key and len(table.names) == 1 and _identifies(table.names, table):
         table.key = table.names
 
 
-def settle(table: Table) -> None:
+def settle(table: Table, tables: Sequence[Table]) -> None:
     chosen = table.entry.chosen
     if "name" not in chosen and any(column.join for column in table.names):
         table.names = []  # it is another thing's name
+    if len(table.key) == 1 and (key := table.key[0]).join:
+        if "class" not in chosen and not table.names and table.noun == " ".join(key.header.stem):
+            table.noun = noun_of(table.name) or table.noun  # those things have a table of their own
+        if "key" not in chosen and key.distinct < table.size:
+            table.key = []  # the friend_id of a table of friends
     if "key" not in chosen and not table.key:
-        table.key = _composite_key(table)
+        referred = {column for other in tables for join in other.joins for column in join.targets}
+        found = [c for c in table.kept if c in referred and _identifies([c], table)]
+        table.key = found[:1] or _composite_key(table)
+        if found and "name" not in chosen and not table.names:
+            table.names = _only_label(table, [c for c in table.kept if c.type == "text" and not c.join])
     if "name" not in chosen and not table.names and len(table.key) == 1 and _key_is_name(table, table.key[0]):
         table.names = table.key
     other_names = table.chosen_columns("other_names")
     table.other_names = _other_names(table) if other_names is None else other_names
 
 
-def _refers_elsewhere(column: Column, noun: str, others: list[str]) -> bool:
-    header = column.header
+def _refers_elsewhere(column: Column, table: Table, other: Table) -> bool:
+    header, noun = column.header, table.noun
     if "".join(header.stem) == noun.replace(" ", ""):
         return False
-    return any(
-        header.mentions(other) and (not header.mentions(noun) or " ".join(header.stem) == other)
-        for other in others
-    )
+    twin = next((c for c in other.columns if c.header.joined == header.joined), None)
+    if twin and noun.startswith(f"{other.noun} ") and _is_initial_id(twin, other):
+        return True  # the pid of a paper's keywords
+    if not header.mentions(other.noun):
+        return False
+    if " ".join(header.stem) == other.noun:
+        return True
+    if twin and twin.distinctness < 1:
+        return False  # "has allergy" refers to allergies too, and is not their home
+    if twin and column.distinctness < 1 and column.distinct < twin.distinct:
+        return True
+    return not (header.mentions(noun) or (header.is_name and header.stem == noun.split()[:1]))
 
 
 def is_event(table: Table) -> bool:
@@ -111,8 +96,19 @@ def _identifies(columns: Sequence[Column], table: Table) -> bool:
 
 def is_own_id(column: Column, table: Table) -> bool:
     header = column.header
-    return header.joined == table.noun.replace(" ", "") + "id" or (
-        header.is_id and (header.stem in ([], [table.prefix]) or header.mentions(table.noun))
+    if header.joined == table.noun.replace(" ", "") + "id" or _is_initial_id(column, table):
+        return True
+    return header.is_id and (header.stem in ([], [table.prefix]) or header.mentions(table.noun))
+
+
+def _is_initial_id(column: Column, table: Table) -> bool:
+    """As DNO is among departments, and aid among authors."""
+    initial, rest = column.header.joined[:1], column.header.joined[1:]
+    is_spelled_so = initial == table.noun[:1] and rest in _AFTER_INITIAL
+    return (
+        is_spelled_so
+        and column.distinct == table.size
+        and (column.header.is_id or column in table.columns[:2])
     )
 
 
@@ -127,6 +123,8 @@ def _has_lines(column: Column, table: Table) -> bool:
 def _key(table: Table, own: list[Column]) -> list[Column]:
     def merit(column: Column) -> int:
         header, share = column.header, column.distinct / max(table.size, 1)
+        if _is_initial_id(column, table):
+            return 4
         if (
             is_own_id(column, table) and share >= 0.75 and not _has_lines(column, table)
         ):  # a row entered twice should not cost the table its joins
@@ -137,8 +135,12 @@ def _key(table: Table, own: list[Column]) -> list[Column]:
             return 3
         return header.ends_in(words.ID_BY_ITSELF)
 
-    candidates = [column for column in own if column.type in ("text", "integer") and merit(column)]
+    candidates = [column for column in own if _may_be_key(column) and merit(column)]
     return [max(candidates, key=merit)] if candidates else []
+
+
+def _may_be_key(column: Column) -> bool:
+    return column.type in ("text", "integer") or (column.type == "date" and column.header.is_id)
 
 
 def _composite_key(table: Table) -> list[Column]:
@@ -171,6 +173,7 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
         return [column for column in among if column.header.joined in spelled][:1]
 
     given, family = first(words.GIVEN, texts), first(words.FAMILY, texts)
+    family = family or first(frozenset({"family"}), texts) * len(given)  # by itself, it may be a plant's
     if is_event(table):  # the name on an order is the customer's
         own_names = [c for c in varied if c.header.is_name and "".join(c.header.stem) == noun]
         return own_names[:1] or _only_label(table, texts)
@@ -197,6 +200,28 @@ def _names(table: Table, own: list[Column]) -> list[Column]:
     has_code_key = any(column.type == "text" and not column.header.is_id for column in table.key)
     is_short = all(len(value) <= 80 for value in leading.sample)
     return [leading] if is_short and (header.is_name or not has_code_key) else []
+
+
+def _qualified_name(table: Table, own: list[Column]) -> list[Column]:
+    """As ep_title and CName are, wherever they stand. A manager's name or a street's is not the row's."""
+    is_party = holds_parties(table)
+
+    def is_own(header: Header) -> bool:
+        stem = header.stem if header.is_name else header.words[:-1]
+        is_akin = any(stem == key.header.stem for key in table.key) or set(stem) & set(table.noun.split())
+        if not stem or is_akin or (len(stem) == 1 and shortens(stem[0], table.noun)):
+            return True
+        if not header.is_name:
+            return not is_party  # a person's title is a job
+        return is_party and bool(ends_in(stem, words.PARTIES))
+
+    return [
+        column
+        for column in (() if is_event(table) else own)
+        if column.type == "text" and column.distinct >= 0.85 * table.size
+        if (column.header.is_name or column.header.ends_in(words.TITLE)) and is_own(column.header)
+        if not (column.header.ends_in(words.TITLE) and holds_people(table))
+    ][:1]
 
 
 def _only_label(table: Table, texts: list[Column]) -> list[Column]:

@@ -27,6 +27,11 @@ class Target:
         self.table, self.column, self._columns, self._db = table, columns[0], columns, table.db
         self.is_key = table.key == list(columns)
 
+    @staticmethod
+    def is_short(table: Table) -> bool:
+        """Whether it may be read once more on a mere guess."""
+        return table.size <= _MANY
+
     def _rows(self, keys: list[str]) -> str:
         """A name that several rows share does not say which is meant; a repeated key means the first."""
         named = ", ".join(f"{key} AS k{at}" for at, key in enumerate(keys))
@@ -42,9 +47,15 @@ class Target:
     def _known(self) -> set[str]:
         return set(self._db.values(f"SELECT k0 FROM {self._loosely}"))
 
+    @cached_property
+    def numbers(self) -> list[int]:
+        """Its sample in order, if that is all whole numbers."""
+        sample = self.column.sample
+        return sorted(map(int, sample)) if all(map(str.isdecimal, sample)) else []
+
     def share_of(self, column: Column, loosely: list[str]) -> float:
         """Of a column's sample, the share that name a row. In a long table only exact spellings are looked for."""
-        if self.table.size <= _MANY:
+        if self.is_short(self.table):
             return sum(value in self._known for value in loosely) / len(loosely)
         value = _text(self.column)
         found = f"SELECT count(DISTINCT {value}) FROM {self.table.relation} WHERE {value} IN (FROM unnest(?))"
@@ -75,6 +86,22 @@ class Target:
     def share(self, join: Join) -> float:
         """Of the distinct references, the share that name a row."""
         return float(self._db.value(f"SELECT count(target) / greatest(count(*), 1) FROM {join.links}"))
+
+    def is_forest(self, column: Column) -> bool:
+        """Whether a column of the same short table leads from each row, with no circle, to one where it is empty."""
+        table = self.table
+        if column.separator or not (self.is_short(table) and column.distinct < column.filled < table.size):
+            return False
+        key, reference = _text(self.column), _text(column)
+        is_referred = f"{key} IN (SELECT {reference} FROM {table.relation})"
+        above = dict(self._db.rows(f"SELECT {key}, {reference} FROM {table.relation} WHERE {is_referred}"))
+        below: dict[str | None, list[str]] = {}
+        for row, parent in above.items():
+            below.setdefault(parent, []).append(row)
+        reached = below.get(None, [])
+        for row in reached:
+            reached += below.get(row, [])
+        return len(reached) == column.distinct
 
     def share_of_own_rows(self, join: Join) -> float:
         """For a join within the table, the share of rows that refer to themselves."""

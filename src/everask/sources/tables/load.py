@@ -13,13 +13,14 @@ from everask.sources.tables.drafts import Table
 from everask.sources.tables.duplicates import weigh_repeats
 from everask.sources.tables.gathering import gather
 from everask.sources.tables.joins import set_composite_joins, set_joins
-from everask.sources.tables.keys import set_key_and_names, set_noun, settle
+from everask.sources.tables.keys import set_key_and_names, settle
 from everask.sources.tables.labels import set_labels
 from everask.sources.tables.left_out import LeftOut
 from everask.sources.tables.links import report_loose_ends
 from everask.sources.tables.mapping import mapping_text
 from everask.sources.tables.margins import weigh_margins
 from everask.sources.tables.measures import set_measures
+from everask.sources.tables.nouns import set_noun
 from everask.sources.tables.roles import set_roles
 from everask.sources.tables.staging import staging
 from everask.sources.tables.storing import store
@@ -71,14 +72,14 @@ def load_tables(
 def _infer_meaning(tables: list[Table]) -> list[Table]:
     """Returns the tables of the things behind repeated keys."""
     for table in tables:
-        set_noun(table)
+        set_noun(table, tables)
         weigh_repeats(table)
         weigh_margins(table)
     for table in tables:
         set_key_and_names(table, tables)
     set_joins(tables)
     for table in tables:
-        settle(table)
+        settle(table, tables)
     set_composite_joins(tables)
     things = []
     for table in tables:

@@ -1,5 +1,6 @@
 """The way that each measure adds up."""
 
+import re
 from itertools import permutations
 
 import numpy as np
@@ -15,7 +16,10 @@ from everask.sources.tables.units import set_unit
 _LEDGERS = frozenset("transaction entry statement movement ledger reading snapshot 流水 记录".split())
 _SUMS = frozenset({"amount", "total", "extended", "ext", "金额", "总价"})
 _RATES_OR_AMOUNTS = frozenset({"margin", "discount", "share", "growth", "折扣"})
-_MOST_TERMS = 25
+_QUOTES = frozenset({"open", "high", "low", "close", "adjopen", "adjhigh", "adjlow", "adjclose"})
+_SCALE = re.compile(r"(?i)[(_ ][01] ?(-|–|to) ?(5|7|10)\)|[01]to(5|7|10)$|out of (5|10|100)\b")
+_PER_PERIOD = re.compile(r"(?i)/ ?(h|hr|hour|day|night)$")
+_MOST_TERMS, _FEW_ROWS = 25, 7
 
 
 def set_measures(table: Table) -> None:
@@ -42,13 +46,14 @@ def _aggregation(table: Table, column: Column) -> Aggregation:
     header = column.header
     is_money = column.unit in words.CURRENCIES.values() or header.ends_in(_SUMS)
     is_rate = header.has(words.RATE - _RATES_OR_AMOUNTS) and (header.ends_in(words.RATE) or not is_money)
-    is_level = header.has(words.LEVEL) and not header.ends_in(_SUMS)
     is_counted = any(c.header.has(words.QUANTITY) and c.is_number for c in table.kept if c is not column)
-    is_price = (
-        "unit" in header.words[:-1] or "/" in header.remark or (header.ends_in(words.PRICE) and is_counted)
-    )
+    is_price = "unit" in header.words[:-1] or "/" in header.remark or bool(_PER_PERIOD.search(header.text))
+    is_price |= header.has(words.PRICE) and header.has(words.OF_ONE)
+    is_price |= header.ends_in(words.PRICE) and is_counted
     is_balance = header.has(words.BALANCE) or header.ends_in(frozenset({"arr"}))
-    if column.unit in ("%", FRACTION) or is_rate or is_level or (is_price and not header.has(_SUMS)):
+    if column.unit in ("%", FRACTION) or is_rate or (is_price and not header.has(_SUMS)):
+        return "mean"
+    if _is_level(table, column) or _ranks_rows(table, column):
         return "mean"
     hidden = [
         other for other in table.columns if other.left_out and other.header.ends_in(words.DATE | words.PERIOD)
@@ -56,6 +61,24 @@ def _aggregation(table: Table, column: Column) -> Aggregation:
     if is_balance and hidden and hidden[0].distinct < table.size and not table.period:
         table.doubt("balance", ("sum",), column, (("adds_up", "sum"),), other=hidden[0].header.text)
     return "balance" if is_balance and _is_series(table) else "sum"
+
+
+def _is_level(table: Table, column: Column) -> bool:
+    header = column.header
+    if header.ends_in(_SUMS) or header.words[:2] in (["number", "of"], ["no", "of"]):
+        return header.has(words.LEVEL) and not header.ends_in(_SUMS)
+    if header.joined in _QUOTES:
+        return {"high", "low"} <= {other.header.joined for other in table.columns}
+    subject = header.words[:-1] if header.words[-1] in words.UNITS else header.words
+    return bool(header.has(words.LEVEL) or ends_in(subject, words.TRAIT) or _SCALE.search(header.text))
+
+
+def _ranks_rows(table: Table, column: Column) -> bool:
+    """Each number from 1 to the number of rows, once, is a place in an order under any header."""
+    if column.type != "integer" or not _FEW_ROWS < column.distinct == table.size:
+        return False
+    numbers = list(map(int, column.sample))
+    return min(numbers) >= 0 and max(numbers) <= table.size and not column.header.has(words.FIGURE)
 
 
 def _is_series(table: Table) -> bool:

@@ -12,6 +12,7 @@ from everask.sources.tables.numbers import NumberFormat, Spelling
 _CODE = re.compile(r"0\d[\d ]*|\+?\d{16,}|\+\d[\d ]{8,}")
 _OUTLINES = frozenset({"account", "section", "clause", "release", "wbs", "科目"})
 """Under these, 4000.1 and 4000.10 are two things."""
+_LETTERED = re.compile(r"\d{1,4}[A-Z]")
 _WHOLE = re.compile(r"\d{1,15}(\.0+)?|[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -38,7 +39,17 @@ class NumberColumn:
             f.power and not (f.decimals or f.unit) and s.shape.isascii() and " " not in s.shape
             for s, f in formats.items()
         )
-        return not are_labels or self._column.header.has(words.FIGURE)
+        return not (are_labels or self._has_lettered(spellings)) or self._column.header.has(words.FIGURE)
+
+    def _has_lettered(self, spellings: list[Spelling]) -> bool:
+        """As flats 7, 12A and 224B are. Among amounts, billions come with thousands, millions or decimals."""
+        lettered = [s for s in spellings if _LETTERED.fullmatch(s.greatest)]
+        letters = {s.greatest[-1] for s in lettered}
+        if not letters or (letters & set("KM") and letters <= set("KMB") and self._column.header.is_figure):
+            return False
+        others = (s for s in spellings if s not in lettered and "9" in s.shape)
+        is_common = 50 * sum(s.cells for s in lettered) >= sum(s.cells for s in spellings)
+        return is_common and all(re.fullmatch(r"\d{1,4}[a-z]?", s.greatest) for s in others)
 
     def choice(self) -> Choice:
         votes, ambiguous = numbers.weigh_marks(self._spellings)

@@ -29,9 +29,10 @@ def _role(table: Table, column: Column) -> Role:
         return "name"
     if _numbers_rows(table, column):
         return "row number"
-    if column.join or table.key == [column] or header.is_id or header.ends_in(words.CODE):
+    is_date = column.type in ("date", "datetime")
+    if column.join or table.key == [column] or ((header.is_id or header.ends_in(words.CODE)) and not is_date):
         return "identifier"
-    if column.type in ("date", "datetime") or _holds_years(column):
+    if is_date or _holds_years(column):
         return "date"
     is_flag = column.type == "integer" and set(column.sample) == {"0", "1"} and not header.has(words.FIGURE)
     return (
@@ -53,10 +54,10 @@ def _numbers_rows(table: Table, column: Column) -> bool:
 
 
 def _holds_years(column: Column) -> bool:
+    header = column.header
     are_years = column.type == "integer" and all(1000 < int(value) < 2200 for value in column.sample)
-    return (
-        are_years and column.header.has(words.YEAR) and not column.header.has(words.AMOUNT | words.QUANTITY)
-    )
+    is_named = header.has(words.YEAR) and not header.has(words.AMOUNT | words.QUANTITY)
+    return are_years and (is_named or header.joined in words.PAST or header.ends_in(words.YEAR))
 
 
 def _merit(table: Table, column: Column) -> tuple[bool, ...]:

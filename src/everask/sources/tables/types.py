@@ -132,11 +132,8 @@ class _Typing:
         if all(cell.lower() in ("true", "false") for cell in sample):
             return "boolean"
         counts, monthly = counts_for(header), is_monthly(header)
-        counts *= not header.is_id
         if not header.is_id or header.has(words.DATE):
-            if fits(
-                lambda c: dates.date_format(bare[c], "day-first", monthly) or any(n.fits(c) for n in counts)
-            ):
+            if fits(lambda c: dates.is_date(bare[c], monthly) or any(n.fits(c) for n in counts)):
                 return "date"
             if fits(
                 lambda c: dates.CLOCK.fullmatch(c) or re.match(dates.ISO_DURATION, c) or dates.time_format(c)

@@ -5,12 +5,12 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-ID = _set("id ids key code no num nr number ref uuid guid pk fk # 编号 编码 代码 代号 序号 单号 号码 号")
+ID = _set("id ids key code no num nr number ref uuid guid pk fk pin # 编号 编码 代码 代号 序号 单号 号码 号")
 ID_BY_ITSELF = _set("sku isbn ean upc vin ssn 工号 学号")
 NAME = _set("name 姓名 名称 名字 名")
 FULL_NAME = _set("name fullname displayname 姓名 名称 名字 全名 全称")
 TITLE = _set("title subject headline label 标题 题目 主题 书名 片名 品名")
-GIVEN = _set("firstname givenname forename fname first 名")
+GIVEN = _set("firstname givenname given forename fname first 名")
 FAMILY = _set("lastname familyname surname lname last 姓")
 OTHER_NAME = _set("nickname alias aka shortname abbreviation abbr acronym 别名 简称 昵称 英文名 英文名称")
 
@@ -23,6 +23,8 @@ ABBREVIATIONS |= {
     "dept": "department",
     "acct": "account",
     "mgr": "manager",
+    "supv": "supervisor",
+    "spvr": "supervisor",
 }
 ABBREVIATIONS |= {"txn": "transaction", "trans": "transaction", "avg": "average", "bal": "balance"}
 LINKS = _set("of to per in by at on")
@@ -40,11 +42,12 @@ BIRTH = _set(
     "birth dob birthday birthdate born geburtstag geburtsdatum naissance nacimiento nascita nascimento geboortedatum "
     "出生 出生日期 生日 出生年月"
 )
-PAST = _set("hire hired joined founded died death built")
+PAST = _set("hire hired joined founded established died death built")
 MOMENT = _set("start started end ended open opens close closes arrival departure in out at 开始时间 结束时间")
 YEAR = _set("year fy 年份 年度 年")
 PLACE = _set(
-    "district ward precinct zone floor room gate unit class type status category region store branch"
+    "district ward precinct zone floor room gate unit class type status category region store branch "
+    "sex gender stage semester 楼层"
 )
 """Numbers under these only tell one from another."""
 PERIOD = YEAR | _set("month quarter week day weekday hour period 月份 月 季度 周 期间")
@@ -80,9 +83,13 @@ EVENT = _set(
     "purchase log entry record reading measurement line enrolment enrollment attendance loan rental expense "
     "call journey flight timesheet claim salary 记录 订单 流水 明细 日志 预约 考勤 交易 发票 工资"
 )
-PEOPLE = _set("employee staff person user member worker personnel agent contact 员工 职员 人员 用户 成员")
+PEOPLE = _set(
+    "employee staff person user member worker personnel crew agent contact 员工 职员 人员 用户 成员"
+)
 PARTIES = PEOPLE | _set("operator company firm supplier vendor customer client partner owner team department")
-ROLE = _set("holder operator contact")  # those that the dictionary does not take for people first
+ROLE = _set(
+    "holder operator contact referrer introducer male female"
+)  # those that the dictionary does not take for people first
 SUPERIOR = _set(
     "manager mgr supervisor boss mentor lead leader head reportsto 上级 主管 经理 领导 导师 负责人"
 )
@@ -128,7 +135,16 @@ LEVEL = _set(
     "lon lng satisfaction speed density hourly csat nps humidity pressure "
     "得分 湿度 汇率 开盘价 收盘价 最高价 最低价 均价 均值 单价 指数 评分 排名 名次 等级 年龄 温度 经度 纬度"
 )
+TRAIT = _set(
+    "stars mark elo gpa percentile position pos seed standing severity likelihood priority tier tenure turnout "
+    "utilization utilisation height width depth diameter altitude elevation bmi bp bpm abv kph mph mpg rpm odometer "
+    "rrp msrp each 星级 成绩 绩点 总分 满分 满意度 系数 倍数 身高 气温 视力 血压 收缩压 舒张压 血糖 周岁 "
+    "工龄 年限 时薪 日薪 售价 进价 定价 标价 电价 吨价 工价 指导价 成本价 出厂价 门市价 挂牌价 开盘 收盘"
+)
+"""A header that ends in one of these is a level too; elsewhere in a header they say little."""
 PRICE = _set("price 价 价格")
+OF_ONE = _set("list retail trade wholesale menu tag base cover shelf sticker open close opening closing")
+"""Such a price is that of one item, whether or not the table counts them."""
 BALANCE = _set(
     "balance stock inventory hand headcount outstanding backlog subscribers followers population mrr cumulative "
     "ytd assets 总资产 余额 库存 库存量 结余 存量 在职人数 人口"
