@@ -3,7 +3,7 @@
 import json
 import lzma
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,9 @@ from everask.answering.proposers.parser.tensors import (
     SchemaInput,
 )
 
+Texts = Sequence[Sequence[int]]
 _ROW, _UNKNOWN = 128, 3
-SHARES = {"sheets": 0.58, "generated": 0.22, "spider": 0.12, "graphs": 0.08}
+SHARES = {"sheets": 0.68, "generated": 0.14, "spider": 0.11, "graphs": 0.07}
 """Of the batches, by where their questions come from."""
 
 
@@ -32,26 +33,53 @@ class Example(NamedTuple):
 
 
 class Prepared(NamedTuple):
+    """Texts are given by their places in `Corpus.texts`."""
+
     schema: SchemaInput
+    texts: np.ndarray
+    synonyms: dict[int, list[int]]
+    """Other headers for some of the items."""
     origin: str
     examples: list[Example]
 
 
-def read_prepared(paths: Sequence[Path]) -> tuple[list[Prepared], list[Prepared]]:
-    """The sets to train on, and those held out."""
+class Corpus(NamedTuple):
+    taught: list[Prepared]
+    held_out: list[Prepared]
+    texts: list[tuple[int, ...]]
+    """The tokens of every name and listed value. The first stands for padding."""
+
+
+def read_prepared(paths: Sequence[Path]) -> Corpus:
     found: tuple[list[Prepared], list[Prepared]] = ([], [])
+    places: dict[tuple[int, ...], int] = {(): 0}
+
+    def placed(texts: list[list[int]]) -> list[int]:
+        return [places.setdefault(tuple(text), len(places)) for text in texts]
+
     for path in paths:
         stored = json.loads(lzma.decompress(path.read_bytes()))
         schema, groups = SchemaInput(**stored["schema"]), defaultdict(list)
         for origin, question, steps in stored["examples"]:
             groups[origin].append(Example(QuestionInput(*question), steps))
-        found[stored["held_out"]].extend(Prepared(schema, *group) for group in groups.items())
-    return found
+        texts = np.array([*placed(schema.texts), 0])
+        synonyms = {item: placed(others) for item, others in stored.get("synonyms", ())}
+        found[stored["held_out"]].extend(
+            Prepared(schema, texts, synonyms, *group) for group in groups.items()
+        )
+    return Corpus(*found, list(places))
 
 
-def _varied(schema: SchemaInput, example: Example, rng: random.Random, most: int) -> QuestionInput:
-    """With some columns, words and matches missing, so that no schema is learned by heart."""
-    question, tokens = example.question, example.question.tokens
+def _renamed(one: Prepared, question: QuestionInput, texts: Texts, rng: random.Random) -> dict[int, int]:
+    """A header that the question spells is not chosen, since the word matches would not show it."""
+    chosen = {item: rng.choice(others) for item, others in one.synonyms.items() if rng.random() < 0.5}
+    said = set(question.tokens[1:-1])
+    return {item: text for item, text in chosen.items() if said.isdisjoint(texts[text])}
+
+
+def _varied(one: Prepared, example: Example, texts: Texts, rng: random.Random, most: int) -> Prepared:
+    """With some columns, words and matches missing or changed, so that no schema is learned by heart."""
+    schema, question, tokens = one.schema, example.question, example.question.tokens
     steps = [*example.steps, *question.previous]
     needed = {at for _, kind, at in steps if kind == Kind.ITEM}
     values = {at for _, kind, at in steps if kind == Kind.VALUE}
@@ -62,9 +90,19 @@ def _varied(schema: SchemaInput, example: Example, rng: random.Random, most: int
     }
     missing = max(rng.choice((0, 0, 0.15, 0.4)), 1 - most / len(question.items))
     items = [at for at in question.items if at in needed or schema.is_table[at] or rng.random() >= missing]
-    edges = question.edges
-    if rng.random() < 0.12:
+    edges, names = question.edges, one.texts.copy()
+    if rng.random() < 0.06:
         edges = [edge for edge in edges if edge[2] > Relation.NAME_SPELLED]
+    if rng.random() < 0.4:
+        renamed, fading = _renamed(one, question, texts, rng), rng.choice((0, 0, 0.4, 0.7))
+        names[list(renamed)] = list(renamed.values())
+        kept = {
+            Relation.SAME_WORD: 0,
+            Relation.LIKE_WORD: fading,
+            Relation.NAME_SAID: fading,
+            Relation.NAME_SPELLED: 0,
+        }
+        edges = [(*e[:3], e[3] * kept.get(e[2], 1)) if e[1] in renamed else e for e in edges]
     if rng.random() < 0.3:  # names are known by their links, and not by their letters
         named = {
             at for _, _, start, stop, fit, _ in question.values if fit > 0.9 for at in range(start, stop)
@@ -72,7 +110,8 @@ def _varied(schema: SchemaInput, example: Example, rng: random.Random, most: int
         tokens = [
             _UNKNOWN if rng.random() < (0.3 if at in named else 0.02) else t for at, t in enumerate(tokens)
         ]
-    return replace(question, items=items, edges=edges, tokens=tokens)
+    question = replace(question, items=items, edges=edges, tokens=tokens)
+    return one._replace(texts=names, examples=[example._replace(question=question)])
 
 
 def packed(texts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
@@ -92,88 +131,78 @@ def packed(texts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
     return rows.reshape(3, -1, _ROW), starts
 
 
-def collated(
-    chosen: Sequence[tuple[SchemaInput, Example]], productions: int, is_frozen: bool
-) -> dict[str, Any]:
-    """For a frozen encoder the schemas' texts are given apart, since their vectors can be kept."""
-    batch = Batch([(schema, example.question) for schema, example in chosen], productions)
-    texts = [example.question.tokens[:_ROW] for _, example in chosen]
-    numbers: dict[tuple[int, ...], int] = {}
-    by_schema: dict[int, np.ndarray] = {}
-    for schema in {id(schema): schema for schema, _ in chosen}.values():
-        own = [numbers.setdefault(tuple(text), len(texts) + len(numbers) + 1) for text in schema.texts]
-        by_schema[id(schema)] = np.array([*own, 0])
-    rows, starts = packed(texts if is_frozen else [*texts, *numbers])
+def collated(sets: Sequence[Prepared], productions: int, texts: Texts | None) -> dict[str, Any]:
+    """Of all the examples in `sets`. Given `texts`, the items' names are encoded with the questions."""
+    chosen = [(one, example) for one in sets for example in one.examples]
+    batch = Batch([(one.schema, example.question) for one, example in chosen], productions)
+    item_texts, value_texts = (
+        np.array([one.texts[at] for (one, _), at in zip(chosen, places, strict=True)])
+        for places in (batch.item_texts, batch.value_texts)
+    )
+    encoded: list[Sequence[int]] = [example.question.tokens[:_ROW] for _, example in chosen]
+    if texts:
+        names = np.unique(item_texts[item_texts > 0])
+        item_texts = (np.searchsorted(names, item_texts) + len(encoded) + 1) * (item_texts > 0)
+        encoded += [texts[name] for name in names]
+    rows, starts = packed(encoded)
     places = np.full(batch.arrays["token_features"].shape[:2], -1)
     steps = np.full((len(chosen), max(len(example.steps) for _, example in chosen), 3), -1)
     for row, (_, example) in enumerate(chosen):
-        places[row, : len(texts[row])] = starts[row] + np.arange(len(texts[row]))
+        places[row, : len(encoded[row])] = starts[row] + np.arange(len(encoded[row]))
         item = -1
         for at, (slot, *action) in enumerate(example.steps):
             steps[row, at] = slot, (choice := batch.choice(row, Action(*action))), item
             item = choice - batch.starts[Kind.ITEM] if action[0] == Kind.ITEM else item
-    lookups = [by_schema[id(schema)] for schema, _ in chosen]
     arrays = batch.arrays | {
         **{name: batch.arrays[name].astype(bool) for name in ("value_spans", "number_spans")},
         "rows": rows,
         "token_places": places,
-        "item_texts": np.array([own[at] for own, at in zip(lookups, batch.item_texts, strict=True)]),
-        "value_texts": np.array([own[at] for own, at in zip(lookups, batch.value_texts, strict=True)]),
+        "item_texts": item_texts,
+        "value_texts": value_texts,
         "steps": steps,
         "kinds": np.repeat(
             np.arange(productions + 4), [1] * productions + np.diff(batch.starts)[1:].tolist()
         ),
         **dict(zip(("relation_places", "strengths"), batch.relations(), strict=True)),
     }
-    sizes = {
-        "nodes": batch.nodes,
-        "texts": len(texts) + len(numbers) + 1,
-        "first_value": batch.starts[Kind.VALUE],
-    }
+    sizes = {"nodes": batch.nodes, "texts": len(encoded) + 1, "first_value": batch.starts[Kind.VALUE]}
     return (
-        {name: torch.from_numpy(array) for name, array in arrays.items()}
-        | sizes
-        | {"names": list(numbers) * is_frozen}
+        {name: torch.from_numpy(array) for name, array in arrays.items()} | sizes | {"has_names": bool(texts)}
     )
 
 
-def _shape(pair: tuple[SchemaInput, Example]) -> tuple[int, ...]:
-    question = pair[1].question
-    return (
-        bool(question.previous),
-        int(2 * np.log2(len(question.items))),
-        len(pair[1].steps) + len(question.tokens),
-    )
+def _shape(one: Prepared) -> tuple[int, ...]:
+    question, steps = one.examples[0]
+    return bool(question.previous), int(2 * np.log2(len(question.items))), len(steps) + len(question.tokens)
 
 
 class Batches(torch.utils.data.IterableDataset):
-    """A batch has a few schemas, whose names are encoded once, and they are of like width."""
+    """Of like width. Where the encoder is tuned, a batch has fewer schemas, since their names must be encoded."""
 
-    def __init__(
-        self, sets: Sequence[Prepared], productions: int, schemas: int, each: int, is_frozen: bool
-    ) -> None:
-        self._sets, self._productions, self._schemas, self._each = sets, productions, schemas, each
-        self._is_frozen, self.most_items = is_frozen, 12 if is_frozen else 1000
-        sizes = [len(one.examples) ** 0.8 for one in sets]
-        totals = {
-            origin: sum(n for n, s in zip(sizes, sets, strict=True) if s.origin == origin)
-            for origin in SHARES
-        }
+    def __init__(self, corpus: Corpus, productions: int, is_tuned: bool) -> None:
+        self._corpus, self._productions, self._is_tuned = corpus, productions, is_tuned
+        self.most_items = 1000 if is_tuned else 12
+        sizes = [len(one.examples) ** 0.8 for one in corpus.taught]
+        totals = Counter[str]()
+        for one, size in zip(corpus.taught, sizes, strict=True):
+            totals[one.origin] += size
         self._weights = [
-            SHARES[one.origin] * n / totals[one.origin] for n, one in zip(sizes, sets, strict=True)
+            SHARES[one.origin] * size / totals[one.origin]
+            for one, size in zip(corpus.taught, sizes, strict=True)
         ]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        rng, pool = random.Random(torch.initial_seed()), 50 if self._is_frozen else 3
+        rng, (sets, _, texts) = random.Random(torch.initial_seed()), self._corpus
+        pool, schemas, each = (3, 96, 4) if self._is_tuned else (50, 80, 1)
         while True:
-            drawn = rng.choices(self._sets, self._weights, k=pool * self._schemas)
+            drawn = rng.choices(sets, self._weights, k=pool * schemas)
             chosen = [
-                (one.schema, example._replace(question=_varied(one.schema, example, rng, self.most_items)))
+                _varied(one, example, texts, rng, self.most_items)
                 for one in sorted(drawn, key=lambda one: len(one.schema.tables))
-                for example in rng.choices(one.examples, k=self._each)
+                for example in rng.choices(one.examples, k=each)
             ]
-            size = self._schemas * self._each
-            if self._is_frozen:  # names cost nothing, so only padding matters
+            if not self._is_tuned:  # names cost nothing, so only padding matters
                 chosen.sort(key=_shape)
-            for first in rng.sample(range(0, len(chosen), size), pool):
-                yield collated(chosen[first : first + size], self._productions, self._is_frozen)
+            for first in rng.sample(range(0, len(chosen), schemas * each), pool):
+                batch = chosen[first : first + schemas * each]
+                yield collated(batch, self._productions, texts if self._is_tuned else None)

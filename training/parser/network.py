@@ -35,8 +35,10 @@ def _joined(value: Tensor) -> Tensor:
     return value.transpose(1, 2).flatten(2)
 
 
-def _rows(table: Tensor, places: Tensor) -> Tensor:
-    return table.gather(1, places.clamp(min=0).unsqueeze(-1).expand(-1, -1, table.shape[2]))
+def _chosen(productions: Tensor, others: Tensor, places: Tensor) -> Tensor:
+    own = (places - productions.shape[0]).unsqueeze(-1)
+    pointed = others.gather(1, own.clamp(min=0).expand(-1, -1, others.shape[2]))
+    return torch.where(own < 0, F.embedding(places.clamp(min=0) * (own[..., 0] < 0), productions), pointed)
 
 
 def _unit(vectors: Tensor) -> Tensor:
@@ -132,8 +134,9 @@ class _RelationalLayer(nn.Module):
 class Memory(NamedTuple):
     """What the decoder needs of a question."""
 
+    productions: Tensor
     choices: Tensor
-    pointer_keys: Tensor
+    """The others, which are the question's own."""
     absent: Tensor
     spans: Tensor
     """The tokens that each choice accounts for."""
@@ -166,7 +169,7 @@ class Reader(nn.Module):
         self.norm, self.choice_norm = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
         self.said, self.said_number = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
         self.sharpness = nn.Parameter(torch.tensor(10.0))
-        self.pointer, self.attended = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, 4 * WIDTH)
+        self.attended = nn.Linear(WIDTH, 4 * WIDTH)
 
     def forward(
         self,
@@ -208,8 +211,8 @@ class Reader(nn.Module):
         whole = (_unit(value_vectors) @ _unit(token_vectors.sum(1)).unsqueeze(-1)).to(closest.dtype)
         values = self.listed(value_vectors) + self.value(torch.cat([value_features, closest, whole], -1))
         numbers = self.number(number_features)
-        productions = self.productions.weight.unsqueeze(0).expand(tokens.shape[0], -1, -1)
-        pointed = _rows(torch.cat([productions, tokens, named, values, numbers], 1), previous[..., 1])
+        productions = self.productions.weight
+        pointed = _chosen(productions, torch.cat([tokens, named, values, numbers], 1), previous[..., 1])
         order = torch.arange(steps, device=previous.device).clamp(max=_MOST_PREVIOUS - 1)
         before = pointed + self.slots(previous[..., 0].clamp(min=0)) + self.steps(order)
 
@@ -224,8 +227,7 @@ class Reader(nn.Module):
         shares = (like_values * self.sharpness + 10 * value_spans + padding[:, 0, :, :length]).softmax(-1)
         values = self.choice_norm(values + self.said(shares @ tokens))
         numbers = self.choice_norm(numbers + self.said_number(_mean(number_spans, tokens)))
-        choices = torch.cat([productions, tokens, named, values, numbers], 1)
-        always = torch.ones_like(productions[..., 0], dtype=torch.bool)
+        always = torch.ones_like(is_token[:, :1]).expand(-1, len(productions))
         exists = torch.cat(
             [always, is_token, is_item, value_items >= 0, number_features.abs().sum(-1) > 0], 1
         )
@@ -234,7 +236,7 @@ class Reader(nn.Module):
             == torch.arange(length, device=previous.device)
         ).float()
         spans = [
-            torch.zeros_like(productions[..., :1]).expand(-1, -1, length),
+            torch.zeros_like(value_spans[:, :1]).expand(-1, len(productions), -1),
             own.unsqueeze(0).expand(tokens.shape[0], -1, -1),
             relations[:, length : length + items, :length, _RELATIONS + Relation.NAME_SAID].float(),
             value_spans,
@@ -242,8 +244,8 @@ class Reader(nn.Module):
         ]
         keys, attended = self.attended(nodes).chunk(2, -1)
         return Memory(
-            choices,
-            self.pointer(choices).transpose(1, 2) * WIDTH**-0.5,
+            productions * 1,
+            torch.cat([tokens, named, values, numbers], 1),
             (~exists).float().unsqueeze(1) * _HIDDEN,
             torch.cat(spans, 1),
             tokens * is_token.unsqueeze(-1),
@@ -277,6 +279,7 @@ class Decoder(nn.Module):
         super().__init__()
         self.slots, self.last = nn.Embedding(slots, WIDTH), nn.Linear(WIDTH, WIDTH)
         self.worth, self.unused = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, WIDTH)
+        self.pointer = nn.Linear(WIDTH, WIDTH, bias=False)
         self.layers = nn.ModuleList(_DecoderLayer() for _ in range(2))
         self.norm, self.drop, self.repeat = nn.LayerNorm(WIDTH), nn.Dropout(DROPOUT), nn.Linear(WIDTH, 1)
 
@@ -290,7 +293,9 @@ class Decoder(nn.Module):
         words = memory.token_states
         left = (1 - covered) * self.worth(words).sigmoid().transpose(1, 2)
         value = self.drop(
-            self.last(_rows(memory.choices, last)) + self.slots(slots) + self.unused(left @ words / 4)
+            self.last(_chosen(memory.productions, memory.choices, last))
+            + self.slots(slots)
+            + self.unused(left @ words / 4)
         )
         by_node, after = F.pad(covered, (0, memory.padding.shape[3] - covered.shape[2])), []
         for at, layer in enumerate(self.layers):
@@ -309,4 +314,6 @@ class Decoder(nn.Module):
             )
         value = self.norm(value)
         overlap = covered @ memory.spans.transpose(1, 2) / memory.spans.sum(-1).clamp(min=1).unsqueeze(1)
-        return value @ memory.pointer_keys + self.repeat(value) * overlap + memory.absent, torch.cat(after)
+        wanted = self.pointer(value) * WIDTH**-0.5
+        scores = torch.cat([wanted @ memory.productions.T, wanted @ memory.choices.transpose(1, 2)], -1)
+        return scores + self.repeat(value) * overlap + memory.absent, torch.cat(after)

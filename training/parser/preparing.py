@@ -5,7 +5,7 @@ import lzma
 import random
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, fields
 from pathlib import Path
 
@@ -17,11 +17,14 @@ from everask.answering.proposers.parser.scene import Scene, subwords
 from everask.answering.proposers.parser.tensors import Kind
 from everask.engines.sql.relations import relations_of
 from everask.models.runtime import Runtime
+from everask.query.data_model import Column
 from everask.query.from_sql import from_sql
 from everask.query.relational import Select
+from everask.sources.tables.headers import split_words
 from training.generator import generate
 from training.parser.corpus import Source
 from training.parser.targets import canonical
+from training.sheets.questions import header_synonyms
 
 _LONGEST_QUESTION, _MOST_ACTIONS = 96, 70
 _UNRELATED, _FRAGMENT = 0.08, 10
@@ -52,6 +55,15 @@ def _written(source: Source, catalogue: Catalogue, lost: Counter[str]) -> Iterat
                     [query for sql, query in queries.items() if sql != written.sql] or [None]
                 )
             yield written.kind, written.text, queries[written.sql], follows
+
+
+def synonyms(columns: Iterable[Column | None], runtime: Runtime) -> list[tuple[int, list[list[int]]]]:
+    """The tokens of other headers, for those items that have some."""
+    return [
+        (at, [subwords(runtime, " ".join(split_words(other)).lower() or other) for other in others])
+        for at, column in enumerate(columns)
+        if column and (others := header_synonyms().get(column.name.lower()))
+    ]
 
 
 def prepare(source: Source, work: Path, runtime: Runtime, target: Path, is_generated: bool) -> Counter[str]:
@@ -87,6 +99,7 @@ def prepare(source: Source, work: Path, runtime: Runtime, target: Path, is_gener
     stored = {
         "held_out": is_held_out(source),
         "schema": dict(zip((field.name for field in fields(schema)), astuple(schema), strict=True)),
+        "synonyms": synonyms((item.column for item in catalogue.items), runtime),
         "examples": examples,
     }
     target.write_bytes(lzma.compress(json.dumps(stored, separators=(",", ":")).encode(), preset=2))

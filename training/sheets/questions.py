@@ -1,6 +1,7 @@
 """The files of questions."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ class Question(NamedTuple):
     """None where the data cannot answer it."""
     follows: str | None
     """For a follow-up, the SQL of the question before."""
+
+
+@cache
+def header_synonyms() -> dict[str, list[str]]:
+    """By header, in lower case."""
+    lines = (line.split("\t") for line in (SETS / "headers.tsv").read_text(encoding="utf-8").splitlines())
+    return {header.lower(): others for header, *others in lines}
 
 
 def read_questions(path: Path) -> Iterator[Question]:
