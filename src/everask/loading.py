@@ -109,5 +109,4 @@ def _write_words(folder: Path, progress: Progress) -> None:
     write_vocabulary(folder, graph, english(), progress)
     write_categories(folder, graph, english())
     cross_encoder_files(progress)  # so that asking needs no network
-    if graph.model.tables:
-        encoder_files(progress)
+    encoder_files(progress)

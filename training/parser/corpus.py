@@ -42,6 +42,8 @@ class Source(NamedTuple):
         if self.group == "sheets":
             found = read_questions(self.folder / "questions.tsv")
             yield from (Written(q.kind, q.text, q.sql, q.follows) for q in found)
+        elif self.tables.is_file():  # an RDF graph's questions have SPARQL, so only generated ones serve
+            return
         elif self.group == "graphs":
             sql = "-"
             for path in sorted(self.folder.glob("questions*.tsv")):
@@ -64,6 +66,6 @@ def sources(data: Path) -> Iterator[Source]:
         ("graphs", WRITTEN),
         ("defog", data / "qa/defog"),
     ):
-        for tables in sorted(root.glob("*/tables")):
+        for tables in sorted([*root.glob("*/tables"), *root.glob("*/graph.ttl")]):
             if tables.parent.name not in _REPORTED_ON:
                 yield Source(group, tables.parent, tables)

@@ -35,6 +35,7 @@ from everask.language.detection import language_of
 from everask.language.language import Language, english
 from everask.query import algebra as q
 from everask.query.checks import parts
+from everask.query.clauses import is_path
 from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
@@ -119,7 +120,10 @@ class Answerer:
 
     def parses(self, analysis: Analysis) -> list[Select]:
         """What the question may mean, likeliest first. A typed answer is explained by one of these."""
-        return [parse.query for parse in self.parsed(analysis).parses] if self.graph.model.tables else []
+        if not (self.graph.model.tables or self._parser.reads_graph):
+            return []
+        queries = (parse.query for parse in self.parsed(analysis).parses)
+        return [query for query in queries if self.graph.model.tables or not is_path(query)]
 
     def parsed(self, analysis: Analysis, previous: Select | None = None) -> Parsed:
         """With the queries that similar questions lend."""
@@ -154,7 +158,7 @@ class Answerer:
         texts = followups.rewritings(analysis, self.analyse(earlier), given)
         pronoun = followups.dangling(analysis)
         is_about_many = pronoun in analysis.question.cues["plural_pronoun"]
-        if not (isinstance(query, Select) and self.graph.model.tables):
+        if not isinstance(query, Select):
             return self._rewritten(question, texts)
         # A rewriting puts one thing in the place of another well, but loses what "them" stood for.
         rewritten = self._rewritten(question, texts) if texts and not is_about_many else None
@@ -189,9 +193,20 @@ class Answerer:
         return self._guarded(question, partial(self._answer, question))
 
     def _answer(self, question: str) -> Reply:
-        if not self.graph.model.tables:
-            found = searched(self, *self.graph.gathered(partial(self.search, question, rough=True)))
-            return self._reply(question, found.ranked, found.leading)
+        return (self._over_tables if self.graph.model.tables else self._over_graph)(question)
+
+    def _over_graph(self, question: str) -> Reply:
+        """The search follows paths better than the parser, which is left the questions that need more."""
+        analysis, retrieval, readings = self.graph.gathered(partial(self.search, question, rough=True))
+        found = searched(self, analysis, retrieval, readings)
+        ranked = found.ranked
+        if ranked.reason and not found.is_taught and self._parser.reads_graph:
+            parsed = self.parsed(analysis)
+            if parsed.parses and not is_path(parsed.parses[0].query):
+                ranked = self.choice(analysis, parsed).without(found.settled).ranked(ranked)
+        return self._reply(question, ranked, found.leading)
+
+    def _over_tables(self, question: str) -> Reply:
         analysis = self.analyse(question)
         choice = self.choice(analysis)
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 
-from everask.query.checks import conjuncts, has_aggregate
+from everask.query.checks import conjuncts, has_aggregate, parts
 from everask.query.data_model import DataModel
-from everask.query.relational import Call, Constant, Expression, Field, Row, Select
+from everask.query.functions import FUNCTIONS
+from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
+
+_PLAIN_FIGURES = ("count", "count_distinct", "sum", "mean", "minimum", "maximum")
 
 
 def all_of(conditions: Iterable[Expression | None]) -> Expression | None:
@@ -19,6 +22,21 @@ def outputs(select: Select) -> list[Expression]:
 
 def is_listing(select: Select) -> bool:
     return not select.keys and not has_aggregate(*outputs(select))
+
+
+def is_path(select: Select) -> bool:
+    """Whether it gives one set of things or one plain figure of them, as following a graph's properties does."""
+
+    def is_plain(part: Expression) -> bool:
+        if isinstance(part, Aggregate):
+            return part.function in _PLAIN_FIGURES and not (part.where or part.per)
+        return not isinstance(part, Call) or FUNCTIONS[part.function].gives == "boolean"
+
+    return (
+        len({*select.keys, *select.measures}) == 1
+        and not select.limit_per
+        and all(map(is_plain, parts(select)))
+    )
 
 
 def is_pinned(row: Row, select: Select, model: DataModel) -> bool:

@@ -30,6 +30,8 @@ from everask.query.checks import rows_in
 from everask.query.relational import Expression, Field, Select
 from everask.query.to_sql import to_sql
 
+_MOST_PROPERTIES = 600
+
 
 class Parse(NamedTuple):
     query: Select
@@ -50,6 +52,12 @@ class Parser:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._relations = graph, relations_of(graph)
         self._schema = lru_cache(16)(self._read_schema)
+
+    @cached_property
+    def reads_graph(self) -> bool:
+        """A graph with thousands of properties would take minutes to profile, and is asked for paths."""
+        tables = self._relations.model.tables
+        return 0 < sum(len(table.columns) for table in tables if table.is_of_rdf) <= _MOST_PROPERTIES
 
     @cached_property
     def _profiles(self) -> dict[Field, Profile]:
