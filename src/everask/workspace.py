@@ -201,6 +201,13 @@ class Workspace:
         """State what a term means, in plain words or as a SQL formula or condition, or give something a nickname."""
         return self.teacher.define(term, meaning, user)
 
+    def clarify(self, reply: str | None, choice: int, user: str | None = None) -> Receipt:
+        """Answer a reply's clarification with the `candidate` of one of its choices, which defines the term.
+
+        The receipt's `second_round` is the reply that the question gets now.
+        """
+        return self.teacher.feedback(self.teacher.definition_from(reply, choice, user))
+
     def feedback(
         self,
         reply: str | None,

@@ -19,6 +19,7 @@ from everask.answering.proposers.retrieval import Options, Retrieval
 from everask.answering.ranking.abstention.parses import SURE as SURE_PARSE
 from everask.answering.ranking.abstention.tables import TableDoubts
 from everask.answering.ranking.choice import Choice, Ranked
+from everask.answering.ranking.clarification import assumed_spans, clarified
 from everask.answering.ranking.options import parsed_options
 from everask.answering.replies.graph_candidate import GraphCandidate
 from everask.answering.replies.marks import Span, span_marks
@@ -138,7 +139,7 @@ class Answerer:
         parsed, language = parsed or self.parsed(analysis), analysis.question.language
 
         def offer(parse: Parse) -> Candidate:
-            spans = parse.account.spans
+            spans = [*parse.account.spans, *assumed_spans(parse, parsed)]
             return self.candidate(parse.query, language, 0, parse.source, question=analysis.text, spans=spans)
 
         least = WORTH_A_REQUEST if self.graph.is_searched_roughly else 0
@@ -208,7 +209,7 @@ class Answerer:
 
     def _over_tables(self, question: str) -> Reply:
         analysis = self.analyse(question)
-        choice = self.choice(analysis)
+        choice = self.choice(analysis, parsed := self.parsed(analysis))
         alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
         if (
             not (alone.reason or self.memory.digests or self._has_rdf or choice.needs_search)
@@ -219,7 +220,8 @@ class Answerer:
         ranked = choice.without(found.settled).ranked(found.ranked)
         if found.is_taught:
             ranked = Ranked(ranked.candidates, found.ranked.reason)
-        return self._reply(question, ranked, found.leading)
+        reply = self._reply(question, ranked, found.leading)
+        return reply if found.leading else clarified(reply, parsed)
 
     def search(self, question: str, rough: bool = False) -> tuple[Analysis, Retrieval, list[GraphParse]]:
         return self._search(self.analyse(question), rough)

@@ -124,7 +124,10 @@ def searched(
         reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]
     else:
         reason = (doubts := Doubts(analysis, verdicts, namer, wording)).reason()
-        is_firm = bool(reason and doubts.substitution())
+        # The search cannot read a formula, so its doubt about a defined word does not hold for the parser.
+        defined = (at for span, _ in answerer.memory.formulas(analysis.question) for at in span)
+        said = (analysis.question.quote(range(at, at + 1)) for at in defined)
+        is_firm = bool(reason and doubts.substitution() and not any(word in reason for word in said))
     room = room_after(found)
     found += [
         offer(v.reading.proposal.query, v.reading.proposal.result, room * v.confidence, v.source)

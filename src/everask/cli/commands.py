@@ -112,7 +112,7 @@ def ask(
     """Answer a question, a file of them, or one after another at a prompt.
 
     At the prompt, :sql, :sparql and :facts look behind the last answer; :1 to :5, :none and :answer A | B give
-    feedback on it; and :quit leaves.
+    feedback on it; :means 2 answers its question about a word; and :quit leaves.
     """
     if question and file:
         raise EveraskError("Both a question and --file were given. Give one of them.")
@@ -131,7 +131,8 @@ def ask(
             if not reply.confident and not as_json and (related := workspace.related(reply.question)):
                 say("Related questions that were answered:\n" + "\n".join(f"  {text}" for text in related))
             if reply.wants_feedback and not as_json and sys.stdout.isatty():
-                say("To teach it: everask feedback NUMBER, --none, or --answer TEXT", dim=True)
+                ways = "--means NUMBER" if reply.clarification else "NUMBER, --none, or --answer TEXT"
+                say(f"To teach it: everask feedback {ways}", dim=True)
         elif file:
             for example in read_examples(file):
                 answer(workspace, example.question, detail, echo=True)

@@ -12,9 +12,11 @@ from everask.workspace import Workspace
 
 _HELP = (
     "Ask a question. :sql, :sparql and :facts look behind the last answer; :quit leaves.\n"
-    "To teach it: :1 to :5 picks the right reading, :none rejects them all, :answer A | B gives the answer."
+    "To teach it: :1 to :5 picks the right reading, :none rejects them all, :answer A | B gives the answer.\n"
+    "If it asks what a word means, :means 2 picks the second meaning, for this question and later ones."
 )
 _INVITATION = "Which is right? Type :1 to :{n}, :none, or :answer followed by the answer."
+_CLARIFYING = "Type :means and its number, and it is remembered. If it is none of these, just ask on."
 
 
 def converse(workspace: Workspace, detail: Detail) -> None:
@@ -40,16 +42,20 @@ def converse(workspace: Workspace, detail: Detail) -> None:
         elif line:
             last = answer(workspace, line, detail, echo=not at_terminal, after=last)
         if at_terminal and last and last is not before and last.wants_feedback and last.candidates:
-            say(_INVITATION.format(n=len(last.candidates)), dim=True)
+            say(_CLARIFYING if last.clarification else _INVITATION.format(n=len(last.candidates)), dim=True)
 
 
 def _obey(workspace: Workspace, line: str, last: Reply | None, detail: Detail) -> Reply | None:
     """Returns the second round, if the command brings one."""
     command, _, rest = line.partition(" ")
     command = command.lower()
-    if command not in ("sql", "sparql", "facts", "none", "answer", *"12345") or (command == "answer") != bool(
-        rest.strip()
-    ):
+    if command == "means" and rest.strip() in [*"12345"]:
+        if last and last.clarification:
+            return show_receipt(workspace.clarify(last.id, int(rest) - 1), detail)
+        say("The last reply did not ask what a word means.")
+    elif command not in ("sql", "sparql", "facts", "none", "answer", *"12345") or (
+        command == "answer"
+    ) != bool(rest.strip()):
         say(_HELP)
     elif not last or not (last.candidates or command == "answer"):
         say("There is no answer to do that with yet.")

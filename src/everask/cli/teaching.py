@@ -19,6 +19,9 @@ def feedback(
     answer: Annotated[
         list[str] | None, typer.Option("--answer", help="The right answer; repeat for several.")
     ] = None,
+    means: Annotated[
+        int | None, typer.Option("--means", help="If it asked what a word means, the right meaning's number.")
+    ] = None,
     reply: Annotated[
         str | None, typer.Option("--reply", help="The reply's id; your last by default.")
     ] = None,
@@ -27,14 +30,20 @@ def feedback(
     as_json: AsJson = False,
 ) -> None:
     """Say which answer to your last question is right."""
-    if (number is not None) + none + bool(answer) != 1:
-        raise EveraskError("Give one of these: the right reading's number, --none, or --answer TEXT.")
+    if (number is not None) + none + bool(answer) + (means is not None) != 1:
+        raise EveraskError(
+            "Give one of these: the right reading's number, --none, --answer TEXT or --means NUMBER."
+        )
     choice, answers = (
         None if number is None else number - 1,
         split_answers("|".join(answer)) if answer else None,
     )
     with opened(folder) as workspace:
-        show_receipt(workspace.feedback(reply, choice, answers, user), Detail(as_json=as_json))
+        if means is None:
+            receipt = workspace.feedback(reply, choice, answers, user)
+        else:
+            receipt = workspace.clarify(reply, means - 1, user)
+        show_receipt(receipt, Detail(as_json=as_json))
 
 
 @app.command()

@@ -36,6 +36,10 @@ def show_reply(reply: Reply, detail: Detail) -> None:
         say(f"Not sure. {reply.reason}", colour="yellow")
     if not reply.candidates:
         return
+    if asked := reply.clarification:
+        say(asked.question, bold=True)
+        for choice in asked.choices:
+            say(f"  {choice.candidate + 1}. {choice.label}")
     best = reply.candidates[0]
     if reply.confident or detail.everything:
         show_answers(best, detail)
@@ -156,7 +160,9 @@ def show_receipt(receipt: Receipt, detail: Detail) -> Reply | None:
         return again
     lesson = outcome.lesson
     if again:
-        say(f"Lesson {lesson.id}: those answers are wrong.")
+        is_term = lesson.kind == "defined"
+        taught = f'"{lesson.question}" means {outcome.reading}' if is_term else "those answers are wrong"
+        say(f"Lesson {lesson.id}: {taught}.", colour="green" if is_term else None)
         show_reply(again, detail)
     elif outcome.reading:
         say(f'Lesson {lesson.id}: "{lesson.question}" asks for {outcome.reading}.', colour="green")

@@ -1,10 +1,12 @@
 """Reading the meaning that a user gives a term: a name, plain words, a formula or a named condition."""
 
 import re
+from collections.abc import Sequence
 
 from everask.answering.answerer import Answerer
 from everask.answering.memory.answers import Answers
 from everask.answering.memory.formulas import as_select, formula_of
+from everask.answering.ranking.clarification import doubt_among, label_of
 from everask.answering.ranking.verdicts import judge
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
@@ -12,7 +14,7 @@ from everask.query import algebra as q
 from everask.query.checks import check, type_of
 from everask.query.codec import AnyQuery
 from everask.query.from_sql import expression_from_sql
-from everask.query.relational import Row, Select
+from everask.query.relational import Call, Row, Select
 
 _LIKE_SQL = re.compile(r"""\w\(|[=<>*+|`"]|(?<!\w)'| [-/] |\bin \(|\bis (not )?null\b""", re.IGNORECASE)
 
@@ -35,6 +37,22 @@ def meanings(text: str, answerer: Answerer) -> list[AnyQuery]:
             searched = _as_searched(text, meaning, answerer) if isinstance(meaning, Select) else None
             return [searched, meaning] if searched else [meaning]
     raise errors[0]
+
+
+def chosen_meaning(
+    question: str, queries: Sequence[AnyQuery], choice: int, answerer: Answerer
+) -> tuple[str, str, list[AnyQuery]]:
+    """The term that a reply asked about, and what one of its queries takes it for: in words, and as `meanings`."""
+    has_tables = bool(answerer.graph.model.tables)
+    parsed = answerer.parsed(answerer.analyse(question)) if has_tables else None
+    if not parsed or not (doubt := doubt_among(queries, parsed.scene, parsed.terms)):
+        raise EveraskError(f'No one word of "{question}" is in doubt now. Ask it again, or pick a reading.')
+    if (formula := doubt.meanings.get(choice)) is None:
+        raise EveraskError(f'That reading is not among the choices for "{doubt.term}". Pick one that is.')
+    label = label_of(formula, parsed.scene)
+    select = as_select(formula, isinstance(formula, Call) and formula.function == "=")
+    searched = _as_searched(label, select, answerer)
+    return doubt.term, label, [searched, select] if searched else [select]
 
 
 def _name(text: str, answerer: Answerer) -> q.Selection | None:

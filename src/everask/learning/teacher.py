@@ -23,7 +23,7 @@ from everask.examples import Example
 from everask.journal import Asked, Journal, Lesson
 from everask.language.detection import language_of
 from everask.learning.activity import Activity, activity
-from everask.learning.definitions import meanings
+from everask.learning.definitions import chosen_meaning, meanings
 from everask.learning.history import Historian, History, Outcome
 from everask.learning.learner import Learner, in_force
 from everask.learning.open_questions import OpenQuestions
@@ -57,12 +57,13 @@ class Receipt:
 
     @cached_property
     def second_round(self) -> Reply | None:
-        """After "none is right": other candidates, from more similar questions and a wider search."""
-        return (
-            self._teacher.ask(self.lesson.question, self.lesson.user, repeated=True)
-            if self.lesson.kind == "rejected"
-            else None
-        )
+        """The reply that the question gets now, after a clarification or "none is right"; else None.
+
+        After "none is right" it has other candidates, from more similar questions and a wider search.
+        """
+        if self.lesson.kind not in ("rejected", "defined"):
+            return None
+        return self._teacher.ask_again(self.lesson)
 
 
 class Teacher:
@@ -100,6 +101,12 @@ class Teacher:
             )
         return reply
 
+    def ask_again(self, lesson: Lesson) -> Reply:
+        """The question of the reply that the lesson came from; a definition is kept under its term."""
+        is_term = lesson.kind == "defined"
+        question = self._journal.questions.find(lesson.reply).text if is_term else lesson.question
+        return self.ask(question, lesson.user, repeated=True)
+
     def _stored(self, query: AnyQuery, *texts: str, result: AnyResult = None) -> str:
         return self._anchoring.stored(query, [*texts, *self._answerer.memory.terms.dated_texts()], result)
 
@@ -131,6 +138,16 @@ class Teacher:
             stored = [self._stored(query, meaning) for query in meanings(meaning, self._answerer)]
         lesson = Lesson("defined", term, [meaning], queries=stored, user=named(user))
         return self.outcomes(self._journal.lessons.add([lesson]))[0]
+
+    def definition_from(self, reply: str | None, choice: int, user: str | None) -> Lesson:
+        """The answer to a reply's clarification: its term means what this candidate takes it for."""
+        asked = self._journal.questions.find(reply, user := named(user))
+        queries = [self.query_of(asked, at) for at in range(len(asked.queries))]
+        with self.learner.lock:
+            self.learner.catch_up()
+            term, label, meant = chosen_meaning(asked.text, queries, choice, self._answerer)
+            stored = [self._stored(query, label) for query in meant]
+        return Lesson("defined", term, [label], queries=stored, user=user, reply=asked.id)
 
     def feedback(self, lesson: Lesson) -> Receipt:
         return Receipt(self._journal.lessons.add([lesson])[0], self)

@@ -15,7 +15,7 @@ from everask.answering.replies.display import (
     unit_of,
 )
 from everask.answering.replies.marks import MarkKind
-from everask.answering.replies.reply import Candidate, Reply
+from everask.answering.replies.reply import Candidate, Clarification, Reply
 from everask.answering.replies.select_candidate import SelectCandidate
 from everask.answering.replies.select_conditions import SelectConditions, conditions_of
 from everask.journal.lessons import Kind
@@ -114,6 +114,8 @@ class ReplyView(Model):
     reason: str | None
     """Why it is unsure."""
     wants_feedback: bool
+    clarification: Clarification | None
+    """Where one word is the doubt. Answer it with `clarifies` in `/api/feedback`."""
     candidates: list[CandidateView] = Field(description="Best first.")
 
 
@@ -208,6 +210,7 @@ def reply_view(reply: Reply, workspace: Workspace) -> ReplyView:
         confident=reply.confident,
         reason=reply.reason,
         wants_feedback=reply.wants_feedback,
+        clarification=reply.clarification,
         candidates=[candidate_view(c, workspace, language, not at) for at, c in enumerate(reply.candidates)],
     )
 

@@ -43,6 +43,8 @@ class Feedback(Model):
     answers: Answers | None = None
     """The right answers; an empty list means "none"."""
     none_is_right: bool = False
+    clarifies: bool = False
+    """With `choice`: the term of the reply's clarification means what that candidate takes it for."""
     show: bool = False
     """Also give the reply that the question gets now."""
 
@@ -50,6 +52,8 @@ class Feedback(Model):
     def _says_one_thing(self) -> Self:
         if (self.choice is not None) + (self.answers is not None) + self.none_is_right != 1:
             raise ValueError("give one of choice, answers and none_is_right")
+        if self.clarifies and (self.choice is None or self.edit):
+            raise ValueError("give clarifies with a choice, and no edit")
         return self
 
 
@@ -115,12 +119,15 @@ async def feedback(caller: Asker, workers: Working, given: Feedback) -> Acknowle
 
 def _acknowledge(workspace: Workspace, given: Feedback, caller: Holder) -> Acknowledgement:
     teacher, edit = workspace.teacher, given.edit and Edit(given.edit.condition, given.edit.to)
-    lesson = teacher.lesson_from(given.reply, given.choice, given.answers, caller.name, edit or None)
+    if given.clarifies and given.choice is not None:
+        lesson = teacher.definition_from(given.reply, given.choice, caller.name)
+    else:
+        lesson = teacher.lesson_from(given.reply, given.choice, given.answers, caller.name, edit or None)
     if not caller.role.allows(Role.TEACH):
         number = workspace.journal.suggestions.add(lesson)
         return Acknowledgement(suggestion=_suggestion(workspace, number, lesson))
     outcome = teacher.feedback(lesson).outcome
-    again = teacher.ask(lesson.question, caller.name, repeated=True) if given.show else None
+    again = teacher.ask_again(lesson) if given.show else None
     return Acknowledgement(lesson=lesson_view(outcome), reply=reply_view(again, workspace) if again else None)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from everask.answering.analysis import Analysis
+from everask.answering.linking.matching import Meaning
 from everask.answering.linking.mentions import Mention, Spelling
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
@@ -22,12 +23,13 @@ from everask.answering.memory.terms import Terms
 from everask.answering.ranking.ranker import Floats
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.names import Role
+from everask.engines.sql.relations import relations_of
 from everask.language.language import chinese, english
 from everask.language.question import Question
 from everask.language.tokens import fold
 from everask.models.encoder import Vectors
 from everask.query import algebra as q
-from everask.query.relational import Expression
+from everask.query.relational import Aggregate, Expression, Field
 
 
 def question_key(text: str) -> str:
@@ -48,13 +50,22 @@ class Memory:
         self.lexicon, self.templates, self.bank = Lexicon(), TemplateBank(), Bank(FormIndex(keywords, vector))
         self.select_bank = SelectBank(FormIndex(keywords, vector), anchoring)
         self.terms, self._anchoring = Terms(anchoring), anchoring
-        self.meanings, self.conditions = self.lexicon.meanings, self.terms.conditions
+        self.conditions = self.terms.conditions
         self.chancy: set[str] = set()
         """The patterns of lessons that may have fitted by chance."""
         self.digests: dict[int, Digest] = {}
         self.by_question: defaultdict[str, list[Digest]] = defaultdict(list)
         for digest in digests:
             self.add(digest)
+
+    def meanings(self, question: Question, graph: Graph) -> Iterator[Meaning]:
+        """The lexicon's, and the terms that were defined as a column or its total."""
+        yield from self.lexicon.meanings(question, graph)
+        for span, formula in self.formulas(question):
+            match formula:
+                case Field(table, column) | Aggregate("sum", (Field(table, column),), None, ()):
+                    iri = relations_of(graph).model.table(table).column(column).iri
+                    yield Meaning(span, graph.traits_of(iri or ""), 1, False)
 
     def nicknames(self, question: Question, graph: Graph) -> Iterator[Mention]:
         for span, _, name in self.terms.defined(question):

@@ -8,9 +8,12 @@ from everask.answering.memory.anchoring import Anchoring, Lost
 from everask.answering.proposers.graph_search.states import Defined
 from everask.engines.graph.graph import Graph
 from everask.language.question import Question
+from everask.language.tokens import squeezed, words
 from everask.query import algebra as q
 from everask.query import codec
 from everask.query.codec import AnyQuery
+
+_NAME_REACH = 3
 
 
 class Definition(NamedTuple):
@@ -70,11 +73,21 @@ class Terms:
 
     def _used(self, question: Question) -> Iterator[tuple[range, Definition]]:
         for phrase, definition in self.definitions.items():
-            words = phrase.split()
+            lemmas = phrase.split()
             starts = (
-                at for at in range(len(question.lemmas)) if question.lemmas[at : at + len(words)] == words
+                at for at in range(len(question.lemmas)) if question.lemmas[at : at + len(lemmas)] == lemmas
             )
-            yield from ((range(at, at + len(words)), definition) for at in starts)
+            spans = (range(at, at + len(lemmas)) for at in starts)
+            yield from ((span, definition) for span in spans if not self._is_in_name(span, question))
+
+    def _is_in_name(self, span: range, question: Question) -> bool:
+        """Whether the words are part of a column's longer name: "amount" is no term in "net amount"."""
+        columns = (column for table in self._anchoring.graph.model.tables for column in table.columns)
+        names = {squeezed(words(name)) for c in columns for name in (c.label, c.name, *c.aliases)}
+        starts = range(max(span.start - _NAME_REACH, 0), span.start + 1)
+        stops = range(span.stop, min(span.stop + _NAME_REACH, len(question.words)) + 1)
+        wider = (range(start, stop) for start in starts for stop in stops)
+        return any(squeezed(words(question.quote(one))) in names for one in wider if one != span)
 
     def meaning(self, definition: Definition) -> AnyQuery:
         if not definition.query:

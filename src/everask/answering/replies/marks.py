@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from everask.answering.analysis import Analysis, GraphParse
 from everask.answering.replies.naming import GraphNamer
 from everask.engines.graph.names import Role
-from everask.query.relational import Constant, Expression, Field, Period, Relative, Row
+from everask.query.relational import Call, Constant, Expression, Field, Period, Relative, Row
 from everask.query.wording_select import SelectWording
 
 MarkKind = Literal["name", "property", "class", "operation", "ignored"]
@@ -39,6 +39,8 @@ def _of_span(text: str, meaning: Expression | None, wording: SelectWording) -> M
             return Mark(text, "name", wording.phrase(meaning))
         case Field() | Row():
             return Mark(text, "class" if isinstance(meaning, Row) else "property", wording.phrase(meaning))
+        case Call("=", (Field(), Constant())):
+            return Mark(text, "name", wording.condition(meaning))
     return Mark(text, "operation", wording.phrase(meaning))
 
 

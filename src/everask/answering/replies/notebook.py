@@ -59,6 +59,9 @@ def as_html(reply: "Reply") -> str:
     parts = [f"<p><i>{_text(reply.question)}</i></p>"]
     if reply.reason:
         parts.append(f"<p><b>Not sure.</b> {_text(reply.reason)}</p>")
+    if asked := reply.clarification:
+        choices = ((str(choice.candidate), choice.label) for choice in asked.choices)
+        parts += [f"<p><b>{_text(asked.question)}</b></p>", _table(("candidate", "meaning"), choices)]
     for best in reply.candidates[:1]:
         if reply.confident:
             parts += [_answer(best), f"<p>Read as: {_text(best.reading)} ({best.confidence:.0%})</p>"]

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -160,6 +160,22 @@ class Candidate(ABC):
 
 
 @dataclass(frozen=True)
+class Sense:
+    label: str
+    candidate: int
+    """The index of the reply's candidate that takes the term so."""
+
+
+@dataclass(frozen=True)
+class Clarification:
+    """A question back, about the one word or phrase on which the likeliest readings differ."""
+
+    term: str
+    question: str
+    choices: list[Sense]
+
+
+@dataclass(frozen=True)
 class Reply:
     id: str
     question: str
@@ -169,6 +185,7 @@ class Reply:
     """Why the reply is unsure, in the user's words."""
     wants_feedback: bool
     """Whether it is unsure, or a click would teach something."""
+    clarification: Clarification | None = None
 
     @property
     def confident(self) -> bool:
@@ -181,5 +198,6 @@ class Reply:
         head = {"id": self.id, "question": self.question, "confident": self.confident, "reason": self.reason}
         return head | {
             "wants_feedback": self.wants_feedback,
+            "clarification": self.clarification and asdict(self.clarification),
             "candidates": [candidate.as_json() for candidate in self.candidates],
         }

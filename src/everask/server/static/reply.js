@@ -18,7 +18,7 @@ export function announce(lesson, after) {
   if (lesson.kind === "rejected") notify(t("rejected"), { undo });
   else if (!lesson.reading) notify(t("unexplained", lesson.problem), { undo, tone: "doubtful" });
   else {
-    const lines = [t(lesson.kind === "topic" ? "sorted" : "learned", lesson.question, lesson.reading), !lesson.exact && t("inexact"), lesson.phrases.join(" · ")];
+    const lines = [t({ topic: "sorted", defined: "defined" }[lesson.kind] ?? "learned", lesson.question, lesson.reading), !lesson.exact && t("inexact"), lesson.phrases.join(" · ")];
     notify(lines, { undo, tone: lesson.exact ? "good" : "doubtful" });
   }
 }
@@ -90,6 +90,21 @@ function corrections(reply, give) {
   ];
 }
 
+/** A choice defines the word. Where that waits for a teacher, its answer is shown here meanwhile. */
+function clarification({ id, clarification: { question, choices } }, give) {
+  const chosen = h("div");
+  const choose = async (candidate) => {
+    await give({ choice: candidate, clarifies: true });
+    if (!chosen.isConnected) return;
+    const shown = await call("GET", `replies/${id}/${candidate}`);
+    fill(chosen, answer(shown), quiet(shown.reading));
+  };
+  const buttons = choices.map(({ label, candidate }) => button(label, () => choose(candidate), { class: "confirm" }));
+  const none = button(t("noneOfThese"), () => holder.remove(), { class: "plain" });
+  const holder = h("div", { class: "clarification", role: "group", "aria-label": question }, h("h3", null, question), h("div", { class: "row wrap" }, buttons, none), chosen);
+  return holder;
+}
+
 function facts({ evidence, rows }) {
   const lines = evidence.map((fact) => [fact.subject.label, fact.predicate.label, fact.object.label]);
   const answers = new Set(rows.flat().map((cell) => cell?.value));
@@ -153,6 +168,7 @@ export function replyCard(first, { onReply }) {
     fill(
       card,
       h("div", { class: "top" }, h("h2", null, reply.question), verdict(reply, best)),
+      reply.clarification && clarification(reply, give),
       best && h("div", { class: "answer" }, !reply.confident && h("h3", null, t("guess")), answer(best), best.quotes.slice(0, 3).map(quotation)),
       actions,
       !reply.confident && related(reply.question),

@@ -66,6 +66,7 @@ const WORDS = {
   severalAnswers: ["The right answer or answers", "正确答案，可以有多个"],
   giveAnswer: ["Teach this", "提交答案"],
   noneRight: ["None of these is right", "都不对"],
+  noneOfThese: ["None of these", "都不是"],
   facts: ["Supporting facts", "依据的事实"],
   someFacts: ["Some of the supporting facts", "依据的部分事实"],
   factList: ["The fact as text|{0} facts as a list", "以列表显示这 {0} 条事实"],
@@ -73,6 +74,7 @@ const WORDS = {
   value: ["Value", "值"],
 
   learned: ["Learned: “{0}” asks for {1}.", "已学会：“{0}”问的是{1}。"],
+  defined: ["Learned: “{0}” means {1}.", "已学会：“{0}”指{1}。"],
   rejected: ["Noted: those answers are wrong, and won’t be given again.", "已记下：这些答案不对，不会再给出。"],
   unexplained: ["Kept, but it teaches nothing yet: {0}.", "已保存，但暂时学不到东西：{0}。"],
   inexact: ["That is the closest query, and it does not give exactly your answer.", "这是最接近的查询，结果与你的答案不完全相同。"],

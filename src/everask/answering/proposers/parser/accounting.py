@@ -68,7 +68,8 @@ class Account:
         self.is_constant = np.array([self._covers(word.start, word.end) for word in words], bool)
         for at in np.flatnonzero((self.naming >= NAMED) & ~self.is_constant).tolist():
             item = catalogue.items[related[int(scene.named[related, at].argmax())]]
-            self.spans.append(Span(words[at].start, words[at].end, item.expression))
+            if not (item.column and item.column.name.startswith("·")):  # a term is marked with its formula
+                self.spans.append(Span(words[at].start, words[at].end, item.expression))
 
     def _uses(self, number: Number) -> bool:
         meant = [number.year, *(number.against(self._scene.catalogue.items[at]) for at in self.items)]

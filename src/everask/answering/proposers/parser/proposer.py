@@ -46,6 +46,8 @@ class Parsed(NamedTuple):
     """Likeliest first."""
     unanswerable: float
     """The probability that the data cannot answer."""
+    terms: Sequence[tuple[range, Expression]] = ()
+    """The words that stand for a formula, as defined or implied."""
 
 
 class Parser:
@@ -109,7 +111,9 @@ class Parser:
     ) -> Parsed:
         """`terms` are the defined ones among the question's words."""
         network, model, question = shared_network(), self._relations.model, analysis.question
-        said_terms = terms or formulas.implied_terms(question, model)
+        defined_words = {at for span, _ in terms for at in span}
+        implied = formulas.implied_terms(question, model)
+        said_terms = [*terms, *(term for term in implied if defined_words.isdisjoint(term[0]))]
         spans = {
             formulas.as_field(question.quote(span).lower(), f): (span, f)
             for span, f in said_terms
@@ -138,4 +142,5 @@ class Parser:
                 to_sql(query, model)  # which refuses what is unsound, or has no join
                 same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
                 parses[query] = same._replace(probability=same.probability + probability)
-        return Parsed(scene, sorted(parses.values(), key=lambda parse: -parse.probability), unanswerable)
+        likeliest = sorted(parses.values(), key=lambda parse: -parse.probability)
+        return Parsed(scene, likeliest, unanswerable, said_terms)
