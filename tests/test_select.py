@@ -193,6 +193,7 @@ FUNCTION_CASES = {
     "month_of_year": ((MOMENT,), 3), "day_of_month": ((MOMENT,), 31), "weekday": ((MOMENT,), "Tuesday"),
     "hour": (("9:45",), 9), "time_of_day": ((MOMENT,), "23:10:00"), "add_days": ((Relative("day"), -10), "2021-01-31"),
     "minutes_between": (("9:45", "10:05"), 20), "hours_between": (("9:00", "11:00"), 2),
+    "minutes_elapsed": (("9:45", "10:05:30"), 20.5), "hours_elapsed": (("10:45", "11:15"), 0.5),
     "days_between": ((MOMENT, "2020-04-02"), 2), "months_between": ((MOMENT, LATER), 24), "years_between": ((MOMENT, LATER), 1),
     "=": ((1, "1"), True), "<>": ((1, 2), True), "<": ((1, 1), False), "<=": ((1, 1), True), ">": (("b", "a"), True),
     ">=": ((1, 2), False), "between": ((2, 1, 2), True), "in": ((2, 1, "2"), True), "contains": (("Abc", "B"), True),

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from everask.engines.sql.database import Database, relation_of
+from everask.engines.sql.database import Database
 from everask.query.data_model import ROW, Column, DataModel, Table
 from everask.query.joins import join_tree
 from everask.query.relational import Field, Link, Row
@@ -103,9 +103,9 @@ class Subject:
 def _sample(table: Table, database: Any) -> list[dict[str, Any]]:
     names = [c.name for c in table.columns if not c.is_list and c.type not in ("time", "duration")]
     is_snapshot = isinstance(database, Database)
-    source = relation_of(table) if is_snapshot else quoted(table.name)
-    sql = f"SELECT {', '.join([*map(quoted, names), '1'])} FROM {source} ORDER BY hash({quoted(ROW)}) LIMIT {_SAMPLE}"
-    rows = database.rows(sql) if is_snapshot else database.execute(sql).fetchall()
+    shown = ", ".join([*map(quoted, names), "1"])
+    sql = f"SELECT {shown} FROM {quoted(table.name)} ORDER BY hash({quoted(ROW)}) LIMIT {_SAMPLE}"
+    rows = database.first_rows(sql, _SAMPLE) if is_snapshot else database.execute(sql).fetchall()
     return [
         {n: float(v) if isinstance(v, Decimal) else v for n, v in zip(names, row, strict=False)}
         for row in rows

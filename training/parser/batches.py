@@ -22,7 +22,7 @@ from everask.answering.proposers.parser.tensors import (
 )
 
 Texts = Sequence[Sequence[int]]
-_ROW, _UNKNOWN = 128, 3
+_ROW, _UNKNOWN, _FEW = 128, 3, 4
 SHARES = {"sheets": 0.68, "generated": 0.14, "spider": 0.11, "graphs": 0.07}
 """Of the batches, by where their questions come from."""
 
@@ -63,7 +63,7 @@ def read_prepared(paths: Sequence[Path]) -> Corpus:
         for origin, question, steps in stored["examples"]:
             groups[origin].append(Example(QuestionInput(*question), steps))
         texts = np.array([*placed(schema.texts), 0])
-        synonyms = {item: placed(others) for item, others in stored.get("synonyms", ())}
+        synonyms = {item: placed(others) for item, others in stored["synonyms"]}
         found[stored["held_out"]].extend(
             Prepared(schema, texts, synonyms, *group) for group in groups.items()
         )
@@ -134,7 +134,7 @@ def packed(texts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
 def collated(sets: Sequence[Prepared], productions: int, texts: Texts | None) -> dict[str, Any]:
     """Of all the examples in `sets`. Given `texts`, the items' names are encoded with the questions."""
     chosen = [(one, example) for one in sets for example in one.examples]
-    batch = Batch([(one.schema, example.question) for one, example in chosen], productions)
+    batch = Batch([(one.schema, example.question) for one, example in chosen], productions, _FEW)
     item_texts, value_texts = (
         np.array([one.texts[at] for (one, _), at in zip(chosen, places, strict=True)])
         for places in (batch.item_texts, batch.value_texts)
@@ -146,7 +146,7 @@ def collated(sets: Sequence[Prepared], productions: int, texts: Texts | None) ->
         encoded += [texts[name] for name in names]
     rows, starts = packed(encoded)
     places = np.full(batch.arrays["token_features"].shape[:2], -1)
-    steps = np.full((len(chosen), max(len(example.steps) for _, example in chosen), 3), -1)
+    steps = np.full((len(chosen), -(-max(len(example.steps) for _, example in chosen) // _FEW) * _FEW, 3), -1)
     for row, (_, example) in enumerate(chosen):
         places[row, : len(encoded[row])] = starts[row] + np.arange(len(encoded[row]))
         item = -1
@@ -173,7 +173,8 @@ def collated(sets: Sequence[Prepared], productions: int, texts: Texts | None) ->
 
 def _shape(one: Prepared) -> tuple[int, ...]:
     question, steps = one.examples[0]
-    return bool(question.previous), int(2 * np.log2(len(question.items))), len(steps) + len(question.tokens)
+    sizes = len(question.items), len(question.tokens), len(question.previous), len(steps)
+    return bool(question.previous), *(-(-size // _FEW) for size in sizes)
 
 
 class Batches(torch.utils.data.IterableDataset):
@@ -193,7 +194,7 @@ class Batches(torch.utils.data.IterableDataset):
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         rng, (sets, _, texts) = random.Random(torch.initial_seed()), self._corpus
-        pool, schemas, each = (3, 96, 4) if self._is_tuned else (50, 80, 1)
+        pool, schemas, each = (3, 96, 4) if self._is_tuned else (100, 80, 1)
         while True:
             drawn = rng.choices(sets, self._weights, k=pool * schemas)
             chosen = [

@@ -160,12 +160,12 @@ def _side_by_side(parser: Parser, batches: Batches) -> Iterator[Tensor]:
 
 def _checks(corpus: Corpus, productions: int, is_tuned: bool) -> list[tuple[str, dict[str, Any]]]:
     by_origin = defaultdict(list)
-    for one in corpus.held_out:
-        by_origin[one.origin].append(one._replace(examples=one.examples[:: 2 if is_tuned else 12]))
+    for one in sorted(corpus.held_out, key=lambda one: len(one.schema.tables)):
+        by_origin[one.origin].append(one._replace(examples=one.examples[:: 2 if is_tuned else 30]))
     return [
-        (origin, collated(sets[first : first + 6], productions, corpus.texts if is_tuned else None))
+        (origin, collated(sets[first : first + 4], productions, corpus.texts if is_tuned else None))
         for origin, sets in by_origin.items()
-        for first in range(0, len(sets), 6)
+        for first in range(0, len(sets), 4)
     ]
 
 

@@ -15,7 +15,7 @@ ENCODED, WIDTH, HEADS, LAYERS, RANK = 384, 256, 8, 4, 32
 _ENCODER_LAYERS, _ENCODER_HEADS, _MOST_PREVIOUS = 12, 12, 100
 _RELATIONS = len(Relation) + 2
 """With the likeness of a token to an item's name, and to its values."""
-_HIDDEN = -1e4
+_HIDDEN, _NEAR = -1e4, 8
 _ADAPTED = (
     "attention.self.query",
     "attention.self.key",
@@ -119,13 +119,15 @@ class _RelationalLayer(nn.Module):
         self.preference = nn.Parameter(torch.randn(HEADS, 2 * _RELATIONS))
         self.out = nn.Sequential(nn.Linear(WIDTH + HEADS * 2 * _RELATIONS, WIDTH), nn.Dropout(DROPOUT))
         self.widen = _feed_forward(3 * WIDTH)
+        self.nearness = nn.Parameter(torch.zeros(2 * _NEAR + 2, HEADS))
 
-    def forward(self, nodes: Tensor, relations: Tensor, padding: Tensor) -> Tensor:
+    def forward(self, nodes: Tensor, relations: Tensor, distances: Tensor, padding: Tensor) -> Tensor:
         *parts, wanted = self.project(self.norm(nodes)).split([WIDTH] * 3 + [HEADS * 2 * _RELATIONS], -1)
         queries, keys, values = map(_by_head, parts)
         wanted = wanted.reshape(nodes.shape[0], nodes.shape[1], HEADS, -1) + self.preference
         scores = queries @ keys.transpose(2, 3) * (WIDTH // HEADS) ** -0.5
-        shares = (scores + (wanted @ relations.transpose(2, 3)).transpose(1, 2) + padding).softmax(-1)
+        scores = scores + (wanted @ relations.transpose(2, 3)).transpose(1, 2)
+        shares = (scores + 8 * F.embedding(distances, self.nearness).permute(2, 0, 1) + padding).softmax(-1)
         seen = (shares.transpose(1, 2) @ relations).flatten(2)
         nodes = nodes + self.out(torch.cat([_joined(shares @ values), seen], -1))
         return nodes + self.widen(nodes)
@@ -219,8 +221,11 @@ class Reader(nn.Module):
         present = torch.cat([is_token, is_item, previous[..., 0] >= 0], 1)
         padding = (~present).float().unsqueeze(1).unsqueeze(1) * _HIDDEN
         nodes = self.drop(torch.cat([tokens, named, before], 1)) + self.related(relations.max(2).values)
+        places = torch.arange(length, device=previous.device)
+        distances = (places - places.unsqueeze(1)).clamp(-_NEAR, _NEAR) + _NEAR + 1
+        distances = F.pad(distances, (0, items + steps, 0, items + steps))
         for layer in self.layers:
-            nodes = layer(nodes, relations, padding)
+            nodes = layer(nodes, relations, distances, padding)
         nodes = self.norm(nodes)
 
         tokens, named = nodes[:, :length], nodes[:, length : length + items]
@@ -228,13 +233,9 @@ class Reader(nn.Module):
         values = self.choice_norm(values + self.said(shares @ tokens))
         numbers = self.choice_norm(numbers + self.said_number(_mean(number_spans, tokens)))
         always = torch.ones_like(is_token[:, :1]).expand(-1, len(productions))
-        exists = torch.cat(
-            [always, is_token, is_item, value_items >= 0, number_features.abs().sum(-1) > 0], 1
-        )
-        own = (
-            torch.arange(length, device=previous.device).unsqueeze(1)
-            == torch.arange(length, device=previous.device)
-        ).float()
+        is_number = number_features.abs().sum(-1) + number_spans.sum(-1) > 0
+        exists = torch.cat([always, is_token, is_item, value_items >= 0, is_number], 1)
+        own = (places.unsqueeze(1) == places).float()
         spans = [
             torch.zeros_like(value_spans[:, :1]).expand(-1, len(productions), -1),
             own.unsqueeze(0).expand(tokens.shape[0], -1, -1),

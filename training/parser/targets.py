@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from everask.answering.proposers.parser.building import conjunction
 from everask.answering.proposers.parser.scene import Scene
 from everask.query.checks import conjuncts, parts
+from everask.query.clauses import all_of
+from everask.query.codec import rewritten
 from everask.query.data_model import DataModel
 from everask.query.relational import (
     Aggregate,
@@ -26,14 +27,6 @@ _SORTING = re.compile(
 )
 _ASKS_FOR_ID = re.compile(r"\b(ids?|codes?|keys?|no|numbers?(?! of))\b|编[号码]|代码|[单工学]号")
 _LOOKUPS = ("lookup", "record", "formula", "ratio", "duration", "difference", "yesno")
-
-
-def _rewritten(value: Any, change: Callable[[Any], Any]) -> Any:
-    if type(value) is tuple:
-        return tuple(_rewritten(item, change) for item in value)
-    if not is_dataclass(value):
-        return value
-    return change(type(value)(*(_rewritten(getattr(value, f.name), change) for f in fields(value))))
 
 
 def _aggregates(expression: Expression) -> bool:
@@ -105,6 +98,8 @@ def canonical(query: Select, scene: Scene, kind: str, has_context: bool) -> Sele
         match part:
             case Call("round" | "lower", (inner, *_)) | Call("coalesce", (inner, Constant(0))):
                 return inner
+            case Call("/", (Call("minutes_between", ends), Constant(60))):
+                return Call("hours_between", ends)
             case Aggregate("count", (Field() as field,)) if model.table(field.table).key == (field.column,):
                 return replace(part, arguments=(field.row,))
             case Period(int(year), quarter, month) if (quarter or month) and not years & {year, year + 1}:
@@ -145,10 +140,10 @@ def canonical(query: Select, scene: Scene, kind: str, has_context: bool) -> Sele
             for c in conjuncts(query.where)
             if not (has_context and isinstance(c, Call) and c.function == "known" and c.arguments[0] in used)
         ]
-        where = conjunction(sorted(_to_date(conditions), key=place))
+        where = all_of(sorted(_to_date(conditions), key=place))
         return replace(query, keys=keys, measures=measures, where=where, with_ties=False)
 
-    query = _rewritten(query, simplified)
+    query = rewritten(query, simplified)
     return _without_context(query, scene, kind, said) if has_context else query
 
 

@@ -41,7 +41,7 @@ from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
 
-_LENT, _HISTORY = 0.5, 200
+_LENT, _HISTORY, _WORTH_RUNNING = 0.5, 200, 0.015
 _BEYOND_DOUBT = 0.93
 """Above this confidence in a parse, the graph search is not run."""
 
@@ -142,7 +142,7 @@ class Answerer:
             spans = [*parse.account.spans, *assumed_spans(parse, parsed)]
             return self.candidate(parse.query, language, 0, parse.source, question=analysis.text, spans=spans)
 
-        least = WORTH_A_REQUEST if self.graph.is_searched_roughly else 0
+        least = WORTH_A_REQUEST if self.graph.is_searched_roughly else _WORTH_RUNNING
         return Choice(analysis, parsed_options(parsed.parses, least, offer), parsed.unanswerable)
 
     def _given(self, query: q.Query | Select | None, language: Language) -> list[str]:

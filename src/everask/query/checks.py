@@ -29,7 +29,9 @@ NUMBERS = frozenset({"number", "percent"})
 COMPARISONS = frozenset({"=", "<>", "<", "<=", ">", ">=", "between", "in"})
 CHOICES = frozenset({"if", "coalesce", "greatest", "least"})
 """The functions that give one of their arguments."""
-_OF_TIMES = frozenset({"hour", "time_of_day", "minutes_between", "hours_between"})
+_OF_TIMES = frozenset(
+    {"hour", "time_of_day", "minutes_between", "hours_between", "minutes_elapsed", "hours_elapsed"}
+)
 _TYPES = {"integer": "number", "decimal": "number", "duration": "number", "datetime": "date"}
 
 

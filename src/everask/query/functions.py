@@ -66,6 +66,8 @@ FUNCTIONS = _lines(
     ("add_days", "date number -> same", "({0} + to_days({1}::INTEGER))", "{1} days after {0}", "{0}之后{1}天"),
     ("minutes_between", "date date -> number", "date_diff('minute', {0}, {1})", "minutes from {0} to {1}", "{0}到{1}的分钟数"),
     ("hours_between", "date date -> number", "date_diff('hour', {0}, {1})", "hours from {0} to {1}", "{0}到{1}的小时数"),
+    ("minutes_elapsed", "date date -> number", "((epoch({1}) - epoch({0})) / 60)", "minutes from {0} to {1}", "{0}到{1}的分钟数"),
+    ("hours_elapsed", "date date -> number", "((epoch({1}) - epoch({0})) / 3600)", "hours from {0} to {1}", "{0}到{1}的小时数"),
     ("days_between", "date date -> number", "date_diff('day', {0}, {1})", "days from {0} to {1}", "{0}到{1}的天数"),
     ("months_between", "date date -> number", "date_diff('month', {0}, {1})", "months from {0} to {1}", "{0}到{1}的月数"),
     ("years_between", "date date -> number", "date_sub('year', {0}, {1})", "years from {0} to {1}", "{0}到{1}的年数"),

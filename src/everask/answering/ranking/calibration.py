@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from everask.answering.ranking.features.plausibility import model_features, result_features
 from everask.answering.ranking.features.shape import shape_features
 from everask.answering.ranking.options import Option
 from everask.answering.replies.reply import Candidate
+from everask.answering.replies.select_candidate import SelectCandidate
 from everask.language.question import Question
-from everask.query.relational import Select
 
 WEIGHTS = Path(__file__).with_name("calibration.json")
 Features = dict[str, float]
@@ -41,7 +42,11 @@ def features_of(
         "no": float(cells == {"false"}),
         "unanswerable": max(_log_odds(unanswerable), -5) + 5,
     }
-    if account and isinstance(query := option.candidate.query, Select):
+    if account and isinstance(candidate := option.candidate, SelectCandidate):
+        query = candidate.query
+        found |= model_features(query, candidate.relations.model) | result_features(
+            query, candidate.result.rows
+        )
         found |= shape_features(question, query, cells in _TRUTHS) | {
             "parsed": 1,
             "parser's odds": _log_odds(option.share),

@@ -10,7 +10,7 @@ from everask.errors import EveraskError, Incomplete, TooLarge
 from everask.query.clauses import is_listing
 from everask.query.relational import Select
 
-_MOST_RUN = 6
+_MOST_RUN = 5
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ def parsed_options(
 ) -> list[Option]:
     """Likeliest first. Rivals less likely than `least` are not run, and only the first may be refused as too large."""
     options: dict[Hashable, Option] = {}
-    for at, parse in enumerate(parses[:_MOST_RUN]):
-        if at and parse.probability < least:
+    for at, parse in enumerate(parses):
+        if len(options) == _MOST_RUN or (options and parse.probability < least):
             break
         try:
             candidate = offer(parse)
@@ -59,7 +59,7 @@ def parsed_options(
             if not at:
                 raise Incomplete(str(error).replace("The answer", "it").removesuffix(".")) from error
         except EveraskError:
-            continue  # its types clash only once it runs
+            continue  # no join connects its tables, or its types clash only once it runs
     return sorted(options.values(), key=lambda option: -option.share)
 
 

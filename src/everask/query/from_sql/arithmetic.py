@@ -39,7 +39,7 @@ def product(left: Expression, right: Expression) -> Expression:
         case Call("floor", (Call("/", (value, width)),)), _ if width == right:
             return call("band", value, width)
         case Call("days_between", ends), Constant(24 | 1440 as factor):  # julianday() keeps the time of day
-            return quotient(Call("minutes_between", ends), Constant(60 if factor == 24 else 1))
+            return Call("hours_elapsed" if factor == 24 else "minutes_elapsed", ends)
         case _, Constant(100):
             return _hundredfold(left)
         case Call("*", (factor, Constant(100))), _:
@@ -54,7 +54,9 @@ def quotient(left: Expression, right: Expression) -> Expression:
         case _, Constant(1):
             return left
         case Call(function, ends), Constant(int(seconds)) if function == SECONDS and seconds % 60 == 0:
-            return quotient(Call("minutes_between", ends), Constant(seconds // 60))
+            return quotient(Call("minutes_elapsed", ends), Constant(seconds // 60))
+        case Call("minutes_elapsed", ends), Constant(60):
+            return Call("hours_elapsed", ends)
         case Call("*", (part, Constant(100))), _:
             return percent(part, right)
     return call("/", left, right)

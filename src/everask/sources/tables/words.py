@@ -191,8 +191,8 @@ PAY_PERIODS = _set(
     "时薪 日薪 月薪 年薪 小时 天 月 年"
 )
 UNITS = frozenset(CURRENCIES) | _set(
-    "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins minutes seconds days years kwh kw mb gb "
-    "°c m2 km2 pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"
+    "% kg g mg lb lbs oz t km m cm mm mi miles ft l ml h hrs hours min mins minutes seconds sec secs ms "
+    "days years kwh kw mb gb °c m2 km2 pcs units 公斤 千克 克 吨 公里 米 厘米 岁 天 小时 分钟 个 件 人 次"
 )
 POWERS = {
     "cents": -2,

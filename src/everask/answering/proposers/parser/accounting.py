@@ -8,6 +8,7 @@ import numpy as np
 from everask.answering.proposers.parser.grammar import FACTORS
 from everask.answering.proposers.parser.numbers import Number
 from everask.answering.proposers.parser.scene import Scene, Value
+from everask.answering.proposers.parser.units import asked_units, conversions
 from everask.answering.replies.marks import Span
 from everask.query.checks import conjuncts, parts
 from everask.query.clauses import is_listing
@@ -61,6 +62,10 @@ class Account:
         times = [part for part in self._parts if isinstance(part, Period | Relative)]
         for quantity in (quantity for quantity in scene.question.quantities if quantity.period and times):
             self.spans.append(Span(words[quantity.span.start].start, words[quantity.span[-1]].end, times[0]))
+        figures = [part for part in query.measures if isinstance(part, Call) and part.function in ("*", "/")]
+        self.spans += [
+            Span(words[at].start, words[at].end, part) for at in asked_units(scene) for part in figures[:1]
+        ]
         links = [at for at, link in catalogue.links.items() if any(link.target == p.table for p in places)]
         related = list(dict.fromkeys([*self.items, *(catalogue.owners[at] for at in self.items), *links]))
         self.naming = scene.named[related].max(axis=0, initial=0)
@@ -74,6 +79,7 @@ class Account:
     def _uses(self, number: Number) -> bool:
         meant = [number.year, *(number.against(self._scene.catalogue.items[at]) for at in self.items)]
         meant += [number.value * factor for factor in (1, *FACTORS)]
+        meant += [number.value * factor for factor in conversions(self._scene, self._parts)]
         return bool(np.isclose(np.array(meant)[:, None], self._figures, atol=0).any())
 
     def _covers(self, start: int, stop: int) -> bool:

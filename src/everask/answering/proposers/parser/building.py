@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any, cast
 
 from everask.answering.proposers.parser.catalogue import Item
-from everask.answering.proposers.parser.grammar import PRODUCTIONS, Production, Type
+from everask.answering.proposers.parser.grammar import ELAPSED, PRODUCTIONS, Production, Type
 from everask.answering.proposers.parser.numbers import Number
 from everask.answering.proposers.parser.scene import Scene
 from everask.answering.proposers.parser.tensors import Action, Kind
+from everask.query.clauses import all_of
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import (
     Aggregate,
@@ -26,11 +27,6 @@ from everask.query.relational import (
 
 class Malformed(ValueError):
     """The actions follow the grammar, but make no query."""
-
-
-def conjunction(conditions: Iterable[Expression]) -> Expression | None:
-    parts = tuple(dict.fromkeys(conditions))
-    return Call("and", parts) if len(parts) > 1 else next(iter(parts), None)
 
 
 def tidy(number: float) -> float:
@@ -88,8 +84,10 @@ class _Builder:
             case "function", _ if FUNCTIONS[payload].kind == "aggregate":
                 self._aggregate = Aggregate(payload, tuple(parts))
                 return self._aggregate
+            case "function", [first, second] if first == second and FUNCTIONS[payload].kind == "scalar":
+                pass  # nobody divides or compares a figure by itself
             case "function", _:
-                return Call(payload, tuple(parts))
+                return Call(ELAPSED.get(payload, payload), tuple(parts))
             case "again", _ if self._aggregate:
                 return self._aggregate
             case "shown", _ if payload < len(self._shown):
@@ -136,8 +134,8 @@ class _Builder:
         return Select(
             tuple(dict.fromkeys(clauses["key"])),
             tuple(dict.fromkeys(clauses["measure"])),
-            conjunction(clauses["where"]),
-            conjunction(clauses["having"]),
+            all_of(clauses["where"]),
+            all_of(clauses["having"]),
             tuple(order),
             int(limit) if limit else None,
             tuple(clauses["limit_per"]),

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from everask.answering.linking.grain import things_meant
-from everask.answering.proposers.parser.building import conjunction
 from everask.answering.proposers.parser.grammar import UNITS
 from everask.language.language import english
 from everask.query.checks import conjuncts, parts
+from everask.query.clauses import all_of
 from everask.query.codec import rewritten
 from everask.query.data_model import FRACTION, DataModel
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Order, Row, Select
@@ -76,7 +76,7 @@ def _either(conditions: Sequence[Expression], model: DataModel) -> Expression | 
             case _:
                 others.append(condition)
     tests = {field: Call("in" if len(said) > 1 else "=", (field, *said)) for field, said in values.items()}
-    return conjunction(tests.get(part, part) if isinstance(part, Field) else part for part in others)
+    return all_of(tests.get(part, part) if isinstance(part, Field) else part for part in others)
 
 
 def _at_its_grain(aggregate: Aggregate, field: Field, model: DataModel) -> Expression:
@@ -101,7 +101,7 @@ def _when_dated(query: Select, model: DataModel) -> Select:
         if isinstance(key, Call) and key.function in UNITS and isinstance(date := key.arguments[0], Field)
         if date.column != model.table(date.table).date and not (query.where and date in parts(query.where))
     ]
-    return replace(query, where=conjunction([*conjuncts(query.where), *(Call("known", (d,)) for d in dates)]))
+    return replace(query, where=all_of([query.where, *(Call("known", (d,)) for d in dates)]))
 
 
 def _at_one_date(query: Select, model: DataModel) -> Select:
@@ -118,9 +118,9 @@ def _at_one_date(query: Select, model: DataModel) -> Select:
             ):
                 date = replace(field, column=table.period)
                 by_time = tuple(key for key in query.keys if date in parts(key))
-                timely = conjunction(c for c in conjuncts(query.where) if date in parts(c))
+                timely = all_of(c for c in conjuncts(query.where) if date in parts(c))
                 if date not in by_time:
                     last = Select(by_time, (Aggregate("maximum", (date,)),), timely)
                     condition = Call("in" if by_time else "=", (date, last))
-                    return replace(query, where=conjunction((*conjuncts(query.where), condition)))
+                    return replace(query, where=all_of((query.where, condition)))
     return query

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from everask.answering.linking.dates import period_test
-from everask.answering.proposers.parser.building import conjunction
 from everask.answering.proposers.parser.formulas import called
 from everask.answering.proposers.parser.scene import Scene
-from everask.query.checks import conjuncts, parts
+from everask.answering.proposers.parser.units import BOUNDS, in_said_units
+from everask.query.checks import parts
 from everask.query.codec import rewritten
 from everask.query.relational import (
     Aggregate,
@@ -19,8 +19,6 @@ from everask.query.relational import (
     Row,
     Select,
 )
-
-_BOUNDS = ("<", "<=", ">", ">=", "between")
 
 
 def _dated(query: Select, scene: Scene) -> Select:
@@ -35,9 +33,9 @@ def _dated(query: Select, scene: Scene) -> Select:
     if others - {query.limit} or len(tests) != 1:
         return query
     (test,) = tests
-    if not isinstance(test.arguments[0], Field) or test.function not in ("=", "in", *_BOUNDS):
+    if not isinstance(test.arguments[0], Field) or test.function not in ("=", "in", *BOUNDS):
         return query
-    is_open = said[0].sign == "=" and test.function in _BOUNDS[:-1]  # linking may have missed an "onwards"
+    is_open = said[0].sign == "=" and test.function in BOUNDS[:-1]  # linking may have missed an "onwards"
     meant = period_test(
         question, said[0].period, test.function if is_open else said[0].sign, test.arguments[0]
     )
@@ -48,27 +46,6 @@ def _dated(query: Select, scene: Scene) -> Select:
         return query  # "this year so far" ends today
     changed: Select = rewritten(query, lambda part: meant if part == test else part)
     return changed
-
-
-def _in_said_unit(query: Select, scene: Scene) -> Select:
-    """Where each row has its own currency or unit, "over $150" is about the rows in dollars."""
-    units, catalogue, added = scene.question.language.units, scene.catalogue, []
-    said = [units[quantity.unit] for quantity in scene.question.quantities if quantity.unit in units]
-    for test in conjuncts(query.where):
-        if (
-            isinstance(test, Call)
-            and test.function in _BOUNDS
-            and isinstance(field := test.arguments[0], Field)
-        ):
-            column = catalogue.model.table(field.table).column(field.column).unit_column
-            held = (
-                catalogue.items[catalogue.places[Field(field.table, column)]].profile.commonest
-                if column
-                else ()
-            )
-            if column and (same := [Constant(text) for text, _ in held if units.get(text.lower()) in said]):
-                added.append(Call("in" if len(same) > 1 else "=", (replace(field, column=column), *same)))
-    return replace(query, where=conjunction([*conjuncts(query.where), *added]))
 
 
 def _in_units(query: Select, scene: Scene) -> Select:
@@ -121,4 +98,4 @@ def _by_thing(query: Select, scene: Scene) -> Select:
 
 
 def as_linked(query: Select, scene: Scene) -> Select:
-    return _by_thing(_in_units(_in_said_unit(_dated(query, scene), scene), scene), scene)
+    return _by_thing(_in_units(in_said_units(_dated(query, scene), scene), scene), scene)

@@ -26,7 +26,7 @@ from everask.progress import Progress, silent
 
 WEIGHTS = Path(__file__).with_name("weights")
 BEAM, _MOST_ACTIONS, _MOST_THREADS = 8, 80, 4
-_HOPELESS = 6.0
+_HOPELESS = 5.0
 """A sequence whose log probability is this far below the best is dropped."""
 
 

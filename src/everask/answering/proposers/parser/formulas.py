@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from everask.answering.proposers.parser.building import conjunction
 from everask.answering.proposers.parser.catalogue import NUMERIC
 from everask.answering.proposers.parser.scene import Scene
 from everask.language.language import chinese, english
 from everask.language.question import Question
 from everask.language.tokens import words
 from everask.query.checks import conjuncts, has_aggregate, parts, rows_in, type_of
+from everask.query.clauses import all_of
 from everask.query.codec import rewritten
 from everask.query.data_model import Column, DataModel, Table
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
@@ -55,7 +55,7 @@ def as_column(field: Field, formula: Expression, model: DataModel) -> Column:
 def _narrowed(formula: Expression, condition: Expression | None) -> Expression:
     def narrow(part: Any) -> Any:
         if isinstance(part, Aggregate):
-            return replace(part, where=conjunction([*conjuncts(part.where), *conjuncts(condition)]))
+            return replace(part, where=all_of([part.where, condition]))
         return part
 
     narrowed: Expression = rewritten(formula, narrow)
@@ -73,7 +73,7 @@ def without_guesses(query: Select, formulas: Mapping[Field, Expression], scene: 
         texts = {part.value for part in inner if isinstance(part, Constant) and isinstance(part.value, str)}
         return bool(inner & named.keys() or (inner & tested and texts - said))
 
-    return replace(query, where=conjunction(test for test in conjuncts(query.where) if not is_guess(test)))
+    return replace(query, where=all_of(test for test in conjuncts(query.where) if not is_guess(test)))
 
 
 def expanded(
@@ -95,7 +95,7 @@ def expanded(
                 condition in conditions
             ):
                 rows = Row(rows_in([condition])[0].table)
-                return Aggregate("count", (rows,), conjunction([*conjuncts(where), condition]))
+                return Aggregate("count", (rows,), all_of([where, condition]))
             case Aggregate(function, (Aggregate("sum", inner, None) as figure, *rest), per=()) if (
                 figure in figures
             ):
@@ -111,4 +111,4 @@ def expanded(
         if formula in conditions and field not in used
     ]
     whole: Select = rewritten(query, expand)
-    return replace(whole, where=conjunction([*conjuncts(whole.where), *left_out]))
+    return replace(whole, where=all_of([whole.where, *left_out]))

@@ -49,6 +49,9 @@ _FUNCTIONS = """
 """.split()
 """Those that the parser was trained on."""
 
+ELAPSED = {"minutes_between": "minutes_elapsed", "hours_between": "hours_elapsed"}
+"""SQL counts the hours that strike between two times, but people mean the time that passed."""
+
 
 class Type(IntEnum):
     START = 0

@@ -26,9 +26,8 @@ from everask.engines.graph.graph import Graph
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
 from everask.models.encoder import Vectors
-from everask.query.checks import rows_in
+from everask.query.checks import check, rows_in
 from everask.query.relational import Expression, Field, Select
-from everask.query.to_sql import to_sql
 
 _MOST_PROPERTIES = 600
 
@@ -139,7 +138,7 @@ class Parser:
                 query = completed(
                     formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
                 )
-                to_sql(query, model)  # which refuses what is unsound, or has no join
+                check(query, model)
                 same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
                 parses[query] = same._replace(probability=same.probability + probability)
         likeliest = sorted(parses.values(), key=lambda parse: -parse.probability)

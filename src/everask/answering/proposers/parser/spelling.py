@@ -23,6 +23,7 @@ from everask.query.relational import (
 )
 
 _MATCHING = ("contains", "starts", "ends", "like")
+_SAID_AS = {elapsed: between for between, elapsed in grammar.ELAPSED.items()}
 
 
 class Unsayable(ValueError):
@@ -93,7 +94,7 @@ class _Speller:
             case Aggregate() if part == self._aggregate:
                 self.produce("again")
             case Aggregate(function, arguments) | Call(function, arguments):
-                self.produce("function", function)
+                self.produce("function", _SAID_AS.get(function, function))
                 opens = PRODUCTIONS[self.actions[-1].at].opens
                 for argument in arguments:
                     self.expression(argument, function in _MATCHING)

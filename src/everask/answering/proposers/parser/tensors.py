@@ -93,12 +93,13 @@ class QuestionInput:
     """The slot, kind and target of each action of the previous query."""
 
 
-def _padded(rows: Sequence[NDArray[Any]], fill: float = 0) -> NDArray[Any]:
-    shape = np.maximum(np.max([row.shape for row in rows], axis=0), 1)
-    padded = np.full((len(rows), *shape), fill, rows[0].dtype)
+def _padded(rows: Sequence[NDArray[Any]], multiples: Sequence[int], fill: float = 0) -> NDArray[Any]:
+    """Each axis to a multiple of its own number."""
+    shape = -(-np.maximum(np.max([row.shape for row in rows], axis=0), 1) // multiples) * multiples
+    whole = np.full((len(rows), *shape), fill, rows[0].dtype)
     for at, row in enumerate(rows):
-        padded[at][tuple(map(slice, row.shape))] = row
-    return padded
+        whole[at][tuple(map(slice, row.shape))] = row
+    return whole
 
 
 class _Laid:
@@ -134,19 +135,23 @@ class _Laid:
 class Batch:
     """The *nodes* are tokens, items and the previous actions. The *choices* are in the order of `Kind`."""
 
-    def __init__(self, pairs: Sequence[tuple[SchemaInput, QuestionInput]], productions: int) -> None:
+    def __init__(
+        self, pairs: Sequence[tuple[SchemaInput, QuestionInput]], productions: int, few: int = 1
+    ) -> None:
+        """With `few`, sizes are rounded up to its multiples, as PyTorch compiles a kernel for each shape."""
+        many = few * few
         self._pairs, self.laid = pairs, [_Laid(*pair) for pair in pairs]
         laid, bits = self.laid, 1 << np.arange(TOKEN_FEATURES)
         flags = [(np.array(q.flags)[:, None] & bits > 0).astype(np.float32) for _, q in pairs]
         features = [schema.feature_array[one.items] for (schema, _), one in zip(pairs, laid, strict=True)]
         self.arrays: dict[str, NDArray[Any]] = {
-            "token_features": _padded(flags),
-            "item_features": _padded(features),
-            "value_features": _padded([one.value_features for one in laid]),
-            "value_items": _padded([one.value_items for one in laid], -1),
-            "number_features": _padded([one.number_features for one in laid]),
-            "value_spans": _padded([one.value_spans for one in laid]),
-            "number_spans": _padded([one.number_spans for one in laid]),
+            "token_features": _padded(flags, (few, 1)),
+            "item_features": _padded(features, (few, 1)),
+            "value_features": _padded([one.value_features for one in laid], (many, 1)),
+            "value_items": _padded([one.value_items for one in laid], (many,), -1),
+            "number_features": _padded([one.number_features for one in laid], (few, 1)),
+            "value_spans": _padded([one.value_spans for one in laid], (many, few)),
+            "number_spans": _padded([one.number_spans for one in laid], (few, few)),
         }
         sizes = [self.arrays[f"{name}_features"].shape[1] for name in ("token", "item", "value", "number")]
         self.starts: list[int] = np.cumsum([0, productions, *sizes]).tolist()
@@ -154,10 +159,12 @@ class Batch:
             np.array([(slot, self.choice(row, Action(*action))) for slot, *action in q.previous], np.int64)
             for row, (_, q) in enumerate(pairs)
         ]
-        self.arrays["previous"] = _padded([step.reshape(-1, 2) for step in steps], -1)
+        self.arrays["previous"] = _padded(
+            [step.reshape(-1, 2) for step in steps], (few if any(map(len, steps)) else 1, 1), -1
+        )
         self.nodes = sizes[0] + sizes[1] + self.arrays["previous"].shape[1]
-        self.item_texts = _padded([one.items for one in laid], -1)
-        self.value_texts = _padded([one.value_texts for one in laid], -1)
+        self.item_texts = _padded([one.items for one in laid], (few,), -1)
+        self.value_texts = _padded([one.value_texts for one in laid], (many,), -1)
 
     def choice(self, row: int, action: Action) -> int:
         one = self.laid[row]
