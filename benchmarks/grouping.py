@@ -2,7 +2,7 @@
 
     python -m benchmarks.grouping [ROWS]
 
-Each is timed as a `Select`, from its checks to its plain rows. Reading the question is not included.
+Each is timed as a question, to its reply's table, and as a `Select`, from its checks to its plain rows.
 """
 
 import json
@@ -26,6 +26,11 @@ QUERIES = {
     "by_month": """SELECT date_trunc('month', "Order Date"), sum(Amount) FROM orders GROUP BY 1 ORDER BY 1""",
     "top_customers": "SELECT Customer, sum(Amount) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 5",
 }
+QUESTIONS = {
+    "by_region": "total amount by region",
+    "by_month": "total amount by month",
+    "top_customers": "top 5 customers by total amount",
+}
 _REPEATS = 15
 
 
@@ -45,10 +50,16 @@ def measure(folder: Path) -> dict[str, object]:
         relations = relations_of(workspace.answerer.graph)
         selects = {name: from_sql(sql, relations.model) for name, sql in QUERIES.items()}
         own = {name: median_ms(partial(relations.run, select)) for name, select in selects.items()}
-    figures = {
-        name: {"select_ms": round(own[name], 1), "duckdb_ms": round(floors[name], 1)} for name in QUERIES
+        asked = {
+            name: median_ms(lambda text=text: workspace.ask(text).candidates[0].table)
+            for name, text in QUESTIONS.items()
+        }
+    timings = {"ask_ms": asked, "select_ms": own, "duckdb_ms": floors}
+    figures = {name: {kind: round(found[name], 1) for kind, found in timings.items()} for name in QUERIES}
+    ratios = {"ratio": own, "asked_ratio": asked}
+    return figures | {
+        kind: round(sum(found.values()) / sum(floors.values()), 2) for kind, found in ratios.items()
     }
-    return {**figures, "ratio": round(sum(own.values()) / sum(floors.values()), 2)}
 
 
 def main() -> None:

@@ -2,7 +2,8 @@ import pytest
 
 from everask import Workspace
 
-CALLS = "call,agent,milliseconds,weight (g)\nC1,Ada,60000,500\nC2,Ada,180000,1500\nC3,Bo,420000,4000\nC4,Bo,900000,2000\n"
+CALLS = "call,agent,milliseconds,weight (g)\n"
+CALLS += "C1,Ada,60000,500\nC2,Ada,180000,1500\nC3,Bo,420000,4000\nC4,Bo,900000,2000\n"
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,11 @@ REMOVAL = {**dict.fromkeys((*OFFICE, "geoquery"), 4), "worldcup": 3, "metaqa": 2
 """The damaged copies of each kind to build: fewer of a large graph."""
 TOPICS = ("trec", "hit", "cmmlu", "clinc150", "zhihu", "baike14")
 TRANSFER = ("hit_subcats", "cmmlu_subcats", "csl_titles", "news_zhihu")
+_SPIDER_WORDINGS = {
+    "english": "",
+    "chinese": "--field question_zh",
+    "followups": "--questions followups.jsonl",
+}
 _SAMPLES = {"worldcup": 600, "nlpcc2016": 600, "metaqa": 1000}
 
 
@@ -35,7 +40,10 @@ def _scored(kind: str, name: str, options: str) -> Run:
 def _answering() -> Iterator[Run]:
     for name in ("sheets", "sheets_blind", "databench"):
         yield _scored("cold", name, "cold")
-    yield _scored("unanswerable", "sheets", "cold --questions unanswerable.jsonl")
+    for name in ("sheets", "sheets_blind"):
+        yield _scored("unanswerable", name, "cold --questions unanswerable.jsonl")
+    for kind, options in _SPIDER_WORDINGS.items():
+        yield _scored(kind, "spider", f"cold {options}")
     for mode in ("cold", "clicks", "taught"):
         for name in TRAINED_ON + SPIDER * (mode == "cold"):
             size = 600 if (mode, name) == ("clicks", "metaqa") else _SAMPLES.get(name)
@@ -53,7 +61,7 @@ def _answering() -> Iterator[Run]:
 def _speed() -> Iterator[Run]:
     for name in ("office_museum", "office_fleet", "metaqa", "webquestions"):
         yield Run(f"latency/{name}", f"-m benchmarks.latency {{data}}/qa/{name}", name, timed=True)
-    for name in ("process", "lessons", "hub", "table"):
+    for name in ("process", "lessons", "hub", "table", "grouping"):
         yield Run(f"speed/{name}", f"-m benchmarks.{name}", timed=True)
     yield Run("speed/table10", "-m benchmarks.table 10000000", timed=True)
     yield Run("serving", "-m benchmarks.serving", timed=True, every_core=True)
