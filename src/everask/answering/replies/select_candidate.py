@@ -129,6 +129,12 @@ class SelectCandidate(Candidate):
         units = [units_of(column, self._model) for column in columns]
         return [self._texts(units, row) for row in self._cells.of(columns, rows)]
 
+    @cached_property
+    def identity(self) -> Hashable:
+        """Breakdowns that pair the same cells in other ways differ."""
+        rows = self.result.rows
+        return frozenset(map(frozenset, rows)) if len(rows) > 1 and len(rows[0]) > 1 else super().identity
+
     def _long_identity(self, most: int) -> Hashable | None:
         cells = frozenset(cell for row in self.result.rows for cell in row)
         return cells if len(cells) > most else None
