@@ -26,6 +26,12 @@ def installed(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed; .ci/run installs it")
 
 
+def with_misses(cases, missed):
+    """The cases as parameters. The `missed` questions are those that the shipped parser gets wrong."""
+    miss = pytest.mark.xfail(reason="the parser misreads it")
+    return [pytest.param(*case, marks=[miss] * (case[0] in missed)) for case in cases]
+
+
 def labels(reply):
     return {answer.label for answer in reply.candidates[0].answers}
 

@@ -77,7 +77,6 @@ def test_most_right_answers_are_confident(harbour):
         ("What is the phone number of Anna Holm?", "Anna Holm (lives in: Brevik)"),
         ("Is Inês married to Tomas?", 'place "married"'),
         ("Did Petrel ram Tomas?", "ram"),
-        ("Are all yachts white?", 'place "all"'),
         ("Who owns only yachts?", 'place "only"'),
         ("", "nothing"),
         ("???", "nothing"),

@@ -97,6 +97,9 @@ def test_facts_lessons_and_unnamed_nodes(connect):
     assert labels(reply) == {"Tomas O'Rourke"}
     assert {fact.predicate.label for fact in reply.candidates[0].evidence} == {"repair", "mechanic"}
     assert labels(workspace.ask("Which yachts are insured?")) == {"Sea Lark"}
+    assert labels(workspace.ask("length and colour of Petrel")) == {"9", "blue"}
+    longest = workspace.ask("the 3 longest boats").candidates[0].answers
+    assert [boat.label for boat in longest] == ["Aldmouth", "Grey Goose", "Étoile du Nord"]
     workspace.teach([Example("How do I hail Petrel?", ["KX-4411"])])
     assert labels(workspace.ask("How do I hail Sea Lark?")) == {"KX-4410"}
 

@@ -5,14 +5,16 @@ import os
 
 import pyoxigraph
 import pytest
-from conftest import PREFIXES
+from conftest import PREFIXES, labels
 from tabular import write
 
-from everask import Workspace
+from everask import Example, Workspace
 from everask.engines.sql.database import Database
 from everask.engines.sql.relations import relations_of
+from everask.language.language import chinese
 from everask.query.terms import Term
 from everask.reading.facts import Fact, minted
+from everask.server.replies import reply_view
 
 FILMS = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -118,6 +120,8 @@ def test_sparql_finds_names_and_numbers_however_they_are_stated(load):
 def test_a_thing_keeps_its_iri(films):
     found = relations_of(films.answerer.graph).iris("Person", {"Ada", "Cy"})
     assert found == {"Ada": "http://example.org/ada"}
+    in_chinese = films.answerer.candidate(films.query("SELECT name FROM Actor").query, chinese())
+    assert in_chinese.answers == [Term("艾达", "http://example.org/ada"), Term("Bo", "http://example.org/bo")]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -188,3 +192,37 @@ def test_a_candidate_over_rdf_has_its_things_and_facts(films):
     assert ("http://example.org/dusk", "120") in {
         (fact.subject.value, fact.object.label) for fact in found.evidence
     }
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Are all yachts white?", [["no"]]),
+        ("length and colour of Petrel", [["9", "blue"]]),
+        ("average length by colour", [["blue", "16.5"], ["red", "18"], ["white", "26.25"]]),
+        ("What are the lengths of the yachts?", [["Petrel", "9"], ["Sea Lark", "12.5"]]),
+        ("the 3 longest boats", [["Aldmouth"], ["Grey Goose"], ["Étoile du Nord"]]),
+    ],
+)
+def test_what_the_page_shows_over_rdf(harbour, question, expected):
+    shown = reply_view(harbour.ask(question), harbour).candidates[0]
+    assert [[cell.label for cell in row] for row in shown.rows] == expected
+    assert shown.sparql
+
+
+def test_a_description_is_the_thing_s_record(harbour):
+    columns, (row,) = harbour.ask("What is Petrel?").candidates[0].table
+    record = {column: cell and cell.label for column, cell in zip(columns, row, strict=True)}
+    assert (record["owner"], record["length"]) == ("Tomas O'Rourke", "9")
+    assert "price" not in record  # a blank node
+
+
+def test_a_sparql_lesson_may_have_several_columns(harbour):
+    sparql = (
+        "PREFIX : <http://example.org/harbour/> SELECT ?owner ?length { :b2 :owner ?owner ; :length ?length }"
+    )
+    with harbour.scratch_copy() as workspace:
+        (outcome,) = workspace.teach([Example("Show the owner and length of Petrel", sparql=sparql)])
+        assert outcome.problem is None
+        reply = workspace.ask("Show the owner and length of Petrel")
+        assert (labels(reply), reply.candidates[0].source) == ({"Tomas O'Rourke", "9"}, "lesson")

@@ -14,7 +14,6 @@ from conftest import PREFIXES, labels
 from everask import Example, Workspace
 from everask.answering.replies.conditions import Edit
 from everask.engines.graph import rdf
-from everask.engines.graph.executor import Rows
 from everask.engines.graph.store import Kind
 from everask.engines.sql import database, selecting
 from everask.query import algebra as q
@@ -137,10 +136,10 @@ class RandomQueries:
             self.narrowed(ends, depth - 1) if depth and rng.random() < 0.3 else rng.choice(sources),
         )
 
-    def measure(self, selection, functions=("count", "sum", "average", "maximum", "minimum")):
-        path, within, function = [], None, self.rng.choice(functions)
+    def measure(self, selection):
+        path, within, function = [], None, self.rng.choice(["count", "sum", "average", "maximum", "minimum"])
         for left in reversed(range(self.rng.choice([1, 1, 2, 3]))):
-            kinds = tuple(Kind) if left or function in ("count", "value") else (Kind.NUMBER, Kind.DATE)
+            kinds = tuple(Kind) if left or function == "count" else (Kind.NUMBER, Kind.DATE)
             path.append(self.step_from(selection, kinds))
             selection = q.Follow(path[-1], selection)
             within = self.condition(selection, 0) if len(path) == 1 and self.rng.random() < 0.2 else within
@@ -156,9 +155,7 @@ class RandomQueries:
             lambda: q.Top(
                 source, self.measure(source), rng.random() < 0.5, rng.choice([1, 3]), rng.random() < 0.3
             ),
-            lambda: q.Top(source, self.measure(source), rng.random() < 0.5, per=self.step_from(source)),
             lambda: q.Having(source, self.measure(source), q.Compare(((rng.choice("<>"), 3),))),
-            lambda: q.Having(source, self.measure(source), q.Against(">", self.measure(source))),
         ]
         return rng.choice(moves[:3] + moves)()
 
@@ -168,18 +165,7 @@ class RandomQueries:
             source = self.narrowed(source, 1)
         function = rng.choice(["sum", "average", "maximum", "minimum"])
         figures = q.Count(source), q.Aggregate(function, source, self.step_from(source, (Kind.NUMBER,)))
-        date, unit = self.step_from(source, (Kind.DATE,)), rng.choice(["month", "year"])
-        return rng.choice(
-            [
-                source,
-                q.Ask(source),
-                *figures,
-                q.Figures(figures),
-                q.Arithmetic("share", figures),
-                q.Periods(rng.choice(figures), date, unit, rng.choice([None, None, "maximum"])),
-                q.Tabulate(source, (None, self.measure(source, ["value"]), self.measure(source))),
-            ]
-        )
+        return rng.choice([source, source, q.Ask(source), *figures])
 
 
 def spelled(result, graph):
@@ -191,8 +177,6 @@ def spelled(result, graph):
             else (f"{found + 1e-9:.6f}" if isinstance(found, float) else found)
         )
 
-    if isinstance(result, Rows):
-        return sorted(repr([*map(cell, row)]) for row in result.rows)
     return sorted(map(cell, result.tolist())) if isinstance(result, np.ndarray) else cell(result)
 
 

@@ -14,8 +14,6 @@ import pytest
 from conftest import labels
 
 from everask import EveraskError, Workspace, cli, loading
-from everask.errors import TooLarge
-from everask.query import algebra as q
 from everask.reading.documents import documents_in
 from everask.snapshots import changed_source, next_snapshot
 from everask.sources.changes import first_change, stamps_of
@@ -218,19 +216,6 @@ def test_any_command_without_memory_says_so(data, tmp_path, monkeypatch, capsys)
     with pytest.raises(SystemExit, match="1"):
         cli.main()
     assert capsys.readouterr().err.startswith("Memory ran out.")
-
-
-def test_rows_are_paid_for_before_they_are_built(load):
-    facts = "".join(f":hub :a :x{n} ; :b :y{n} ; :c :z{n} .\n" for n in range(200))
-    columns = tuple(q.Measure((q.Step(f"http://example.org/{name}"),), "value") for name in "abc")
-    two, three = (q.Tabulate(q.Entity("http://example.org/hub"), columns[:width]) for width in (2, 3))
-    with load(facts) as workspace:
-        graph = workspace.answerer.graph
-        assert graph.walk(budget=10_000).attempt(two) is None
-        assert len(graph.walk().run(two).rows) == 40_000
-        with pytest.raises(TooLarge, match="8,000,000 rows, and the limit is 1,000,000"):
-            graph.walk().run(three)
-        assert graph.confirmed([two, three], wanted=2)[1] is None
 
 
 def test_a_listing_outlives_rivals_that_multiply_its_rows(tmp_path):

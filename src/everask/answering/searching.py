@@ -109,7 +109,9 @@ def searched(
     )
     verdicts = _confirmed(answerer.graph, verdicts, settled)
     described = (
-        [] if retrieval.lessons or leading or (verdicts and verdicts[0].taught) else descriptions(analysis)
+        []
+        if retrieval.lessons or leading or (verdicts and verdicts[0].taught)
+        else descriptions(analysis, answerer.anchoring)
     )
     found, is_firm = list[Candidate](), False
     if ruled.doubt:
@@ -118,7 +120,9 @@ def searched(
         reason = None if leading[0].confidence > SETTLED else language.doubts["partly_taught"]
     elif described:
         chance = 0.95 * analysis.mentions[0].fit ** 0.5 / len(described)
-        found = [offer(query, answerer.graph.walk().run(query), chance, "search") for query in described]
+        found = [
+            answerer.candidate(query, language, chance, "search", question=question) for query in described
+        ]
         reason = None if chance > SURE else language.doubts["readings"]
     elif retrieval.lessons:
         reason = language.doubts["second_round" if retrieval.second_round else "unexplained"]

@@ -15,8 +15,8 @@ class Contrast(NamedTuple):
     cue: range
     sign: Sign
     date_sign: Sign
-    against: Literal["name", "average", "own"]
-    """What follows the cue. Where no name does, it may be another figure of the same thing."""
+    against: Literal["name", "average"]
+    """What follows the cue."""
     comparative: int | None
 
 
@@ -58,5 +58,5 @@ def find_contrasts(question: "Question", names: Collection[int]) -> Iterator[Con
         ahead = range(cue.stop, min(cue.stop + _NAME_REACH, len(question.words)))
         if average := next((span for span in question.cues["average"] if span.start in ahead), None):
             yield Contrast(range(cue.start, average.stop), *signs, "average", at)
-        else:
-            yield Contrast(cue, *signs, "name" if any(p in names for p in ahead) else "own", at)
+        elif any(p in names for p in ahead):
+            yield Contrast(cue, *signs, "name", at)

@@ -13,9 +13,6 @@ class Ordering(NamedTuple):
     mask: int
     """A bit for each of its cue words."""
     words: list[int]
-    largest: bool
-    latest: bool
-    """Whether the largest number comes first, and whether the latest date does."""
 
 
 def items_in(question: "Question", listing: range, keep_bare: bool = False) -> list[range]:
@@ -47,10 +44,7 @@ def find_ordering(question: "Question", names: Collection[int]) -> Ordering | No
     after = range(after.start, next((at for at in after[1:] if question.after_break(at)), after.stop))
     words = [at for at in after if question.words[at].weight and not mask >> at & 1]
     question.columns = [item for item in question.columns if not (item[0] in after or mask >> item[0] & 1)]
-    if not leader:
-        return Ordering(mask, words, bool(question.cues["descending"]), bool(question.cues["descending"]))
-    measured = [] if leader.counts else [leader.position]
-    return Ordering(mask, measured + words, leader.largest_number, leader.latest_date)
+    return Ordering(mask, [leader.position, *words] if leader and not leader.counts else words)
 
 
 def _sequence(question: "Question") -> tuple["Superlative | None", range]:

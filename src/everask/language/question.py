@@ -104,8 +104,6 @@ class Question(ABC):
         """The words for what two things have in common, as in "the same author"."""
         self.contrasts: list[Contrast] = []
         """With a name or the average."""
-        self.own_contrasts: list[Contrast] = []
-        """Those that may be between two figures of one thing."""
         self.columns: list[range] = []
         """The things asked for, if they are listed."""
         self.group: list[int] = []
@@ -229,13 +227,10 @@ class Question(ABC):
         )
         self.columns = listing.without_conditions(self, self.columns)
         self.group = listing.find_group(self, names)
-        for name in ("by_month", "by_year") if not self.superlatives else ():
-            self.cues[name] = [span for span in self.cues[name] if span.start not in self.asking]
 
     def _read_contrasts(self, names: Collection[int]) -> None:
         for contrast in find_contrasts(self, names):
-            self.contrasts += [contrast] * (contrast.against != "own")
-            self.own_contrasts += [contrast] * (contrast.against != "average")
+            self.contrasts.append(contrast)
             self.cues["average"] = [span for span in self.cues["average"] if span.start not in contrast.cue]
         for cue in self.language.cues["than"].spans(self.texts):
             at = self.comparative(cue)

@@ -1,5 +1,7 @@
 """What is made of one lesson: a term's definition, a `Select` with its template, and what the rule search finds."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -33,7 +35,7 @@ def _blank(lesson: Lesson) -> Digest:
 class Digester:
     def __init__(self, answerer: Answerer, sparql: SparqlRunner) -> None:
         self._answerer, self._graph, self._anchoring = answerer, answerer.graph, answerer.anchoring
-        self._supervisor = Supervisor(answerer, sparql)
+        self._supervisor, self._sparql = Supervisor(answerer, sparql), sparql
 
     def digest(self, lesson: Lesson) -> Digested:
         """A lesson that nothing explains gets a digest that says why."""
@@ -62,7 +64,7 @@ class Digester:
             digest, case = self._beside(meant, lesson, selects)
         else:
             digest, case = self._supervisor.explain(lesson)
-            meant = None if lesson.queries else self._rival(digest, selects)
+            meant = None if lesson.queries else self._rival(digest, selects, self._answers(lesson))
             if meant and digest.f1 < 0.99:
                 digest, case = _blank(lesson), None
         if meant:
@@ -73,10 +75,18 @@ class Digester:
             digest = digest._replace(selects=(*digest.selects, *against))
         return digest, case
 
+    def _answers(self, lesson: Lesson) -> Sequence[str] | None:
+        """What its SPARQL gives comes first, with things by their names, as a `Select` gives them."""
+        with suppress(EveraskError):  # the search has said why
+            if lesson.sparql and (cells := self._sparql.answers(lesson.sparql)):
+                things = ((cell, self._graph.store.find(q.Entity(cell)).tolist()) for cell in cells)
+                return [self._graph.labels.term(nodes[0]).label if nodes else cell for cell, nodes in things]
+        return lesson.answers
+
     @staticmethod
-    def _rival(searched: Digest, selects: SelectLesson) -> Meant | None:
+    def _rival(searched: Digest, selects: SelectLesson, answers: Sequence[str] | None) -> Meant | None:
         """A parse that gives the answers, unless the search explains them better."""
-        meant, is_sound = selects.parsed(ENOUGH), searched.f1 > 0.99 and not searched.fits[0].chancy
+        meant, is_sound = selects.parsed(answers, ENOUGH), searched.f1 > 0.99 and not searched.fits[0].chancy
         found = codec.loads(searched.fits[0].query) if is_sound else None
         if found and not isinstance(found, Select) and is_look_up(found):
             return None  # the graph's query follows its row by key

@@ -28,7 +28,7 @@ from everask.learning.training import Trained, train
 from everask.models.encoder import Vectors
 from everask.progress import Progress, silent
 
-_DERIVATION = 3
+_DERIVATION = 4
 """Raise this to have everything that is derived from lessons made again."""
 RETRAIN_EVERY = 20
 """New lessons, or a fifth of all of them if that is more."""

@@ -1,6 +1,6 @@
 """The `Select` that a lesson means, and the templates that follow from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -82,9 +82,9 @@ class SelectLesson:
             return None
         return Meant(s, stored, cell_texts(self._answerer.run(s)))
 
-    def parsed(self, enough: float) -> Meant | None:
-        """The first of the question's parses that comes closest to the lesson's answers."""
-        answers, found = self._lesson.answers, list[Meant]()
+    def parsed(self, answers: Sequence[str] | None, enough: float) -> Meant | None:
+        """The first of the question's parses that comes closest to these answers."""
+        found = list[Meant]()
         for rank, select in enumerate(self._answerer.parses(self._analysis) if answers is not None else ()):
             try:
                 result = self._answerer.run(select)

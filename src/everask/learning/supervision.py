@@ -275,7 +275,7 @@ def _ignores_words(reading: GraphParse) -> bool:
     )
 
 
-def _constants(query: AnyQuery) -> set[object]:
+def _constants(query: codec.StoredQuery) -> set[object]:
     kinds = q.Entity | q.Value | q.Compare | q.Containing
     return {part for part in codec.parts(query) if isinstance(part, kinds)}
 

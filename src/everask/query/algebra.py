@@ -1,4 +1,7 @@
-"""The query algebra. A `Selection` denotes a set of things or values; a `Query` may also sum one up."""
+"""The queries of the graph search. A `Selection` denotes a set of things or values; a `Query` may also sum one up.
+
+Tables and calculations are `relational.Select`s.
+"""
 
 from __future__ import annotations
 
@@ -104,10 +107,10 @@ class Without:
 
 @dataclass(frozen=True, slots=True)
 class Measure:
-    """Of each member of a set: the values at the end of `path`, their count, or a function of them."""
+    """Of each member of a set: the count of the values at the end of `path`, or a function of them."""
 
     path: Path
-    function: Function | Literal["count", "value"]
+    function: Function | Literal["count"]
     dates: bool = False
     within: Selection | None = None
     depth: int = 0
@@ -124,23 +127,13 @@ class Top:
     size: int = 1
     alone: bool = False
     """Only those with the last of `size` distinct measures, as in "the second largest"."""
-    per: Step | None = None
-    """Ranks apart the members that lead to each thing along this step; `size` is then 1."""
-
-
-@dataclass(frozen=True, slots=True)
-class Against:
-    """A test of one measure against another of the same member."""
-
-    sign: Sign
-    measure: Measure
 
 
 @dataclass(frozen=True, slots=True)
 class Having:
     source: Selection
     measure: Measure
-    test: Compare | Against
+    test: Compare
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,58 +157,9 @@ class Ask:
     source: Selection
 
 
-@dataclass(frozen=True, slots=True)
-class Figures:
-    """One row of several figures."""
-
-    parts: tuple[Count | Aggregate, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Arithmetic:
-    """The first figure less the second, or as a percentage of it."""
-
-    operation: Literal["difference", "share"]
-    parts: tuple[Count | Aggregate, Count | Aggregate]
-
-    @property
-    def source(self) -> Selection:
-        return self.parts[0].source
-
-
-@dataclass(frozen=True, slots=True)
-class Periods:
-    """A figure for each month or year in which the members have a `date`."""
-
-    figure: Count | Aggregate
-    date: Step
-    unit: Literal["month", "year"]
-    extreme: Literal["maximum", "minimum"] | None = None
-    """Gives only the periods with that figure."""
-
-    @property
-    def source(self) -> Selection:
-        return self.figure.source
-
-    @property
-    def width(self) -> int:
-        """How many characters of a date name its period."""
-        return len("2025-03" if self.unit == "month" else "2025")
-
-
-@dataclass(frozen=True, slots=True)
-class Tabulate:
-    """Rows for each member. A column of None is the member itself; a count or a sum makes it a group."""
-
-    source: Selection
-    columns: tuple[Measure | None, ...]
-    order: Measure | None = None
-    descending: bool = False
-
-
 Test = Anything | Compare | Than | Containing
 Selection = Entity | Value | Class | Follow | And | Or | Without | Top | Having
-Query = Selection | Count | Aggregate | Ask | Figures | Arithmetic | Periods | Tabulate
+Query = Selection | Count | Aggregate | Ask
 
 
 def both(first: Selection, second: Selection) -> And:
@@ -226,40 +170,27 @@ def either(parts: list[Selection]) -> Selection:
     return parts[0] if len(parts) == 1 else Or(tuple(parts))
 
 
-def measures_of(query: Query | Test) -> list[Measure]:
-    if isinstance(query, Tabulate):
-        return [measure for measure in (*query.columns, query.order) if measure]
-    match query:
-        case Having(_, measure, Against(_, other)):
-            return [measure, other]
-        case Top(per=Step() as per):
-            return [query.measure, Measure((per,), "value")]
-    return [query.measure] if isinstance(query, Top | Having) else []
-
-
 def steps_of(query: Query | Test) -> Path:
     """The steps that the query's outermost operation takes."""
     if isinstance(query, Follow | Aggregate):
         return (query.step,)
-    if isinstance(query, Periods):
-        return (query.date,)
-    return tuple(step for measure in measures_of(query) for step in measure.path)
+    return query.measure.path if isinstance(query, Top | Having) else ()
 
 
 def subqueries(query: Query | Test) -> Iterator[Query | Test]:
     """The query and everything inside it, outermost first."""
     yield query
-    inner: list[Query | Test] = [measure.within for measure in measures_of(query) if measure.within]
+    inner: list[Query | Test] = []
     match query:
-        case And(parts) | Or(parts) | Figures(parts) | Arithmetic(_, parts):
+        case And(parts) | Or(parts):
             inner += parts
-        case Periods(figure):
-            inner.append(figure)
+        case Top(source, measure) | Having(source, measure):
+            inner += [measure.within, source] if measure.within else [source]
         case Without(source, removed):
             inner += [source, removed]
         case Than(_, reference):
             inner.append(reference)
-        case Follow() | Top() | Having() | Count() | Aggregate() | Ask() | Tabulate():
+        case Follow() | Count() | Aggregate() | Ask():
             inner.append(query.source)
     for part in inner:
         yield from subqueries(part)

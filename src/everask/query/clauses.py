@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from everask.query.checks import conjuncts, has_aggregate, parts
+from everask.query.checks import COMPARISONS, conjuncts, has_aggregate, parts, rows_in
 from everask.query.data_model import DataModel
 from everask.query.functions import FUNCTIONS
 from everask.query.relational import Aggregate, Call, Constant, Expression, Field, Row, Select
@@ -30,11 +30,17 @@ def is_path(select: Select) -> bool:
     def is_plain(part: Expression) -> bool:
         if isinstance(part, Aggregate):
             return part.function in _PLAIN_FIGURES and not (part.where or part.per)
-        return not isinstance(part, Call) or FUNCTIONS[part.function].gives == "boolean"
+        if not isinstance(part, Call):
+            return True
+        compares_columns = (
+            part.function in COMPARISONS and sum(bool(rows_in([a])) for a in part.arguments) > 1
+        )
+        return FUNCTIONS[part.function].gives == "boolean" and not compares_columns
 
     return (
         len({*select.keys, *select.measures}) == 1
         and not select.limit_per
+        and (select.limit is not None or not select.order)
         and all(map(is_plain, parts(select)))
     )
 

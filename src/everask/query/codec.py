@@ -8,10 +8,12 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from everask.query import algebra as q
 from everask.query import relational as r
+from everask.query import retired
 from everask.query.anchors import Anchors
 
 AnyQuery = q.Query | r.Select
-Tree = TypeVar("Tree", bound=AnyQuery | r.Expression)
+StoredQuery = AnyQuery | retired.Query
+Tree = TypeVar("Tree", bound=StoredQuery | r.Expression)
 
 _ANCHORS = "anchors"
 _TYPES: dict[str, Any] = {
@@ -19,8 +21,9 @@ _TYPES: dict[str, Any] = {
     for kind in (
         *(q.Step, q.Entity, q.Value, q.Class, q.Anything, q.Compare, q.Follow),
         *(q.And, q.Or, q.Without, q.Top, q.Count, q.Aggregate, q.Ask),
-        *(q.Than, q.Containing, q.Measure, q.Having, q.Figures, q.Tabulate, q.Arithmetic, q.Periods),
-        *(q.Against, r.Link, r.Row, r.Field, r.Constant, r.Period, r.Relative, r.Call, r.Order, r.Select),
+        *(q.Than, q.Containing, q.Measure, q.Having),
+        *(*get_args(retired.Node), retired.Values, retired.Against),
+        *(r.Link, r.Row, r.Field, r.Constant, r.Period, r.Relative, r.Call, r.Order, r.Select),
     )
 } | {"Aggregation": r.Aggregate}
 _NAMES = {kind: name for name, kind in _TYPES.items()}
@@ -33,22 +36,39 @@ def encode(value: Any) -> Any:
     if isinstance(value, tuple):
         return [encode(item) for item in value]
     if type(value) in _NAMES:
-        return {_NAMES[type(value)]: [encode(getattr(value, name)) for name in value.__slots__]}
+        return {_NAMES[type(value)]: list(map(encode, _inner(value)))}
     return value
 
 
 def decode(value: Any) -> Any:
     if isinstance(value, dict):
         ((name, fields),) = value.items()
-        return _TYPES[name](*map(decode, fields))
+        return _node(name, *map(decode, fields))
     return tuple(map(decode, value)) if isinstance(value, list) else value
 
 
-def decode_query(value: Any) -> AnyQuery:
+def _node(name: str, *fields: Any) -> Any:
+    """Three retired kinds were stored under the name of one that remains."""
+    match name, fields:
+        case "Measure", (path, "value", *_):
+            return retired.Values(path)
+        case "Having", (_, _, retired.Against()):
+            return retired.HavingAgainst(*fields)
+        case "Top", (*own, per) if len(own) == 5:
+            return q.Top(*own) if per is None else retired.TopOfEach(*fields)
+    return _TYPES[name](*fields)
+
+
+def is_retired(query: StoredQuery) -> bool:
+    """If so, it can be run and worded only as a `Select`, which `Anchoring.followed` gives."""
+    return any(isinstance(part, retired.Node) for part in parts(query))
+
+
+def decode_query(value: Any) -> StoredQuery:
     """For JSON from outside: raises ValueError unless every part has its declared type."""
     try:
-        query: AnyQuery = decode(value)
-        if _conforms(query, AnyQuery):
+        query: StoredQuery = decode(value)
+        if _conforms(query, StoredQuery):
             return query
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("not a query") from error
@@ -80,23 +100,26 @@ def _conforms(value: Any, declared: Any, may_be_empty: bool = False) -> bool:
         return type(value) is declared
     return isinstance(value, declared) and all(
         _conforms(getattr(value, name), hint, declared is r.Select or name == "per")
-        for name, hint in _hints(declared).items()
+        for name, hint in _hints(value.__class__).items()
     )
 
 
-def dumps(query: AnyQuery, anchors: Anchors | None = None) -> str:
+def dumps(query: StoredQuery, anchors: Anchors | None = None) -> str:
     stored = encode(query) | ({_ANCHORS: anchors.as_json()} if anchors else {})
     return json.dumps(stored, separators=(",", ":"), ensure_ascii=False)
 
 
-def loads(text: str) -> AnyQuery:
+def loads(text: str) -> StoredQuery:
     """As it was stored. `Anchoring.followed` gives what it means in today's data."""
-    query: AnyQuery = decode({name: fields for name, fields in json.loads(text).items() if name != _ANCHORS})
+    query: StoredQuery = decode(
+        {name: fields for name, fields in json.loads(text).items() if name != _ANCHORS}
+    )
     return query
 
 
 def is_select(text: str) -> bool:
-    return text.startswith('{"Select"')
+    """Whether it is one once it is followed."""
+    return text.startswith('{"Select"') or is_retired(loads(text))
 
 
 def anchors_of(text: str) -> Anchors | None:
@@ -107,7 +130,7 @@ def anchors_of(text: str) -> Anchors | None:
 def _inner(value: Any) -> list[Any]:
     if type(value) is tuple:
         return list(value)
-    return [getattr(value, name) for name in value.__slots__] if type(value) in _NAMES else []
+    return [getattr(value, name) for name in value.__match_args__] if type(value) in _NAMES else []
 
 
 def parts(value: Any) -> Iterator[Any]:

@@ -57,22 +57,9 @@ def abstract(
                     "maximum" if measure.function == "minimum" else measure.function,
                 )
                 measure = q.Measure(tuple(map(renamed, measure.path)), function, measure.dates)
-                return q.Top(source, measure, True, per=part.per)
-            case q.Having(source, _, q.Against()):
-                return replace(part, source=visit(source))
+                return q.Top(source, measure, True)
             case q.Having(source, measure):
                 return q.Having(visit(source), replace(measure, within=None, depth=0), q.Compare(()))
-            case q.Tabulate(source, columns):
-                return q.Tabulate(
-                    visit(source),
-                    tuple(column and replace(column, within=None, depth=0) for column in columns),
-                )
-            case q.Figures(parts):
-                return q.Figures(tuple(map(visit, parts)))
-            case q.Arithmetic(operation, (first, second)):
-                return q.Arithmetic(operation, (visit(first), visit(second)))
-            case q.Periods(figure):
-                return replace(part, figure=visit(figure))
             case q.Or(parts):
                 return q.Or(tuple(map(visit, parts)))
             case q.Than():

@@ -4,7 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from everask.query import algebra as q
+from everask.query import codec, retired
 from everask.query.data_model import Use
+
+_OF_MANY_ROWS = (
+    q.Value | q.Class | q.Test | q.And | q.Without | q.Top | q.Having | q.Count | q.Aggregate | q.Ask
+)
 
 
 class Usage(NamedTuple):
@@ -31,13 +36,8 @@ def usages(query: q.Query) -> Iterator[Usage]:
                 yield Usage(
                     step.property, "sum" if function in ("sum", "average") else "rank", source, function
                 )
-            case q.Periods(_, date):
-                yield Usage(date.property, "compare")
-            case q.Top(source) | q.Having(source) | q.Tabulate(source):
-                for measure in q.measures_of(part):
-                    is_shown = isinstance(part, q.Tabulate) and measure is not part.order
-                    own: Use = "show" if is_shown else "compare" if isinstance(part, q.Having) else "rank"
-                    yield from _measured(source, measure, own)
+            case q.Top(source, measure) | q.Having(source, measure):
+                yield from _measured(source, measure, "compare" if isinstance(part, q.Having) else "rank")
 
 
 def _ends_counted(step: q.Step) -> Usage:
@@ -72,10 +72,9 @@ def _measured(members: q.Selection, measure: q.Measure, use: Use) -> Iterator[Us
     yield Usage(last.property, use, members, per=tuple(way) if measure.function in ("sum", "average") else ())
 
 
-def is_look_up(query: q.Query) -> bool:
+def is_look_up(query: q.Query | retired.Query) -> bool:
     """Whether it only follows named things forward, so that no other row can change its answer."""
-    return all(
-        isinstance(part, q.Entity | q.Or | q.Tabulate)
-        or (isinstance(part, q.Follow) and not part.step.inverse)
-        for part in q.subqueries(query)
-    ) and not any(step.inverse for measure in q.measures_of(query) for step in measure.path)
+    return not any(
+        isinstance(part, _OF_MANY_ROWS) or (isinstance(part, q.Step) and part.inverse)
+        for part in codec.parts(query)
+    )

@@ -46,10 +46,6 @@ def _named_period(bounds: tuple[tuple[q.Sign, float], ...]) -> str | None:
     return _date_text(start) if whole else None
 
 
-def _is_against(having: q.Having) -> bool:
-    return isinstance(having.test, q.Against)
-
-
 class Wording:
     def __init__(self, namer: Namer, language: Language) -> None:
         self._namer, self._words = namer, language.wording
@@ -70,48 +66,7 @@ class Wording:
                 return self._say("holds", subject=self.phrase(subject), x=self.phrase(rest, "one"))
             case q.Ask(source):
                 return self._say("exists", x=self.phrase(source))
-            case q.Figures(parts):
-                return self._words["comma"].join(map(self.query, parts))
-            case q.Arithmetic(operation, (first, second)):
-                return self._say(operation, x=self.query(first), y=self.query(second))
-            case q.Periods(figure, date, unit, extreme):
-                return self._say(
-                    f"periods_{extreme or 'all'}",
-                    unit=self._words[unit],
-                    p=self.label(date.property),
-                    x=self.query(figure),
-                )
-            case q.Tabulate(source, _, order, descending):
-                text = self._say(
-                    "table",
-                    columns=self._words["comma"].join(self.columns(query)),
-                    x=self._inner(source, "every"),
-                )
-                return (
-                    self._say(
-                        "descending" if descending else "ascending",
-                        x=text,
-                        p=self._measure(order, True, source),
-                    )
-                    if order
-                    else text
-                )
         return self.phrase(query, "every")
-
-    def columns(self, query: q.Query) -> list[str]:
-        if isinstance(query, q.Tabulate):
-            is_group = isinstance(query.source, q.Follow) and not query.source.step.inverse
-            members = (
-                self._namer.label(q.steps_of(query.source)[0].property).text
-                if is_group
-                else self._words["members"]
-            )
-            return [
-                self._measure(column, among=query.source) if column else members for column in query.columns
-            ]
-        if isinstance(query, q.Periods):
-            return [self._words[query.unit], self.query(query.figure)][: 1 if query.extreme else 2]
-        return list(map(self.query, query.parts)) if isinstance(query, q.Figures) else [self._words["answer"]]
 
     def label(self, iri: str) -> str:
         return self._namer.label(iri).text
@@ -126,9 +81,7 @@ class Wording:
             case q.Without(_, removed):
                 return self._say("leaving_out", x=self._inner(removed))
             case q.Having(_, measure, test):
-                return self._say(
-                    "bounded", p=self._measure(measure, _is_against(part)), bounds=self._test(test)
-                )
+                return self._say("bounded", p=self._measure(measure), bounds=self.phrase(test))
             case q.Top(_, measure, largest):
                 return self._say(
                     "measure_maximum" if largest else "measure_minimum", p=self._measure(measure, True)
@@ -213,26 +166,19 @@ class Wording:
                 return self._say(
                     "having",
                     x=self._inner(members, article),
-                    p=self._measure(measure, _is_against(source), members),
-                    bounds=self._test(test),
+                    p=self._measure(measure, among=members),
+                    bounds=self.phrase(test),
                 )
-            case q.Top(members, measure, largest, size, alone, per):
+            case q.Top(members, measure, largest, size, alone):
                 which = self._say("the_nth" if alone else "the_one" if size == 1 else "the_few", n=str(size))
                 template = ("largest" if largest else "smallest") + "_date" * measure.dates
-                text = self._say(
+                return self._say(
                     template,
                     which=which,
                     p=self._measure(measure, True, members),
                     x=self._inner(members, "every"),
                 )
-                return self._say("per_group", x=text, p=self.label(per.property)) if per else text
         assert_never(source)
-
-    def _test(self, test: q.Compare | q.Against) -> str:
-        if isinstance(test, q.Compare):
-            return self.phrase(test)
-        other = self._say("own", p=self._measure(test.measure, True))
-        return self._say(f"{'date' if test.measure.dates else 'number'} {test.sign}", x=other)
 
     def _bounds(self, test: q.Compare) -> str:
         text, kind = (_date_text, "date") if test.dates else (number_text, "number")

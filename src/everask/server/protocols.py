@@ -11,7 +11,6 @@ from everask.answering.analysis import MOST_CHARACTERS
 from everask.answering.replies.reply import Candidate
 from everask.answering.replies.select_candidate import SelectCandidate
 from everask.engines.graph import rdf
-from everask.engines.graph.executor import Rows
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.store import Kind
 from everask.errors import EveraskError, NotFound
@@ -74,12 +73,10 @@ async def _gerbil_form(request: Request) -> tuple[str, str]:
     return fields["query"][0], fields.get("lang", ["en"])[0]
 
 
-def _binding(cell: int | float | str, graph: Graph) -> dict[str, str]:
+def _binding(cell: int | float, graph: Graph) -> dict[str, str]:
     if isinstance(cell, float):
         datatype = "integer" if cell.is_integer() else "decimal"
         return {"type": "literal", "value": number_text(cell), "datatype": rdf.XSD + datatype}
-    if isinstance(cell, str):
-        return {"type": "literal", "value": cell}
     if graph.store.kinds[cell] <= Kind.BLANK:
         return {
             "type": "uri" if graph.store.kinds[cell] == Kind.IRI else "bnode",
@@ -112,8 +109,7 @@ def _bindings(best: Candidate, graph: Graph) -> list[list[dict[str, str] | None]
     if isinstance(result, bool):
         return result
     listed = result.tolist() if isinstance(result, np.ndarray) else [result]
-    cells = result.rows if isinstance(result, Rows) else [(cell,) for cell in listed]
-    return [[None if cell is None else _binding(cell, graph) for cell in row] for row in cells]
+    return [[None if cell is None else _binding(cell, graph)] for cell in listed]
 
 
 def _results(best: Candidate | None, graph: Graph) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from everask.answering.replies.display import (
     headings,
     is_ordered,
     time_column,
-    unit_of,
 )
 from everask.answering.replies.marks import MarkKind
 from everask.answering.replies.reply import Candidate, Clarification, Reply
@@ -79,7 +78,6 @@ class CandidateView(Model):
     columns: list[str]
     amounts: list[bool]
     """For each column, whether it holds amounts, as opposed to years or codes."""
-    unit: str
     """What follows a single figure: "%" for a share, else nothing."""
     rows: list[list[Term | None]]
     """At most 1,000, and 20 after the first candidate; `/api/replies/{reply}/{choice}` has more."""
@@ -182,7 +180,6 @@ def candidate_view(
         brief=candidate.brief(_IN_BRIEF),
         shape=shape,
         amounts=amounts,
-        unit=unit_of(candidate),
         columns=headings(shown, table, workspace.answerer, language),
         rows=[list(row) for row in table.rows],
         texts=shown.texts(table) if isinstance(shown, SelectCandidate) else None,

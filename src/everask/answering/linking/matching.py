@@ -169,7 +169,7 @@ class Matches:
         ):
             question.group = []
         reserved = [at for item in question.columns for at in item] * (len(question.columns) > 1)
-        # The columns and the ordering will account for these, so the search need not.
+        # These are for the parser. The search may still find the rows that they are asked of.
         self.weights[reserved + (question.ordering.words if question.ordering else [])] *= 0.3
 
     def _add_phrases(self) -> None:

@@ -13,7 +13,7 @@ from everask.answering.linking.mentions import Mention, Spelling
 from everask.answering.memory.anchoring import Anchoring
 from everask.answering.memory.bank import NAME, NUMBER, Bank, Neighbourhood
 from everask.answering.memory.digest import Digest, Fit
-from everask.answering.memory.formulas import Formulas
+from everask.answering.memory.formulas import formula_for
 from everask.answering.memory.lexicon import Lexicon
 from everask.answering.memory.model import Model, Sketch
 from everask.answering.memory.select_bank import Recalled, SelectBank
@@ -87,7 +87,7 @@ class Memory:
         found = []
         for span, definition, _ in self.terms.defined(question):
             stored = definition.select or definition.query
-            if stored and (formula := Formulas(self._anchoring).of(stored)):
+            if stored and (formula := formula_for(stored, self._anchoring)):
                 found.append((span, formula))
         return found
 

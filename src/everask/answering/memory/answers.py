@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 import numpy as np
 
 from everask.answering.replies.graph_candidate import result_terms
-from everask.engines.graph.executor import Result, Rows, answer_identity
+from everask.engines.graph.executor import Result, answer_identity
 from everask.engines.graph.graph import Graph
 from everask.engines.sql.selecting import Selected
 from everask.language.language import english
@@ -80,6 +80,4 @@ def _identity(result: AnyResult) -> Hashable:
 def _size(result: AnyResult) -> int:
     if isinstance(result, Selected):
         return len(set(result.rows) - {(None,)})
-    if isinstance(result, Rows):
-        return len(set(result.rows))
     return len(result) if isinstance(result, np.ndarray) else result is not None

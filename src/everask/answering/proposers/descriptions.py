@@ -1,17 +1,16 @@
-"""A short description, for "who is X"."""
+"""A thing's record, for "who is X"."""
 
-import numpy as np
+from contextlib import suppress
 
 from everask.answering.analysis import Analysis
 from everask.answering.linking.mentions import Spelling
-from everask.engines.graph import rdf
+from everask.answering.memory.anchoring import Anchoring
 from everask.engines.graph.names import Role
-from everask.query import algebra as q
+from everask.errors import EveraskError
+from everask.query.relational import Select
 
-_FACTS, _MOST_VALUES = 6, 3
 
-
-def descriptions(analysis: Analysis) -> list[q.Tabulate]:
+def descriptions(analysis: Analysis, anchoring: Anchoring) -> list[Select]:
     """One for each thing that the question may name, if it asks nothing but who or what that is."""
     question, graph = analysis.question, analysis.graph
     if not analysis.mentions or not question.cues["describing"] or question.yes_no:
@@ -27,28 +26,10 @@ def descriptions(analysis: Analysis) -> list[q.Tabulate]:
     )
     if any(question.texts[at] not in question.language.empty for at in others):
         return []
-    found = []
+    found = dict[Select, None]()
     for mention in analysis.mentions:
         if mention.span == best.span and mention.fit > best.fit - 0.15 and mention.role != Role.VALUE:
-            nodes, schema = np.array(mention.nodes, np.int32), graph.schema
-            steps = [
-                t
-                for t in schema.traits(nodes).tolist()
-                if t < schema.first_class and t % 2 == 0 and schema.mediated[t] < 0.5
-            ]
-            steps = [
-                step
-                for step in steps
-                if len(graph.store.follow(nodes, step)) <= (1 if len(steps) > _FACTS else _MOST_VALUES)
-            ]
-            # Its kind first, then what most things like it have.
-            steps.sort(
-                key=lambda t: (
-                    schema.properties[t // 2].iri != rdf.TYPE,
-                    schema.properties[t // 2].identifies,
-                    -schema.properties[t // 2].count,
-                )
-            )
-            columns = tuple(q.Measure((graph.store.steps[step],), "value") for step in steps[:_FACTS])
-            found += [q.Tabulate(graph.selection(mention.nodes[0]), (None, *columns))] if columns else []
-    return found
+            with suppress(EveraskError):  # no table has it, or its server's is too large to read
+                record = anchoring.translator().record(graph.selection(mention.nodes[0]))
+                found |= {record: None} if len(anchoring.run(record).columns) > 1 else {}
+    return list(found)

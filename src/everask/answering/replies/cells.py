@@ -14,8 +14,8 @@ _MOST_LOOKED_UP = 2_000
 
 class CellTerms:
     def __init__(self, relations: Relations, language: Language) -> None:
-        self._relations, self._words = relations, language.wording
-        self._iris: dict[tuple[str, str], str] = {}
+        self._relations, self._words, self._code = relations, language.wording, language.code
+        self._things: dict[tuple[str, str], Term] = {}
 
     def of(
         self, columns: Sequence[Expression], rows: Sequence[Sequence[Cell]]
@@ -42,7 +42,10 @@ class CellTerms:
         labels = {term.label for term in terms if term and term.value == term.label}
         if len(labels) > _MOST_LOOKED_UP:
             return terms
-        if fresh := {label for label in labels if (table, label) not in self._iris}:
-            iris = self._relations.iris(table, fresh)
-            self._iris |= {(table, label): iris.get(label, label) for label in fresh}
-        return [Term(t.label, self._iris[table, t.label]) if t and t.label in labels else t for t in terms]
+        if fresh := {label for label in labels if (table, label) not in self._things}:
+            iris, is_of_rdf = self._relations.iris(table, fresh), self._relations.model.table(table).is_of_rdf
+            for label in fresh:
+                iri = iris.get(label, label)
+                name = self._relations.name_in(self._code, iri) if is_of_rdf else None
+                self._things[table, label] = Term(name or label, iri)
+        return [self._things[table, term.label] if term and term.label in labels else term for term in terms]

@@ -7,11 +7,12 @@ from contextlib import suppress
 import numpy as np
 
 from everask.answering.answerer import Answerer
+from everask.answering.replies.graph_candidate import GraphCandidate
 from everask.answering.replies.reply import Candidate
 from everask.answering.replies.select_candidate import SelectCandidate
 from everask.engines.graph.store import Kind
 from everask.engines.sql.relations import relations_of
-from everask.errors import TooLarge
+from everask.errors import EveraskError
 from everask.language.language import Language
 from everask.query import algebra as q
 from everask.query.checks import NUMBERS, type_of
@@ -31,11 +32,11 @@ def for_display(candidate: Candidate, answerer: Answerer, language: Language) ->
     step = graph.store.step_ids[query.step]
     if step % 2 or graph.schema.properties[step // 2].kind <= Kind.TEXT:
         return candidate
-    having = q.both(query.source, q.Follow(query.step.reversed(), q.Anything()))
-    with suppress(TooLarge):
+    with suppress(EveraskError):  # it is too large, or more than the tables can say
         owners = graph.walk().members(query.source)
         if len(owners) > 1 and not graph.schema.mediators[owners].any():
-            return answerer.candidate(q.Tabulate(having, (None, q.Measure((query.step,), "value"))), language)
+            beside = answerer.candidate(answerer.anchoring.translator().beside_owners(query), language)
+            return beside if beside.size else candidate
     return candidate
 
 
@@ -71,7 +72,7 @@ def time_column(candidate: Candidate, answerer: Answerer) -> int | None:
 def is_ordered(candidate: Candidate, answerer: Answerer) -> bool:
     """Whether the order of its rows says something, as that of a ranking, of weekdays or of bands does."""
     if not isinstance(query := candidate.query, Select):
-        return "ORDER BY" in str(candidate.sparql)
+        return isinstance(candidate, GraphCandidate) and candidate.is_ranked
     model = relations_of(answerer.graph).model
     return bool(query.order) or any(
         time_unit(key, model) or type_of(key, model) in NUMBERS for key in query.keys
@@ -80,35 +81,12 @@ def is_ordered(candidate: Candidate, answerer: Answerer) -> bool:
 
 def amount_columns(candidate: Candidate, answerer: Answerer) -> list[bool]:
     """For each column, whether it holds amounts, as opposed to names, years or codes."""
-
-    def leads_to_amounts(step: q.Step) -> bool:
-        number = answerer.graph.store.step_ids[step]
-        is_number = answerer.graph.schema.properties[number // 2].kind == Kind.NUMBER
-        return is_number and answerer.vocabulary.is_figure(number)
-
-    def holds_amounts(part: q.Query | q.Measure | None) -> bool:
-        if isinstance(part, q.Measure):
-            return part.function == "count" or leads_to_amounts(part.path[-1])
-        return isinstance(part, q.Count | q.Arithmetic) or (
-            isinstance(part, q.Follow | q.Aggregate) and leads_to_amounts(part.step)
-        )
-
     if isinstance(candidate, SelectCandidate):
         return [units is not None for units in candidate.units]
-    query = candidate.query
-    assert not isinstance(query, Select)
-    if isinstance(query, q.Periods):
-        return [False] if query.extreme else [False, True]
-    columns = (
-        query.columns
-        if isinstance(query, q.Tabulate)
-        else query.parts
-        if isinstance(query, q.Figures)
-        else [query]
-    )
-    return list(map(holds_amounts, columns))
-
-
-def unit_of(candidate: Candidate) -> str:
-    """What follows the answer's figure."""
-    return "%" if isinstance(candidate.query, q.Arithmetic) and candidate.query.operation == "share" else ""
+    if not isinstance(query := candidate.query, q.Follow | q.Aggregate):
+        return [isinstance(query, q.Count)]
+    step = answerer.graph.store.step_ids[query.step]
+    return [
+        answerer.graph.schema.properties[step // 2].kind == Kind.NUMBER
+        and answerer.vocabulary.is_figure(step)
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from everask.answering.replies.marks import Mark
 from everask.answering.replies.reply import MOST_FACTS, Candidate
-from everask.engines.graph.executor import Cell, Result, Rows, answer_identity, nodes_in
+from everask.engines.graph.executor import Result, answer_identity, nodes_in
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.sparql import to_sparql
 from everask.language.language import Language
@@ -18,23 +18,11 @@ from everask.query.wording import Wording
 _SORTED_ROWS = 2_000
 
 
-def _cell_term(cell: Cell, graph: Graph, language: Language) -> Term | None:
-    if isinstance(cell, float):
-        return Term(number_text(cell), number_text(cell))
-    if isinstance(cell, str):
-        return Term(cell, cell)
-    return None if cell is None else graph.labels.term(cell, language.code)
-
-
 def result_terms(result: Result, graph: Graph, language: Language) -> list[Term]:
     if isinstance(result, bool):
         return [Term(language.wording["yes" if result else "no"], str(result).lower())]
     if isinstance(result, float):
         return [Term(number_text(result), number_text(result))]
-    if isinstance(result, Rows):
-        graph.labels.prepare(nodes_in(result))
-        cells = (_cell_term(cell, graph, language) for row in result.rows for cell in row)
-        return list(dict.fromkeys(filter(None, cells)))
     if result is None:
         return []
     graph.labels.prepare(result)
@@ -64,47 +52,34 @@ class GraphCandidate(Candidate):
 
     @cached_property
     def answers(self) -> list[Term]:
-        return result_terms(self._ranked or self.result, self._graph, self.language)
+        """The top few are in their order."""
+        graph, top, nodes = self._graph, self.query, nodes_in(self.result)
+        found = result_terms(self.result, graph, self.language)
+        if isinstance(top, q.Top) and self.is_ranked:
+            figures = np.nan_to_num(graph.walk().figures(nodes, top.measure)).tolist()
+            by_value = dict(zip(map(graph.store.text, nodes.tolist()), figures, strict=True))
+            found.sort(key=lambda term: by_value[term.value], reverse=top.largest)
+        return found
 
-    @cached_property
-    def _ranked(self) -> Rows | None:
-        """The top few are shown in their order."""
-        if not (isinstance(top := self.query, q.Top) and top.size > 1 and not top.alone):
-            return None
-        return self._graph.walk().run(q.Tabulate(top, (None,), top.measure, top.largest))  # type: ignore[return-value]
+    @property
+    def is_ranked(self) -> bool:
+        return isinstance(top := self.query, q.Top) and top.size > 1 and not top.alone
 
     @property
     def size(self) -> int:
-        result = self.result
-        return len(
-            result.rows
-            if isinstance(result, Rows)
-            else result
-            if isinstance(result, np.ndarray)
-            else self.answers
-        )
+        return len(self.result if isinstance(self.result, np.ndarray) else self.answers)
 
     @cached_property
     def table(self) -> Table:
-        return self._tabled(self._ranked or self.result)
+        return self._tabled(self.answers)
 
     def head(self, size: int) -> Table:
-        result = self._ranked or self.result
         if self.size <= max(size, _SORTED_ROWS):
-            table = self.table
-        else:
-            table = self._tabled(Rows(result.rows[:size]) if isinstance(result, Rows) else result[:size])  # type: ignore[index]
-        return Table(table.columns, table.rows[:size])
+            return self._tabled(self.answers[:size])
+        return self._tabled(result_terms(nodes_in(self.result)[:size], self._graph, self.language))
 
-    def _tabled(self, result: Result) -> Table:
-        if self._ranked or not isinstance(result, Rows):
-            terms = result_terms(result, self._graph, self.language)
-            return Table(self._wording.columns(self.query), [(term,) for term in terms])
-        self._graph.labels.prepare(nodes_in(result))
-        rows = [tuple(_cell_term(cell, self._graph, self.language) for cell in row) for row in result.rows]
-        if not (isinstance(self.query, q.Tabulate) and self.query.order):
-            rows.sort(key=lambda row: row[0].label.casefold() if row[0] else "")
-        return Table(self._wording.columns(self.query), rows)
+    def _tabled(self, terms: list[Term]) -> Table:
+        return Table([self.language.wording["answer"]], [(term,) for term in terms])
 
     @cached_property
     def reading(self) -> str:
@@ -115,11 +90,7 @@ class GraphCandidate(Candidate):
         return self.twin.sql if self.twin else None
 
     def _long_identity(self, most: int) -> Hashable | None:
-        result = self.result
-        cells = (
-            {cell for row in result.rows for cell in row} if isinstance(result, Rows) else nodes_in(result)
-        )
-        return answer_identity(result) if len(cells) > most else None
+        return answer_identity(self.result) if len(nodes_in(self.result)) > most else None
 
     @cached_property
     def sparql(self) -> str:

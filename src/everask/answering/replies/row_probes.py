@@ -86,14 +86,6 @@ class GraphProbe(Probe):
             return not any(isinstance(part.source, q.Value | q.Entity) for part in fixes)
         return self._count(q.Follow(q.Step(iri), usage.rows)) > 1
 
-    def mixes_periods(self, name: str) -> bool:
-        """Not if each month or year of the answer holds one date."""
-        query = self._query
-        if not (mixes := self.mixes(name)) or not isinstance(query, q.Periods):
-            return mixes
-        periods = self._graph.walk().run(replace(query, figure=q.Count(query.source), extreme=None))
-        return self._count(q.Follow(query.date, query.source)) != len(periods.rows)  # type: ignore[union-attr]
-
 
 class SelectProbe(Probe):
     def __init__(self, candidate: SelectCandidate, usage: SelectUsage, model: DataModel) -> None:

@@ -18,18 +18,8 @@ from everask.engines.graph.schema import Schema
 from everask.engines.graph.store import Kind, Store
 from everask.engines.graph.support import Support, Triple
 from everask.errors import TooLarge
-from everask.query.algebra import (
-    And,
-    Class,
-    Entity,
-    Follow,
-    Query,
-    Selection,
-    Step,
-    Value,
-    steps_of,
-    subqueries,
-)
+from everask.query.algebra import And, Class, Entity, Follow, Query, Selection, Step, Value
+from everask.query.codec import StoredQuery, parts
 from everask.query.data_model import DATABASE, DataModel
 
 TABLE_NOTES, ENDPOINT, SAMPLE = "tables.txt", "endpoint.json", "sample.json"
@@ -131,13 +121,11 @@ class Graph:
             else self.schema.class_info(trait).iri
         )
 
-    def supports(self, query: Query) -> bool:
+    def supports(self, query: StoredQuery) -> bool:
         """Whether the data has every property and class that the query uses."""
-        parts = list(subqueries(query))
-        steps = [step for part in parts for step in steps_of(part)]
-        classes = [part.iri for part in parts if isinstance(part, Class)]
-        return all(step in self.store.step_ids for step in steps) and all(
-            c in self.schema.class_traits for c in classes
+        used = list(parts(query))
+        return all(part in self.store.step_ids for part in used if isinstance(part, Step)) and all(
+            part.iri in self.schema.class_traits for part in used if isinstance(part, Class)
         )
 
     def selection(self, node: int) -> Selection:

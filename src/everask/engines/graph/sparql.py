@@ -22,10 +22,9 @@ def to_sparql(query: q.Query) -> str:
     return "\n".join([f"PREFIX {name}: <{_PREFIXES[name]}>" for name in sorted(writer.prefixes)] + lines)
 
 
-def to_subquery(query: q.Query) -> tuple[str, list[str]]:
-    """A SELECT that needs no prefixes, and the variable of each of its columns: ?o, if there is one."""
-    writer = _Writer(prefixed=False, answer="?o")
-    return "\n".join(writer.query(query)), writer.columns
+def to_subquery(query: q.Query) -> str:
+    """A SELECT of ?o that needs no prefixes."""
+    return "\n".join(_Writer(prefixed=False, answer="?o").query(query))
 
 
 def _block(opening: str, lines: Lines, closing: str = "}") -> Lines:
@@ -59,7 +58,7 @@ def _equals(variable: str, term: q.Entity | q.Value) -> str:
 
 class _Writer:
     def __init__(self, prefixed: bool = True, answer: str = "?answer") -> None:
-        self._numbers, self._prefixed, self.columns = count(1), prefixed, [answer]
+        self._numbers, self._prefixed, self._answer = count(1), prefixed, answer
         self.prefixes: set[str] = set()
 
     def _fresh(self, stem: str = "x") -> str:
@@ -74,29 +73,8 @@ class _Writer:
             case q.Ask(source):
                 return _block("ASK", self._bind(source, "?x"))
             case q.Count() | q.Aggregate():
-                return self._figure(query, self.columns[0])
-            case q.Figures(parts):
-                names = [f"?answer{number}" for number in range(1, len(parts) + 1)]
-                figures = (
-                    _block("OPTIONAL", self._figure(part, name))
-                    for part, name in zip(parts, names, strict=True)
-                )
-                return _block(
-                    f"SELECT {' '.join(names)} WHERE", [line for figure in figures for line in figure]
-                )
-            case q.Arithmetic(operation, parts):
-                first, second = self._fresh("figure"), self._fresh("figure")
-                body = _block("", self._figure(parts[0], first)) + _block("", self._figure(parts[1], second))
-                formula = (
-                    f"{first} - {second}" if operation == "difference" else f"100e0 * {first} / {second}"
-                )
-                body += [f"FILTER({second} != 0)"] * (operation == "share")
-                return _block(f"SELECT ({formula} AS {self.columns[0]}) WHERE", body)
-            case q.Periods():
-                return self._periods(query)
-            case q.Tabulate():
-                return self._table(query)
-        return _block(f"SELECT DISTINCT {self.columns[0]} WHERE", self._bind(query, self.columns[0]))
+                return self._figure(query, self._answer)
+        return _block(f"SELECT DISTINCT {self._answer} WHERE", self._bind(query, self._answer))
 
     def _figure(self, figure: q.Count | q.Aggregate, name: str) -> Lines:
         if isinstance(figure, q.Aggregate):
@@ -114,47 +92,6 @@ class _Writer:
         size = self._fresh("size")
         figures = f"SELECT ({_FUNCTIONS[query.function]}({number}) AS {name}) (COUNT(*) AS {size}) WHERE"
         return _block(f"SELECT {name} WHERE", [*_block("", _block(figures, body)), f"FILTER({size} > 0)"])
-
-    def _periods(self, query: q.Periods) -> Lines:
-        if not query.extreme:
-            self.columns = ["?period", "?figure"]
-            return self._by_period(query, *self.columns)
-        figure, rival, best = self._fresh("figure"), self._fresh("figure"), self._fresh("best")
-        rivals = _block("", self._by_period(query, self._fresh("period"), rival))
-        body = _block("", _block(f"SELECT ({_FUNCTIONS[query.extreme]}({rival}) AS {best}) WHERE", rivals))
-        body += [*_block("", self._by_period(query, self.columns[0], figure)), f"FILTER({figure} = {best})"]
-        return _block(f"SELECT {self.columns[0]} WHERE", body)
-
-    def _by_period(self, query: q.Periods, period: str, name: str) -> Lines:
-        member, date, value, number = (
-            self._fresh(),
-            self._fresh("date"),
-            self._fresh("value"),
-            self._fresh("number"),
-        )
-        dated = self._bind(query.source, member) + self._path(member, (query.date,), date)
-        dated += [f'FILTER(REGEX(STR({date}), "{DATE.pattern}"))']
-        dated += [f"BIND(SUBSTR(STR({date}), 1, {query.width}) AS {period})"]
-        body, figure = _block("", _block(f"SELECT DISTINCT {period} {member} WHERE", dated)), "COUNT(*)"
-        if isinstance(query.figure, q.Aggregate):
-            body += self._path(member, (query.figure.step,), value) + self._magnitude(value, number, False)
-            figure = f"{_FUNCTIONS[query.figure.function]}({number})"
-        return _block(f"SELECT {period} ({figure} AS {name}) WHERE", body, f"}} GROUP BY {period}")
-
-    def _table(self, table: q.Tabulate) -> Lines:
-        body, names = (
-            _block("", _block("SELECT DISTINCT ?member WHERE", self._bind(table.source, "?member"))),
-            [],
-        )
-        for measure in (*table.columns, *filter(None, [table.order])):
-            names.append(self._fresh("column") if measure else "?member")
-            if measure and measure.function == "value":
-                body += _block("OPTIONAL", self._path("?member", measure.path, names[-1]))
-            elif measure:
-                body += _block("OPTIONAL", self._scores(table.source, measure, "?member", names[-1]))
-        order = f" ORDER BY {'DESC' if table.descending else 'ASC'}({names.pop()})" if table.order else ""
-        self.columns = names
-        return _block(f"SELECT {' '.join(dict.fromkeys(names))} WHERE", body, "}" + order)
 
     def _bind(self, selection: q.Selection, variable: str) -> Lines:
         """A pattern that binds the variable to each member."""
@@ -187,16 +124,10 @@ class _Writer:
                     "", self._bind(source, variable) + _block("MINUS", self._bind(removed, variable))
                 )
             case q.Top():
-                per = selection.per
-                return self._top_per(selection, per, variable) if per else self._top(selection, variable)
+                return self._top(selection, variable)
             case q.Having(source, measure, test):
                 score = self._fresh("score")
-                if isinstance(test, q.Compare):
-                    tests = [f"FILTER({score} {sign} {_double(bound)})" for sign, bound in test.bounds]
-                else:
-                    other = self._fresh("score")
-                    tests = self._scores(source, test.measure, variable, other)
-                    tests.append(f"FILTER({score} {test.sign} {other})")
+                tests = [f"FILTER({score} {sign} {_double(bound)})" for sign, bound in test.bounds]
                 return _block("", self._scores(source, measure, variable, score) + tests)
         assert_never(selection)
 
@@ -268,15 +199,6 @@ class _Writer:
         return _block(
             "", _block(f"SELECT {member} ({figure} AS {score}) WHERE", body, f"}} GROUP BY {member}")
         )
-
-    def _top_per(self, top: q.Top, per: q.Step, variable: str) -> Lines:
-        group, member, best = self._fresh("group"), self._fresh(), self._fresh("best")
-        score, rival = self._fresh("score"), self._fresh("score")
-        rivals = self._scores(top.source, top.measure, member, rival) + self._path(member, (per,), group)
-        opening = f"SELECT {group} ({'MAX' if top.largest else 'MIN'}({rival}) AS {best}) WHERE"
-        body = _block("", _block(opening, rivals, f"}} GROUP BY {group}"))
-        body += self._scores(top.source, top.measure, variable, score) + self._path(variable, (per,), group)
-        return _block("", _block(f"SELECT DISTINCT {variable} WHERE", [*body, f"FILTER({score} = {best})"]))
 
     def _top(self, top: q.Top, variable: str) -> Lines:
         score, rival, last = self._fresh("score"), self._fresh("score"), self._fresh("last")

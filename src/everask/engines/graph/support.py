@@ -29,18 +29,10 @@ class Support:
 
     def of(self, query: q.Query, size: int) -> Iterator[Triple]:
         """The facts behind at most `size` members of each part of the query, outermost first."""
-        if isinstance(query, q.Periods):
-            yield from self._along(self._some(query.source, size), (query.date,), size)
-            query = query.figure
-        if isinstance(query, q.Figures | q.Arithmetic):
-            yield from (triple for part in query.parts for triple in self.of(part, size))
-            return
-        source = query.source if isinstance(query, q.Count | q.Ask | q.Aggregate | q.Tabulate) else query
+        source = query.source if isinstance(query, q.Count | q.Ask | q.Aggregate) else query
         members = self._some(source, size)
         if isinstance(query, q.Aggregate):
             yield from self._along(members, (query.step,), size)
-        for measure in q.measures_of(query) if isinstance(query, q.Tabulate) else ():
-            yield from self._measured(members, measure, size)
         yield from self._support(source, members, size)
         if isinstance(query, q.Ask) and isinstance(source, q.And) and not len(members):
             # A no rests on what the data says instead.
@@ -97,9 +89,8 @@ class Support:
                     yield from self._support(part, self._reached(members, (), part, size), size)
             case q.Without(source):
                 yield from self._support(source, members, size)
-            case q.Top(source) | q.Having(source):
-                for measure in q.measures_of(selection):
-                    yield from self._measured(members, measure, size)
+            case q.Top(source, measure) | q.Having(source, measure):
+                yield from self._measured(members, measure, size)
                 yield from self._support(source, members, size)
             case q.Class():
                 yield from self._along(members, (q.Step(rdf.TYPE),), size)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -34,8 +35,9 @@ class SparqlRunner:
         """`known` holds the answers of queries that have just been run; each is used once."""
         self._snapshot, self._known = snapshot, known or {}
         self._process: subprocess.Popen[str] | None = None
+        self.answers = lru_cache(1)(self._answers)
 
-    def answers(self, sparql: str) -> list[str]:
+    def _answers(self, sparql: str) -> list[str]:
         """Every distinct cell of a SELECT, or true or false for an ASK."""
         if sparql in self._known:
             return self._known.pop(sparql)

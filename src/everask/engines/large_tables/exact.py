@@ -7,18 +7,18 @@ from numpy.typing import NDArray
 
 from everask.engines.graph import arrays
 from everask.engines.graph.arrays import NO_NODES, Nodes
-from everask.engines.graph.executor import Executor, Result, Rows, check_rows, extreme_periods
+from everask.engines.graph.executor import Executor, Result
 from everask.engines.graph.store import Store
 from everask.engines.large_tables.data import TableData
 from everask.engines.sql.edges import Edge
 from everask.engines.sql.figures import FIGURE, Figures, pairs
-from everask.engines.sql.sets import MEMBER, Parts, union
+from everask.engines.sql.sets import MEMBER, Parts
 from everask.engines.sql.sorts import Sort
 from everask.errors import TooLarge
 from everask.query import algebra as q
 
 MOST_ROWS = 100_000
-"""Of a table or a list of values."""
+"""Of a list of values."""
 _ROWS_A_VALUE = 10
 """A bare list of rows may be this many times longer, since they are not read until they are shown."""
 
@@ -43,8 +43,6 @@ class ExactExecutor(Executor):
                 return self._total(query)
             case q.Ask(source):
                 return len(self.some(source, 1)) > 0
-            case q.Tabulate(source):
-                check_rows(len(self.members(source)), self._most_rows)
         return super().run(query)
 
     def _total(self, query: q.Count | q.Aggregate) -> float | None:
@@ -68,7 +66,10 @@ class ExactExecutor(Executor):
             most = self._most_rows * (_ROWS_A_VALUE if sort.table else 1)
             cells = self._cells_of(sql, sort, part.select(distinct=True), most + 1)
             if len(cells) > most:
-                check_rows(int(self._total(q.Count(selection)) or 0), most)
+                raise TooLarge(
+                    f"The answer needs {self._total(q.Count(selection)):,.0f} rows, and the limit is {most:,}. "
+                    "Add a condition, or ask for a total."
+                )
             found.append(self._terms.of_cells(sort, cells))
         return self._noted(arrays.distinct(np.concatenate(found)), selection)
 
@@ -105,18 +106,6 @@ class ExactExecutor(Executor):
             ends.append(self._terms.of_cells(way.end.sort, second))
         return np.concatenate(starts), np.concatenate(ends)
 
-    def _ends(self, members: Nodes, measure: q.Measure) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        sql = Figures(self._data)
-        parts = sql.of_listed(self._terms.listed(members)).values()
-        ways = [way for part in parts for way in sql.ways(part, measure)]
-        starts, ends = self.along(sql, ways, self._most_rows + 1)
-        if len(ends) > self._most_rows:
-            count = f"SELECT count(*) FROM {union(f'SELECT 1 FROM ({pairs(way, distinct=True)})' for way in ways)}"
-            check_rows(self._data.database.rows(sql.statement(count))[0][0], self._most_rows)
-        self._terms.identify(ends)
-        order = np.lexsort((ends, starts))
-        return members.searchsorted(starts[order]), ends[order]
-
     def figures(self, members: Nodes, measure: q.Measure) -> NDArray[np.float64]:
         sql, figures = Figures(self._data), np.full(len(members), np.nan)
         for sort, part in sql.of_listed(self._terms.listed(members)).items():
@@ -124,11 +113,3 @@ class ExactExecutor(Executor):
             cells, found = self._data.database.arrays(sql.statement(select))
             figures[members.searchsorted(self._terms.of_cells(sort, cells))] = found
         return figures
-
-    def _periods(self, query: q.Periods) -> Rows:
-        sql = Figures(self._data)
-        found = self._data.database.rows(sql.statement(select)) if (select := sql.periods(query)) else []
-        return extreme_periods(
-            query,
-            {f"{p // 100:04}-{p % 100:02}" if query.unit == "month" else f"{p:04}": f for p, f in found},
-        )

@@ -1,4 +1,4 @@
-"""The upper half of the algebra as SQL: measures, rankings, totals and periods."""
+"""The graph search's measures, rankings and totals as SQL."""
 
 from dataclasses import replace
 
@@ -8,7 +8,6 @@ from everask.engines.sql.sorts import NO_FIGURE, Sort
 from everask.query import algebra as q
 
 FIGURE, _OWNER, _END = '"·figure"', '"·owner"', '"·end"'
-_INTEGER = Sort("integer")
 _REDUCED = {"sum": "sum", "average": "sum", "maximum": "max", "minimum": "min"}
 
 
@@ -86,7 +85,7 @@ class Figures(Sets):
             return f"SELECT {MEMBER}, coalesce({FIGURE}, 0) AS {FIGURE} FROM {joined}"
         if not ways:
             return f"SELECT {MEMBER}, {NO_FIGURE} AS {FIGURE} FROM ({part.select()}) WHERE false"
-        function: q.Function = "maximum" if measure.function == "value" else measure.function
+        function = measure.function
         if len(ways) == 1 and self._is_own_row(ways[0].start, ways[0].relation):  # nothing to group
             figure = f"{ways[0].end.sort.magnitude(_END, measure.dates)}::DOUBLE"
             figure = f"round({figure}, 9)" if _REDUCED[function] == "sum" else figure
@@ -107,18 +106,11 @@ class Figures(Sets):
         parts = self.parts(selection.source)
         figures = {sort: self._share(self.figures(part, selection.measure)) for sort, part in parts.items()}
         if isinstance(selection, q.Having):
-            kept = {sort: self._passing(parts[sort], own, selection.test) for sort, own in figures.items()}
-        elif selection.per:
-            kept = self._best_of_groups(parts, figures, selection.per, selection.largest)
+            test = meets(FIGURE, selection.test)
+            kept = {sort: f"SELECT {MEMBER} FROM {own} WHERE {test}" for sort, own in figures.items()}
         else:
             kept = self._best(figures, selection) if figures else {}
         return {sort: self._part(Side(sort, MEMBER), f"({sql})", "true") for sort, sql in kept.items()}
-
-    def _passing(self, part: Part, figures: str, test: q.Compare | q.Against) -> str:
-        if isinstance(test, q.Compare):
-            return f"SELECT {MEMBER} FROM {figures} WHERE {meets(FIGURE, test)}"
-        both = f"{figures} AS a JOIN ({self.figures(part, test.measure)}) AS b USING ({MEMBER})"
-        return f"SELECT {MEMBER} FROM {both} WHERE a.{FIGURE} {test.sign} b.{FIGURE}"
 
     def _best(self, figures: dict[Sort, str], top: q.Top) -> dict[Sort, str]:
         order, last, sign = ("DESC", "min", ">=") if top.largest else ("ASC", "max", "<=")
@@ -132,26 +124,6 @@ class Figures(Sets):
         test = f"{FIGURE} {'=' if top.alone else sign} (FROM {bar})"
         return {sort: f"SELECT {MEMBER} FROM {own} WHERE {test}" for sort, own in figures.items()}
 
-    def _best_of_groups(
-        self, parts: Parts, figures: dict[Sort, str], per: q.Step, largest: bool
-    ) -> dict[Sort, str]:
-        ways = self.leaving(parts, per)
-        placed = (
-            f"SELECT {MEMBER}::VARCHAR AS member, {FIGURE}, {list(parts).index(way.start.sort)} AS sort, "
-            f"{[w.end.sort for w in ways].index(way.end.sort)} AS kind, {way.end.sort.lexical(_END)} AS grouped "
-            f"FROM ({pairs(way)}) JOIN {figures[way.start.sort]} ON {_OWNER} = {MEMBER}"
-            for way in ways
-        )
-        if not ways:
-            return {}
-        every = self._share(f"FROM {union(placed)}")
-        bars = f"SELECT kind, grouped, {'max' if largest else 'min'}({FIGURE}) FROM {every} GROUP BY 1, 2"
-        best = f"SELECT member FROM {every} WHERE (kind, grouped, {FIGURE}) IN ({bars})"
-        return {
-            sort: f"SELECT {MEMBER} FROM {figures[sort]} WHERE {MEMBER}::VARCHAR IN ({best} AND sort = {at})"
-            for at, sort in enumerate(parts)
-        }
-
     def _limit(self, test: q.Than) -> str:
         if isinstance(test.reference, q.Aggregate):
             return self.total(test.reference)
@@ -164,19 +136,3 @@ class Figures(Sets):
             if each
             else NO_FIGURE
         )
-
-    def periods(self, query: q.Periods) -> str | None:
-        """Each period, as 202503 or 2025, with its figure."""
-        ways, scale = list[Edge](), 100 if query.unit == "month" else 1
-        for dated in self.leaving(query.source, query.date):
-            if (date := dated.end.sort.date(dated.end.cell)) != NO_FIGURE:
-                period = Side(_INTEGER, f"floor({date} * {scale} + 1e-6)::INTEGER")
-                way = Edge("", dated.relation, f"({dated.where}) AND {date} IS NOT NULL", period, dated.start)
-                if not self._is_own_row(way.end, way.relation):  # it may have two dates in one period
-                    ends = Side(_INTEGER, _OWNER), Side(way.end.sort, _END)
-                    way = Edge("", f"({pairs(way, distinct=True)})", "true", *ends)
-                ways.append(way)
-        if isinstance(query.figure, q.Count):
-            return self._counted(ways, are_distinct=len(ways) == 1) if ways else None
-        ways = self._onward(ways, query.figure.step)
-        return _reduced(ways, query.figure.function, False, grouped=True) if ways else None

@@ -74,6 +74,11 @@ class Relations:
         """None where it is not written in SPARQL."""
         return to_sparql(select, self.model, today, self.patterns)
 
+    def name_in(self, language: str, iri: str) -> str | None:
+        """Of a thing in RDF, whose table has only the English one."""
+        node = self._store.number(f"<{iri}>") if language != "en" else None
+        return None if node is None else self._labels.term(node, language).label
+
     def iris(self, table: str, labels: set[str]) -> dict[str, str]:
         """The IRI of the one row of the table that each label stands for. Namesakes are left out."""
         from everask.engines.sql.rows import iris_shown_as  # DuckDB is slow to import

@@ -21,8 +21,12 @@ def shown_columns(select: Select, model: DataModel) -> tuple[Expression, ...]:
     shown = list[Expression]()
     for part in (*select.keys, *select.measures):
         if row := _recorded(part):
-            columns = model.table(row.table).columns
-            kept = [column for column in columns if column.role != "row number"] or columns
+            table = model.table(row.table)
+            # In RDF, a reference to something without a name would show only its node's id.
+            bare = [j.columns[0] for j in table.joins if table.is_of_rdf and not model.table(j.table).names]
+            kept = [
+                c for c in table.columns if c.role != "row number" and c.name not in bare
+            ] or table.columns
             shown += [Field(row.table, column.name, row.via) for column in kept]
         else:
             shown.append(part)

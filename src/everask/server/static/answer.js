@@ -58,12 +58,12 @@ function chartOrTable(drawChart, drawTable) {
 }
 
 export function answer(candidate) {
-  const { shape, columns, amounts, unit, size, texts, ordered, time } = candidate;
+  const { shape, columns, amounts, size, texts, ordered, time } = candidate;
   const rows = candidate.rows.map((row) => row.map((cell) => cell?.label ?? ""));
   const first = (at) => texts?.[0][at] ?? grouped(rows[0][at], amounts[at]);
   const drawTable = () => table(columns, rows, amounts, texts);
   if (shape === "none") return h("p", { class: "value" }, t("none"));
-  if (shape === "value") return h("p", { class: rows[0][0].length > 80 ? "value long" : "value" }, first(0) + unit);
+  if (shape === "value") return h("p", { class: rows[0][0].length > 80 ? "value long" : "value" }, first(0));
   if (shape === "record") return h("dl", { class: "record" }, columns.map((name, at) => [h("dt", null, name), h("dd", null, first(at) || "–")]));
   const isDated = rows.every(([name]) => /^\d{4}(-|$)/.test(name));
   if (shape === "chart") return chartOrTable(() => chart(columns, rows, texts, ordered || isDated), drawTable);

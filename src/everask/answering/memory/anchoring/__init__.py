@@ -16,9 +16,9 @@ from everask.answering.memory.anchoring.cells import Cells
 from everask.answering.memory.anchoring.dates import Dates
 from everask.answering.memory.anchoring.lost import Lost
 from everask.answering.memory.anchoring.things import Things, row_of
+from everask.answering.memory.anchoring.translation import Translator
 from everask.answering.memory.answers import AnyResult, cell_text
 from everask.answering.replies.graph_candidate import result_terms
-from everask.engines.graph.executor import Rows
 from everask.engines.graph.graph import ENDPOINT, Graph
 from everask.engines.graph.store import Kind
 from everask.engines.sql.relations import relations_of
@@ -27,9 +27,9 @@ from everask.errors import Incomplete, TooLarge, Unavailable
 from everask.language.language import english
 from everask.language.question import Speller
 from everask.query import algebra as q
-from everask.query import codec
+from everask.query import codec, retired
 from everask.query.anchors import Anchors
-from everask.query.codec import AnyQuery
+from everask.query.codec import AnyQuery, StoredQuery
 from everask.query.relational import Relative, Select
 from everask.query.uses import is_look_up
 
@@ -37,9 +37,10 @@ __all__ = ["Anchoring", "Lost"]
 
 _FORMS = {Kind.IRI: "thing", Kind.BLANK: "thing", Kind.YEAR: "number"}
 _FEW_ANSWERS, _MANY_ANSWERS = 20, 10_000
+_OfGraph = q.Query | retired.Query
 
 
-def iris_of(query: q.Query) -> list[str]:
+def iris_of(query: _OfGraph) -> list[str]:
     """Of its things."""
     return list(dict.fromkeys(part.iri for part in codec.parts(query) if isinstance(part, q.Entity)))
 
@@ -60,7 +61,7 @@ class Anchoring:
     def result(self, query: AnyQuery) -> AnyResult:
         return self.run(query) if isinstance(query, Select) else self.graph.walk().run(query)
 
-    def supports(self, query: AnyQuery) -> bool:
+    def supports(self, query: StoredQuery) -> bool:
         """Whether the data has every table, column, property and class that the query uses."""
         return not self.cells.missing(query) if isinstance(query, Select) else self.graph.supports(query)
 
@@ -68,7 +69,7 @@ class Anchoring:
         """`texts` are where its dates may have been said. Give `result` if a follow-up may refer to it."""
         return codec.dumps(query, self.anchors(query, texts, result))
 
-    def anchors(self, query: AnyQuery, texts: Sequence[str], result: AnyResult = None) -> Anchors:
+    def anchors(self, query: StoredQuery, texts: Sequence[str], result: AnyResult = None) -> Anchors:
         if isinstance(query, Select):
             return self._of_select(query, texts, result)
         graph, dates = self.graph, list(self.dates.said(query, texts))
@@ -94,7 +95,7 @@ class Anchoring:
             constants=list(self.dates.fixed_in(select, texts)),
         )
 
-    def _forms(self, query: q.Query) -> dict[str, str]:
+    def _forms(self, query: _OfGraph) -> dict[str, str]:
         graph, forms = self.graph, {}
         for part in codec.parts(query):
             if isinstance(part, q.Step) and part in graph.store.step_ids:
@@ -121,9 +122,20 @@ class Anchoring:
             ),
         )
         if self._is_local and anchors.snapshot != self.graph.folder.name:
-            return self._moved(query, anchors)
+            query = self._moved(query, anchors)
         self._check_schema(query)
-        return query
+        return self._current(query, anchors)
+
+    def _current(self, query: _OfGraph, anchors: Anchors) -> AnyQuery:
+        """A retired kind is translated at each reading, since a new load may lay its facts out in other tables."""
+        if not (isinstance(query, retired.Query) or codec.is_retired(query)):
+            return query
+        self.cells.check(select := self.translator(anchors).select(query))
+        return select
+
+    def translator(self, anchors: Anchors | None = None) -> Translator:
+        """With a query's anchors, the dates that were said relative to today stay so."""
+        return Translator(self.graph, self.cells, self.dates.moving(anchors.dates if anchors else []))
 
     def usable(self, stored: str) -> AnyQuery | None:
         try:
@@ -145,11 +157,11 @@ class Anchoring:
             )
         return self.followed(codec.dumps(q.Entity(anchors.answer), anchors))
 
-    def _check_schema(self, query: q.Query) -> None:
+    def _check_schema(self, query: _OfGraph) -> None:
         if not self.graph.supports(query):
             raise Lost("unfit")
 
-    def _moved(self, query: q.Query, anchors: Anchors) -> q.Query:
+    def _moved(self, query: _OfGraph, anchors: Anchors) -> _OfGraph:
         things = Things(self.graph)
         found = {
             iri: things.found(iri, anchors.things.get(iri) or things.described(iri)) for iri in iris_of(query)
@@ -182,7 +194,7 @@ class Anchoring:
             for iri, form in self._forms(query).items()
             if iri not in mended and self._differs(iri, anchors.forms.get(iri, form), form)
         ]
-        if changed and not (is_look_up(query) and self.answer(query)):
+        if changed and not (is_look_up(query) and self.answer(self._current(query, anchors))):
             raise Lost("reshaped")
         return query
 
@@ -199,11 +211,6 @@ class Anchoring:
             return [f"{len(result)} answers"]
         if isinstance(result, Selected):
             texts = sorted(" | ".join(map(cell_text, row)) for row in result.rows)
-        elif isinstance(result, Rows):
-            cells = (
-                (graph.labels.term(c).label if isinstance(c, int) else c for c in row) for row in result.rows
-            )
-            texts = sorted(" | ".join(map(str, row)) for row in cells)
         else:
             texts = sorted(term.label for term in result_terms(result, graph, english()))
         return texts if len(texts) <= _FEW_ANSWERS else [hashlib.sha256(repr(texts).encode()).hexdigest()]
@@ -226,7 +233,7 @@ class Anchoring:
         return anchors.rejected is not None and (is_unchanged or anchors.rejected == self.answer(query))
 
 
-def _values(query: q.Query | q.Test) -> list[q.Value]:
+def _values(query: _OfGraph | q.Test) -> list[q.Value]:
     """If it is nothing else."""
     parts = query.parts if isinstance(query, q.Or) else (query,)
     values = [part for part in parts if isinstance(part, q.Value)]

@@ -12,7 +12,7 @@ from everask.language.quantities import Quantity
 from everask.language.question import Speller
 from everask.query import algebra as q
 from everask.query.anchors import Bounds, SaidConstant, SaidDate
-from everask.query.codec import parts
+from everask.query.codec import StoredQuery, parts
 from everask.query.relational import Relative, Select
 
 
@@ -41,7 +41,7 @@ class Dates:
             raise Lost("unknown_date")
         return bounds
 
-    def said(self, query: q.Query, texts: Sequence[str]) -> Iterator[SaidDate]:
+    def said(self, query: StoredQuery, texts: Sequence[str]) -> Iterator[SaidDate]:
         """The query's dates that these texts give today."""
         for bounds in _dates_of(query):
             found = ((text, at) for text in texts for at, read in enumerate(self._in(text)) if read == bounds)
@@ -81,7 +81,7 @@ class Dates:
             new[said.constant] = ways[said.way]
         return constants.with_constants(select, new, {}) if new else select
 
-    def said_once(self, query: q.Query, texts: Sequence[str], is_edited: bool) -> Iterator[SaidDate]:
+    def said_once(self, query: StoredQuery, texts: Sequence[str], is_edited: bool) -> Iterator[SaidDate]:
         """For a query of an earlier day: a date that the texts no longer give is that of their relative words."""
         given = list(self.said(query, texts))
         yield from given
@@ -107,5 +107,5 @@ class Dates:
                 yield number * len(readings) + is_age, bounds
 
 
-def _dates_of(query: q.Query) -> list[Bounds]:
+def _dates_of(query: StoredQuery) -> list[Bounds]:
     return list(dict.fromkeys(p.bounds for p in parts(query) if isinstance(p, q.Compare) and p.dates))

@@ -1,4 +1,4 @@
-"""Hops from the sets that meet the conditions to what is counted, ranked or grouped by.
+"""Hops from the sets that meet the conditions to what is counted or ranked.
 
 The beam seldom finds two such hops, since no word calls for the first.
 """
@@ -25,7 +25,7 @@ class Aim:
             for word in filter(question.may_sum_up, question.superlatives)
             for at in question.ranked_nouns(word)
         ]
-        self._words = question.group or ranked[-1:] or question.focus[-1:] * (question.asks == "count")
+        self._words = ranked[-1:] or question.focus[-1:] * (question.asks == "count")
         named = matches.named[: schema.first_class, self._words]
         named[1::2] = 0  # a property names its objects, and not its subjects
         self._fits = np.maximum(named, matches.ends[:, self._words]).max(axis=1, initial=0)

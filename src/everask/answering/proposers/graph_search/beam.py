@@ -74,7 +74,7 @@ class Search:
         aimed = Aim(self._tools).states(self._states)
         self._states += aimed
         self._take(_NAMES, (move for state in aimed for move in self._tools.selector.moves(state)))
-        return self._offers(aimed, variants)
+        return self._offers(variants)
 
     def _hop(self, states: list[State], size: int, room: float) -> tuple[list[State], list[State]]:
         """The new states, and those of them that stop at a mediator, and so have gone on already."""
@@ -96,30 +96,21 @@ class Search:
         return joined + latest + self._join(latest)
 
     def _measured(self, states: list[State]) -> list[State]:
-        question, found = self._question, list[State]()
-        if question.own_contrasts:
-            moves = (
-                move for state in self._best(states, _FRONTIER) for move in self._tools.comparer.moves(state)
-            )
-            found += (tested := self._take(_NAMES, moves)) + self._join(tested)
-        if question.superlatives or question.quantities:
-            unranked = self._best([*states, *found], 2 * _FRONTIER)
-            ranked = self._take(_RANKINGS, (move for s in unranked for move in self._tools.selector.moves(s)))
-            tested = self._best([state for state in ranked if not state.ranked], _NAMES)
-            ranked += self._take(_NAMES, (move for s in tested for move in self._tools.selector.moves(s)))
-            found += ranked + self._settle(self._extremes(ranked))
-        return found
+        if not (self._question.superlatives or self._question.quantities):
+            return []
+        unranked = self._best(states, 2 * _FRONTIER)
+        ranked = self._take(_RANKINGS, (move for s in unranked for move in self._tools.selector.moves(s)))
+        tested = self._best([state for state in ranked if not state.ranked], _NAMES)
+        ranked += self._take(_NAMES, (move for s in tested for move in self._tools.selector.moves(s)))
+        return ranked + self._settle(self._extremes(ranked))
 
-    def _offers(self, aimed: list[State], variants: bool) -> list[Offer]:
+    def _offers(self, variants: bool) -> list[Offer]:
         contraries = map(self._tools.pool.contrary, self._best(self._states, _PROPOSALS) if variants else [])
         states = [*self._states, *filter(None, contraries)]
         size = round(_PROPOSALS * self._room) * self._width**2
         offers = [
             offer for state in states for offer in self._tools.finisher.offers(state, unasked=self._counts)
         ]
-        unranked = self._best([state for state in states if not state.ranked], _FRONTIER)
-        tabled = dict.fromkeys([*self._best(states, _FRONTIER + _NAMES), *unranked, *aimed])
-        offers += [offer for state in tabled for offer in self._tools.finisher.tables(state)]
         return nlargest(size, offers, key=lambda offer: offer.score - _PER_PART * len(offer.state.parts))
 
     def _best(self, states: list[State], size: int) -> list[State]:
@@ -172,11 +163,7 @@ class Search:
     def _extremes(self, ranked: list[State]) -> list[State]:
         """The highest price itself, beside what has it."""
         tops = [
-            state
-            for state in self._best(ranked, 4)
-            if state.just_ranked
-            and state.parts[-1].ends is None
-            and not (isinstance(state.query, q.Top) and state.query.per)
+            state for state in self._best(ranked, 4) if state.just_ranked and state.parts[-1].ends is None
         ]
         return [value for state in tops for value in self._tools.hopper.hop(state, state.parts[-1].trait)]
 

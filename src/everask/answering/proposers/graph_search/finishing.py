@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 
 from everask.answering.linking.matching import Matches
-from everask.answering.proposers.graph_search.calculating import Calculator
-from everask.answering.proposers.graph_search.measuring import Measurer
 from everask.answering.proposers.graph_search.states import Offer, Part, State, Use
-from everask.answering.proposers.graph_search.tabulating import Tabulator
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.store import Kind
 from everask.language.question import mask_of
@@ -15,18 +12,13 @@ from everask.query import algebra as q
 
 
 class Finisher:
-    def __init__(self, graph: Graph, matches: Matches, measurer: Measurer) -> None:
+    def __init__(self, graph: Graph, matches: Matches) -> None:
         self._graph, self._schema = graph, graph.schema
         self._matches, self._question = matches, matches.question
-        self._calculator, self.tables = Calculator(graph, matches), Tabulator(graph, matches, measurer).tables
 
     def offers(self, state: State, unasked: bool = False) -> Iterator[Offer]:
         """With `unasked`, also a count that no known word asks for."""
         question = self._question
-        if isinstance(state.query, q.Top) and state.query.per:
-            return  # only a table says which group each belongs to
-        if not question.yes_no:
-            yield from self._calculator.offers(state)
         if not state.parts:
             return
         if question.yes_no:

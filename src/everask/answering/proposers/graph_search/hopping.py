@@ -117,7 +117,7 @@ class Hopper:
 
     def _after_test(self, state: State, test: q.Having | q.Top, steps: list[int]) -> list[int]:
         if isinstance(test, q.Top):
-            return [] if test.per else steps
+            return steps
         if test.measure.function != "sum" or self._question.cues["sum"]:
             return steps
         # "Drivers paid over 17" are not all the drivers of a depot whose rates add up to that.

@@ -1,4 +1,4 @@
-"""The figures by which a set's members can be ranked, tested or tabulated."""
+"""The figures by which a set's members can be ranked or tested."""
 
 from collections.abc import Iterator
 from functools import cache

@@ -90,9 +90,6 @@ class Pool:
 
     def proposal(self, offer: Offer) -> Proposal | None:
         state, found = offer.state, self._walk.attempt(offer.query)
-        is_plain_difference = isinstance(offer.query, q.Arithmetic) and not self._question.contrasts
-        if is_plain_difference and found and isinstance(found[0], float) and found[0] < 0:
-            return None  # it is offered the other way round too
         return found and Proposal(
             offer.query, found[0], state, (*state.parts, *offer.parts), state.placed | offer.placed
         )

@@ -38,12 +38,9 @@ class Replay:
         pattern, finisher = guide.pattern, self._tools.finisher
         if guide.source == "similar" and isinstance(pattern, q.Ask) != self._question.yes_no:
             return
-        inner = pattern.parts[0] if isinstance(pattern, q.Figures) else pattern
-        for built in self._states(inner if isinstance(inner, q.Selection) else inner.source, guide):
+        for built in self._states(pattern if isinstance(pattern, q.Selection) else pattern.source, guide):
             for state in filter(None, (built, self._pool.contrary(built))):
-                if isinstance(pattern, q.Tabulate | q.Figures):
-                    yield from finisher.tables(state)
-                elif guide.source != "similar" or isinstance(pattern, q.Ask | q.Arithmetic | q.Periods):
+                if guide.source != "similar" or isinstance(pattern, q.Ask):
                     yield from finisher.offers(state)
                 elif isinstance(pattern, q.Aggregate):
                     yield from self._aggregates(pattern, state)

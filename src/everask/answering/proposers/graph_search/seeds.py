@@ -68,7 +68,7 @@ class Seeds:
                 for link in links
             ]
             is_list = joined[-1] and all(joins or not link for joins, link in zip(joined, links, strict=True))
-            if not is_list and not (len(group) == 2 and question.cues["difference"]):
+            if not is_list:
                 continue
             if len(reduce(arrays.intersect, (schema.traits(np.array(m.nodes, np.int32)) for m in mentions))):
                 query = q.either(

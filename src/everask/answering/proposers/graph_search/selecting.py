@@ -1,6 +1,6 @@
 """Moves that keep the members whose figure is the best, or passes a number."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from everask.answering.linking.matching import Matches
 from everask.answering.linking.vocabulary import Strengths
 from everask.answering.proposers.graph_search.measuring import Measurer, Option
 from everask.answering.proposers.graph_search.moves import Move, top_only
-from everask.answering.proposers.graph_search.states import Part, Ranking, State, Use
+from everask.answering.proposers.graph_search.states import Ranking, State, Use
 from everask.engines.graph.graph import Graph
 from everask.engines.graph.store import Kind
 from everask.language.quantities import FEW, Quantity
@@ -24,21 +24,6 @@ class Selector:
     def __init__(self, graph: Graph, matches: Matches, measurer: Measurer, leanings: Strengths) -> None:
         self._graph, self._schema, self._measurer, self._leanings = graph, graph.schema, measurer, leanings
         self._matches, self._question = matches, matches.question
-        columns = self._question.columns * (len(self._question.columns) > 1)
-        self._tabulated = [
-            w
-            for w in self._question.superlatives
-            if w.counts
-            and (
-                (self._question.group and self._question.cues["grouping"])
-                or any(w.position in c for c in columns)
-            )
-            and self._is_tabulated(w)
-        ]
-
-    def _is_tabulated(self, word: Superlative) -> bool:
-        """ "The highest price" may be a column; "the most orders" ranks."""
-        return self._question.texts[word.position] not in self._question.language.cues["numerous"]
 
     def _gains(self, state: State, option: Option) -> Strengths:
         gains: Strengths = top_only(np.maximum(option.strengths * state.open - state.explained, 0)).max(
@@ -69,7 +54,6 @@ class Selector:
         if state.parent and state.parent.named and len(state.parent.nodes) == 1:
             # Each member leads back to the one thing named, so that tells none apart.
             options = [option for option in options if option.path[0] != state.chain[-1] ^ 1]
-        group = self._group_step(state) if words else None
         has_figures = sum(option.kind == "value" for option in options) > 1
         for option in options:
             gains = self._gains(state, option)
@@ -91,11 +75,7 @@ class Selector:
                     )
                     credit = 0.7 + 0.3 * (word.about_time == is_date)
                     build = partial(self._rank, state, option, word, gains, credit)
-                    yield from [Move(score + credit, build, state.grounds)] * (word not in self._tabulated)
-                    if group is not None and word.size == 1 and group != option.path[0]:
-                        yield Move(
-                            score + credit + 1, partial(self._within_groups, build, group), state.grounds
-                        )
+                    yield Move(score + credit, build, state.grounds)
             for number in numbers if option.kind != "value" else ():
                 counted = (
                     number.span.stop < len(gains)
@@ -152,34 +132,6 @@ class Selector:
         is_head = state.root is not None and len(state.chain) == 1 and frequent is None
         return is_head or bool((naming[heads] if frequent is not None else naming).max() > _FAINTLY)
 
-    def _group_step(self, state: State) -> int | None:
-        """The step to what each member is grouped by, as the depot is in "the oldest van at each depot"."""
-        question, schema, matches = self._question, self._schema, self._matches
-        if (
-            not (question.group and question.cues["grouping"])
-            or state.naming(matches)[question.group[-1]] > _NAMES
-        ):
-            return None
-        fits = [
-            (float(np.maximum(matches.named[step], matches.ends[step])[question.group].max()), step)
-            for step in state.traits
-            if step < schema.first_class and step % 2 == 0 and schema.branches(step ^ 1)
-        ]
-        fit, step = max(fits, default=(0, 0))
-        return step if fit > _FAINTLY else None
-
-    def _within_groups(self, build: Callable[[], State], step: int) -> State:
-        state, question = build(), self._question
-        assert isinstance(state.query, q.Top)
-        state.query, cue = (
-            replace(state.query, per=self._graph.store.steps[step]),
-            question.cues["grouping"][0],
-        )
-        *earlier, order = state.parts
-        state.parts = (*earlier, Part(step, Use.COLUMN, cue, ends=self._matches.ends[step]), order)
-        state.placed, state.credit = state.placed | mask_of(cue), state.credit + 1
-        return state
-
     def _is_about_number(self, word: Superlative) -> bool:
         """The most rivers or the busiest port, as opposed to the largest river."""
         names_no_figure = self._matches.best[word.position] < 0.45 and not (word.counts or word.about_time)
@@ -196,7 +148,6 @@ class Selector:
             self._rank(state, option, word, 0 * state.open, 1)
             for option in options
             for word in self._waiting(state)
-            if word not in self._tabulated
         )
         return [found for found in ranked if found.ranked and found.ranked.measure.function in functions]
 

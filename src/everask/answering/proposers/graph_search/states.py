@@ -32,11 +32,7 @@ class Use(Enum):
     MEASURE = auto()
     HAVING = auto()
     CONTRAST = auto()
-    AGAINST = auto()
-    """One of two figures of a member that are compared."""
     TEXT = auto()
-    COLUMN = auto()
-    PERIOD = auto()
     TERM = auto()
     """A condition that a user defined, or that lessons implied."""
 

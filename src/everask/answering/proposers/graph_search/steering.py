@@ -8,13 +8,13 @@ import numpy as np
 from everask.answering.replies.graph_candidate import result_terms
 from everask.engines.graph import arrays
 from everask.engines.graph.arrays import Nodes
-from everask.engines.graph.executor import Cell, Result, Rows
+from everask.engines.graph.executor import Result
 from everask.engines.graph.graph import Graph
 from everask.language.language import Language
 from everask.language.tokens import words
 from everask.query.algebra import Entity
 from everask.query.comparison import answer_key, f1
-from everask.query.terms import NUMBER, number_text
+from everask.query.terms import NUMBER
 
 _HOPELESS = 20
 
@@ -65,13 +65,6 @@ class Target:
                 if sizes
                 else 1
             )
-        if isinstance(result, Rows):
-            cells = {
-                cell
-                for row in result.rows[: _HOPELESS * (len(self._keys) + 1)]
-                for cell in map(self._cell_key, row)
-            }
-            return self._overlap(cells - {""})
         if not isinstance(result, np.ndarray):
             return self._overlap(
                 {answer_key(term.value) for term in result_terms(result, self._graph, self._language)}
@@ -81,11 +74,6 @@ class Target:
         if (identity := result.tobytes()) not in self._scores:
             self._scores[identity] = self._overlap(set(map(self._key, result.tolist())))
         return self._scores[identity]
-
-    def _cell_key(self, cell: Cell) -> str | int:
-        if isinstance(cell, int):
-            return self._key(cell)
-        return answer_key(number_text(cell) if isinstance(cell, float) else cell or "")
 
     def _key(self, node: int) -> str | int:
         """A figure may be spelled in another way than it is stored."""

@@ -2,7 +2,6 @@
 
 from everask.answering.linking.matching import Matches
 from everask.answering.linking.vocabulary import Strengths
-from everask.answering.proposers.graph_search.comparing import Comparer
 from everask.answering.proposers.graph_search.finishing import Finisher
 from everask.answering.proposers.graph_search.hopping import Hopper
 from everask.answering.proposers.graph_search.joining import Joiner
@@ -22,4 +21,4 @@ class Tools:
         self.pool, self.seeds = Pool(graph, matches, goal, rough), Seeds(graph, matches)
         self.hopper, self.joiner = Hopper(graph, matches, gist, goal), Joiner(graph, matches)
         self.selector = Selector(graph, matches, measurer, self.hopper.leanings)
-        self.comparer, self.finisher = Comparer(graph, matches, measurer), Finisher(graph, matches, measurer)
+        self.finisher = Finisher(graph, matches)

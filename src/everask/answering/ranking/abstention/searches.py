@@ -134,7 +134,7 @@ class Doubts:
         """A number, operator word or clear name that the best reading does nothing with."""
         proposal, alignment = self._verdicts[0].reading.proposal, self._verdicts[0].reading.alignment
         operators = unplaced_operators(self._analysis.matches, proposal, alignment)
-        if isinstance(proposal.query, q.Count | q.Tabulate) or (
+        if isinstance(proposal.query, q.Count) or (
             isinstance(proposal.result, np.ndarray) and len(proposal.result) == 1
         ):
             operators.pop("sum", None)  # a count, or a single figure, is already a total

@@ -39,9 +39,6 @@ class Answer(Group):
         f["choice"] = state.named and bool(question.cues["alternative"])
         f["empty"] = not len(state.nodes) or result is None
         f["empty_join"] = f["empty"] and state.joins > 0
-        if isinstance(proposal.query, q.Tabulate | q.Figures | q.Arithmetic | q.Periods):
-            f["echo"] = 0
-            return
         kind = self._kind(proposal)
         is_time, is_number = kind in (Kind.YEAR, Kind.DATE), kind == Kind.NUMBER
         wants_number = asks in ("count", "amount", "measure")

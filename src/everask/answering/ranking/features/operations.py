@@ -20,11 +20,7 @@ def unplaced_operators(matches: Matches, proposal: Proposal, alignment: Alignmen
     spans["passage"] = question.cues["starting"] + question.cues["ending"] + question.cues["in_name"]
     spans["superlative"] = [range(word.position, word.position + 1) for word in question.superlatives]
     spans["quantity"] = [quantity.span for quantity in question.quantities]
-    spans["columns"] = [
-        range(item[-1], item.stop)
-        for item in question.columns[1:]
-        if not isinstance(proposal.query, q.Tabulate | q.Figures)
-    ]
+    spans["columns"] = [range(item[-1], item.stop) for item in question.columns[1:]]
     spans["expansion"] = [range(at, at + 1) for at in question.expanded if alignment.strict[at] < 0.3]
     spans["ordering"] = [
         range(at, at + 1)
@@ -51,13 +47,10 @@ class Operations(Group):
             f[f"unplaced_{name}"] = len(spans)
         if question.cues["starting"] or question.cues["ending"]:
             f[RULED_OUT] += 0.5 * f["unplaced_passage"]
-        if question.cues["by_month"] or question.cues["by_year"]:
-            f[RULED_OUT] += f["unplaced_grouping"]
-        elif not question.cues["rate"] and any(self._matches.best[at] > 0.8 for at in question.group[-1:]):
+        if not question.cues["rate"] and any(self._matches.best[at] > 0.8 for at in question.group[-1:]):
             f[RULED_OUT] += 0.3 * f["unplaced_grouping"]
-        if not isinstance(query, q.Tabulate | q.Figures):
-            f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
-            f[RULED_OUT] += f["unplaced_asks"]
+        f["unplaced_asks"] = any(question.ask_in(item) for item in question.columns[1:])
+        f[RULED_OUT] += f["unplaced_asks"]
         ends = {mention.span.stop for mention in state.mentions}
         starts = {mention.span.start for mention in state.mentions}
         f[RULED_OUT] += any(
@@ -83,8 +76,6 @@ class Operations(Group):
             f["count"], f["count_unasked"] = 1, question.asks != "count"
             f["count_of_figures"] = is_value and self._schema.properties[(end or 0) // 2].kind == Kind.NUMBER
             f["count_of_one"] = proposal.result == 1
-        elif isinstance(query, q.Arithmetic | q.Periods):
-            self._calculation(f, proposal, query)
         elif isinstance(query, q.Aggregate):
             f["sum_unasked"] = proposal.parts[-1].anchor is None
             f["sum_of_plain_question"] = f["sum_unasked"] and question.asks not in ("count", "amount")
@@ -128,32 +119,9 @@ class Operations(Group):
                     question.texts[word.position] in question.language.cues["extreme"]
                     and not state.just_ranked
                 )
-        if isinstance(query, q.Tabulate | q.Figures):
-            f["table"], f["grouped"] = 1, bool(question.group)
-            f["table_of_one"] = len(state.nodes) == 1
-            f["best_of_groups"] = isinstance(state.query, q.Top) and state.query.per is not None
-            f["group_unasked"] = bool(question.group) and not question.cues["grouping"]
-            f["column_far"] = sum(part.choices > 1 for part in proposal.parts if part.use == Use.COLUMN)
-            width = len(query.columns if isinstance(query, q.Tabulate) else query.parts)
-            f["columns_unmet"] = max(len(question.columns) - width, 0)
-        if question.group and isinstance(query, q.Tabulate) and not f["best_of_groups"]:
-            arrival = self._matches.named[state.chain[-1]] if state.chain else None
-            fits = (
-                max(row[at] for row in (arrival, state.classes) if row is not None) for at in question.group
-            )
-            f["group_key_unmet"] = 1 - max(fits, default=0) if state.classes is not None else 1
 
     def _is_date(self, part: Part) -> bool:
         return self._schema.properties[part.trait // 2].kind in (Kind.YEAR, Kind.DATE)
-
-    def _calculation(self, f: Features, proposal: Proposal, query: q.Arithmetic | q.Periods) -> None:
-        figure = query.figure if isinstance(query, q.Periods) else query.parts[0]
-        f["periods" if isinstance(query, q.Periods) else query.operation] = 1
-        f["calculated_count"] = isinstance(figure, q.Count)
-        if isinstance(query, q.Arithmetic) and query.operation == "share":
-            f["share_trivial"] = proposal.result in (0, 100)
-            sides = {side.query: side.anchor.start for side in proposal.state.sides or () if side.anchor}
-            f["share_whole_misplaced"] = sides.get(query.parts[1].source, -1) > min(sides.values(), default=0)
 
     def _operand(self, f: Features, part: Part, covered: int) -> None:
         """The word beside a superlative names either the measure or what is ranked."""

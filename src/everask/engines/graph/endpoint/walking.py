@@ -2,17 +2,16 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from everask.engines.graph import arrays, rdf
 from everask.engines.graph.arrays import Nodes
-from everask.engines.graph.endpoint.client import FLEETING, Row
+from everask.engines.graph.endpoint.client import FLEETING
 from everask.engines.graph.endpoint.fetching import Part, Select, counted, fetch, paged, spelling
 from everask.engines.graph.endpoint.stores import FetchingStore
-from everask.engines.graph.executor import Cell, Executor, Result, Rows, calculated, extreme_periods, nodes_in
+from everask.engines.graph.executor import Executor, Result, nodes_in
 from everask.engines.graph.numbering import Terms
 from everask.engines.graph.rough import RoughExecutor
 from everask.engines.graph.schema import Schema
@@ -103,36 +102,25 @@ class LiveExecutor(Executor):
     def _by_server(self, query: q.Query) -> Result:
         for kind in {part for part in q.subqueries(query) if isinstance(part, q.Class)}:
             query = swapped(query, kind, instances(kind.iri, self._schema))
-        if isinstance(query, q.Figures):
-            return Rows((tuple(map(self._by_server, query.parts)),))  # type: ignore[arg-type]
-        if isinstance(query, q.Arithmetic):
-            return calculated(query.operation, *map(self._by_server, query.parts))
-        if isinstance(query, q.Periods):
-            text, (period, figure) = to_subquery(replace(query, extreme=None))
-            rows = list(paged(self._select, text, counted(self._select, text)))
-            return extreme_periods(
-                query, {rdf.decode_literal(row[period[1:]]).text: _figure(row[figure[1:]]) for row in rows}
-            )
         if isinstance(query, q.Ask):
-            return counted(self._select, f"{to_subquery(query.source)[0]} LIMIT 1") > 0
-        text, columns = to_subquery(query)
+            return counted(self._select, f"{to_subquery(query.source)} LIMIT 1") > 0
+        text = to_subquery(query)
         if isinstance(query, q.Count | q.Aggregate):
-            rows = self._select(f"SELECT (STR({columns[0]}) AS ?figure) WHERE {{ {{ {text} }} }}")
-            return next((_figure(row["figure"]) for row in rows if "figure" in row), None)
+            rows = self._select(f"SELECT (STR(?o) AS ?figure) WHERE {{ {{ {text} }} }}")
+            return next(
+                (float(rdf.decode_literal(row["figure"]).text) for row in rows if "figure" in row), None
+            )
         if (total := counted(self._select, f"{text} LIMIT {MOST_ANSWERS + 1}")) > MOST_ANSWERS:
             raise Incomplete(f"the answer has more than {MOST_ANSWERS:,} rows")
-        if not isinstance(query, q.Tabulate):
-            rows = list(paged(self._select, text, total))
-            return arrays.distinct(np.array([self._terms.node(row["o"]) for row in rows], np.int32))
-        if len(rows := self._select(text)) != total:
-            raise Incomplete(f"the server gave {len(rows):,} of the table's {total:,} rows")
-        return Rows(tuple(tuple(map(partial(self._cell, row), columns, query.columns)) for row in rows))
+        rows = list(paged(self._select, text, total))
+        return arrays.distinct(np.array([self._terms.node(row["o"]) for row in rows], np.int32))
 
-    def _cell(self, row: Row, column: str, measure: q.Measure | None) -> Cell:
-        term = row.get(column[1:])
-        is_figure = measure is not None and measure.function != "value"
-        return None if term is None else _figure(term) if is_figure else self._terms.node(term)
+    def figures(self, members: Nodes, measure: q.Measure) -> NDArray[np.float64]:
+        """All are NaN if they need more facts than are fetched."""
 
+        def from_facts() -> NDArray[np.float64]:
+            before = self._fetching.gaps
+            found = FetchingExecutor(self._fetching, self._schema).figures(members, measure)
+            return found if self._fetching.gaps == before else np.full(len(members), np.nan)
 
-def _figure(term: str) -> float:
-    return float(rdf.decode_literal(term).text)
+        return self._fetching.batches.gathered(from_facts, _ROUNDS)
