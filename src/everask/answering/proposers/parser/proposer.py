@@ -1,7 +1,7 @@
 """The parser over one snapshot."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -62,7 +62,20 @@ class Parser:
 
     @cached_property
     def _profiles(self) -> dict[Field, Profile]:
-        return profiles(self._relations.model, self._relations.database)
+        model = self._relations.model
+
+        def measured() -> bytes:
+            found = profiles(model, self._relations.database).items()
+            return json.dumps([(field.table, field.column, *profile) for field, profile in found]).encode()
+
+        key = [
+            Profile._fields,
+            [(table.name, [column.name for column in table.columns]) for table in model.tables],
+        ]
+        return {
+            Field(table, column): Profile(*figures)._replace(commonest=tuple(map(tuple, commonest)))
+            for table, column, *figures, commonest in json.loads(self._kept("profiles", key, measured))
+        }
 
     def _read_schema(
         self, defined: tuple[tuple[Field, Expression], ...]
@@ -91,16 +104,20 @@ class Parser:
         return catalogue, schema, np.array(rows)
 
     def _kept_vectors(self, texts: list[list[int]]) -> Vectors:
-        """Encoding a schema takes a second or so, so its vectors are kept beside the snapshot's files."""
-        stamp = sha256(json.dumps([encoder_files().network.name, texts]).encode()).hexdigest()[:16]
-        kept = self._graph.folder / f"parser-{stamp}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(kept), np.float32)
-        vectors, draft = shared_network().vectors(texts), Path(f"{kept}.{uuid4().hex}.npy")
+        key = [encoder_files().network.name, texts]
+        kept = self._kept("vectors", key, lambda: shared_network().vectors(texts).astype("<f4").tobytes())
+        return np.frombuffer(kept, "<f4").reshape(len(texts), -1)
+
+    def _kept(self, name: str, key: object, make: Callable[[], bytes]) -> bytes:
+        """What takes a second or more is worked out once, and kept beside the snapshot's files."""
+        path = self._graph.folder / f"parser-{name}-{sha256(json.dumps(key).encode()).hexdigest()[:16]}"
+        with suppress(OSError):
+            return path.read_bytes()
+        made, draft = make(), Path(f"{path}.{uuid4().hex}")
         with suppress(OSError):  # the folder may be read-only, or gone
-            np.save(draft, vectors)
-            draft.replace(kept)
-        return vectors
+            draft.write_bytes(made)
+            draft.replace(path)
+        return made
 
     def parse(
         self,
