@@ -146,3 +146,37 @@ def test_a_query_comes_back_from_its_actions_and_each_action_is_allowed(shop):
             assert built(actions, scene) == query
             checked += 1
     assert checked > 60
+
+
+def ask_of(folder, question, **files):
+    for name, text in files.items():
+        (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+    with Workspace.create(folder / "workspace", sorted(folder.glob("*.csv"))) as workspace:
+        reply = workspace.ask(question)
+        return reply, [{answer.label for answer in c.answers} for c in reply.candidates]
+
+
+def test_the_blank_group_wins_no_ranking(tmp_path):
+    people = "name,team\nAda,Red\nBo,\nCy,Blue\nDi,Red\nEd,\nFlo,Green\nGus,\n"
+    assert ask_of(tmp_path, "Which team has the most people?", people=people)[1][0] == {"Red"}
+
+
+def test_a_price_in_another_table_gives_revenue(tmp_path):
+    products = "product,price\nLamp,10\nRug,40\n"
+    sales = "sale,product,shop,quantity\nS1,Lamp,York,5\nS2,Rug,York,1\nS3,Lamp,Hull,2\n"
+    _, found = ask_of(tmp_path, "revenue by shop", products=products, sales=sales)
+    assert found[0] == {"York", "90", "Hull", "20"}
+
+
+def test_both_joins_are_offered_where_the_question_names_neither(tmp_path):
+    ports = "port id,name,country\n1,Oslo,Norway\n2,Kiel,Germany\n3,Bergen,Norway\n"
+    trips = "trip,from port id,to port id\nT1,1,2\nT2,3,2\nT3,1,2\nT4,2,3\n"
+    reply, found = ask_of(tmp_path, "how many trips for ports in Norway", ports=ports, trips=trips)
+    assert not reply.confident and {"3"} in found and {"1"} in found
+
+
+def test_breakdowns_that_pair_the_same_cells_differently_are_two_answers(tmp_path):
+    (tmp_path / "teams.csv").write_text("team,won,lost\nRed,1,2\nBlue,2,1\n")
+    with Workspace.create(tmp_path / "workspace", [tmp_path / "teams.csv"]) as workspace:
+        won, lost = (workspace.query(f"SELECT team, {column} FROM teams") for column in ("won", "lost"))
+        assert won.identity != lost.identity

@@ -10,18 +10,29 @@ from torch import Tensor, nn
 
 from everask.answering.proposers.parser import tensors
 from training.parser.fitting import Parser
-from training.parser.network import ENCODED, WIDTH, Decoder, Memory
+from training.parser.network import ENCODED, WIDTH, Decoder, Memory, Reader
+
+
+class _Read(nn.Module):
+    """The productions are the same for every question, so they go into the decoder's file."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__()
+        self.reader = reader
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.reader(*inputs)[1:])
 
 
 class _Step(nn.Module):
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: Decoder, productions: Tensor) -> None:
         super().__init__()
-        self.decoder = decoder
+        self.decoder, self.productions = decoder, productions
 
     def forward(
         self, last: Tensor, slots: Tensor, covered: Tensor, states: Tensor, *memory: Tensor
     ) -> tuple[Tensor, Tensor]:
-        return self.decoder(last, slots, covered, Memory(*memory), states)
+        return self.decoder(last, slots, covered, Memory(self.productions, *memory), states)
 
 
 def _write(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
@@ -63,9 +74,9 @@ def export(parser: Parser, folder: Path) -> None:
         "previous": torch.zeros(1, steps, 2, dtype=torch.long),
         "relations": torch.rand(1, *[length + items + steps] * 2, len(tensors.Relation)),
     }
-    _write(parser.reader, inputs, list(Memory._fields), folder / "reader.onnx")
+    _write(_Read(parser.reader).eval(), inputs, list(Memory._fields[1:]), folder / "reader.onnx")
     with torch.no_grad():
-        memory = parser.reader(**inputs)
+        memory = parser.reader(**inputs)._asdict()
     step = {
         "last": torch.zeros(1, beam, dtype=torch.long),
         "slots": torch.zeros(1, beam, dtype=torch.long),
@@ -73,8 +84,8 @@ def export(parser: Parser, folder: Path) -> None:
         "states": torch.zeros(4, beam, WIDTH),
     }
     _write(
-        _Step(parser.decoder).eval(),
-        step | memory._asdict(),
+        _Step(parser.decoder, memory.pop("productions")).eval(),
+        step | memory,
         ["scores", "next_states"],
         folder / "decoder.onnx",
     )

@@ -245,7 +245,7 @@ class Reader(nn.Module):
         ]
         keys, attended = self.attended(nodes).chunk(2, -1)
         return Memory(
-            productions * 1,
+            productions,
             torch.cat([tokens, named, values, numbers], 1),
             (~exists).float().unsqueeze(1) * _HIDDEN,
             torch.cat(spans, 1),

@@ -43,11 +43,9 @@ def features_of(
         "unanswerable": max(_log_odds(unanswerable), -5) + 5,
     }
     if account and isinstance(candidate := option.candidate, SelectCandidate):
-        query = candidate.query
-        found |= model_features(query, candidate.relations.model) | result_features(
-            query, candidate.result.rows
-        )
-        found |= shape_features(question, query, cells in _TRUTHS) | {
+        query, model = candidate.query, candidate.relations.model
+        found |= model_features(query, model) | result_features(query, candidate.result.rows)
+        found |= shape_features(question, query, model, cells in _TRUTHS) | {
             "parsed": 1,
             "parser's odds": _log_odds(option.share),
             "parser's share": option.share,

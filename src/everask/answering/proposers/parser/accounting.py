@@ -7,6 +7,7 @@ import numpy as np
 
 from everask.answering.proposers.parser.grammar import FACTORS
 from everask.answering.proposers.parser.numbers import Number
+from everask.answering.proposers.parser.operations import operation_words
 from everask.answering.proposers.parser.scene import Scene, Value
 from everask.answering.proposers.parser.units import asked_units, conversions
 from everask.answering.replies.marks import Span
@@ -40,6 +41,7 @@ class Account:
     ) -> None:
         """`terms` are the defined ones in the question, and `whole` is the query with their formulas."""
         self._query, self._scene, self._parts, catalogue = query, scene, list(parts(query)), scene.catalogue
+        self._operations = operation_words(scene.question, whole or query)
         self.size, self.follows = len(self._parts), bool(scene.previous)
         places = [part for part in self._parts if isinstance(part, Field | Row)]
         self.items = list(dict.fromkeys(catalogue.places[replace(part, via=None)] for part in places))
@@ -91,7 +93,7 @@ class Account:
         ]
 
     def _is_left(self, at: int, bar: float = NAMED) -> bool:
-        return not self.is_constant[at] and self.naming[at] < bar
+        return not (self.is_constant[at] or at in self._operations) and self.naming[at] < bar
 
     def unexplained(self) -> list[int]:
         """Content words that neither name a part of the query nor give one of its constants."""

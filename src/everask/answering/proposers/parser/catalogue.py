@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _FEW_VALUES, _MOST_LISTED, _EXAMPLES, _LONGEST_TEXT = 60, 500, 2, 60
 _MOST_INDEXED, _LONGEST_INDEXED, _SAMPLED_ROWS = 30_000, 200, 200_000
+_TRUTHS = {"t": "yes", "f": "no"}
 NUMERIC = ("integer", "decimal", "duration")
 
 
@@ -228,8 +229,16 @@ class Catalogue:
                 (at, self.places[Field(link.target, key)], Relation.REFERS_TO) for key in link.targets[:1]
             )
 
+    def _read_as(self, item: int, text: str) -> str:
+        """Beside a T, an F is false and not female."""
+        held = {value.lower() for value, _ in self.items[item].profile.commonest[:3]}
+        return _TRUTHS.get(text.lower(), text) if held == _TRUTHS.keys() else spaced(text)
+
     def schema_input(self, tokens: Callable[[str], list[int]]) -> SchemaInput:
-        texts = [*(item.text for item in self.items), *(spaced(text) for _, text, _ in self.values)]
+        texts = [
+            *(item.text for item in self.items),
+            *(self._read_as(item, text) for item, text, _ in self.values),
+        ]
         return SchemaInput(
             [tokens(text[:_LONGEST_TEXT].lower()) for text in texts],
             self.owners,

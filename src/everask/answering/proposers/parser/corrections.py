@@ -6,7 +6,8 @@ from everask.answering.linking.dates import period_test
 from everask.answering.proposers.parser.formulas import called
 from everask.answering.proposers.parser.scene import Scene
 from everask.answering.proposers.parser.units import BOUNDS, in_said_units
-from everask.query.checks import parts
+from everask.query.checks import has_window, parts
+from everask.query.clauses import all_of, outputs
 from everask.query.codec import rewritten
 from everask.query.relational import (
     Aggregate,
@@ -97,5 +98,20 @@ def _by_thing(query: Select, scene: Scene) -> Select:
     return replace(query, keys=(thing(query.keys[0]),)) if is_breakdown else query
 
 
+def _without_blank_winner(query: Select, scene: Scene) -> Select:
+    """A breakdown shows the blank group, but "which region sells most" is not answered with it."""
+    if not query.limit or has_window(*outputs(query)):
+        return query
+    items, places = scene.catalogue.items, scene.catalogue.places
+    keys = (key for key in query.keys if isinstance(key, Field) and key in places)
+    gappy = (key for key in keys if (profile := items[places[key]].profile).filled < profile.rows)
+    tested = set(parts(query.where)) if query.where else set()
+    return replace(
+        query, where=all_of([query.where, *(Call("known", (key,)) for key in gappy if key not in tested)])
+    )
+
+
 def as_linked(query: Select, scene: Scene) -> Select:
-    return _by_thing(_in_units(in_said_units(_dated(query, scene), scene), scene), scene)
+    for correction in (_dated, in_said_units, _in_units, _by_thing, _without_blank_winner):
+        query = correction(query, scene)
+    return query

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from everask.answering.proposers.parser.catalogue import NUMERIC
+from everask.answering.proposers.parser.catalogue import NUMERIC, Profile
 from everask.answering.proposers.parser.scene import Scene
 from everask.language.language import chinese, english
-from everask.language.question import Question
 from everask.language.tokens import words
 from everask.query.checks import conjuncts, has_aggregate, parts, rows_in, type_of
 from everask.query.clauses import all_of
@@ -29,16 +28,24 @@ def called(table: Table, cue: str) -> list[Field]:
     return [Field(table.name, column.name) for column in figures if has_cue(column.label)]
 
 
-def implied_terms(question: Question, model: DataModel) -> list[tuple[range, Expression]]:
-    """Where rows have one price and one quantity but no amount, revenue is their product."""
-    spans, found = question.cues["revenue"][:1], list[Expression]()
-    for table in model.tables if spans else ():
-        prices, quantities = called(table, "unit_price"), called(table, "quantity")
+def _price_of(table: Table, model: DataModel) -> list[Field]:
+    """Its own, or else that of the product which each row refers to."""
+    referred = (model.table(join.table) for join in table.joins)
+    others = (price for other in referred if not other.is_derived for price in called(other, "unit_price"))
+    return called(table, "unit_price") or list(others)
+
+
+def implied_amount(model: DataModel) -> Expression | None:
+    """Where rows have one price and one quantity but no amount, it is their product."""
+    found = list[Expression]()
+    for table in (table for table in model.tables if not table.is_derived):
+        prices, quantities = _price_of(table, model), called(table, "quantity")
         if set(called(table, "revenue")) - set(quantities) - set(prices):
-            return []
+            return None
         if len(prices) == len(quantities) == 1 and prices != quantities and not called(table, "line_total"):
-            found.append(Call("*", (*prices, *quantities)))
-    return [(spans[0], found[0])] if len(found) == 1 else []
+            is_own = prices[0].table == table.name
+            found.append(Call("*", (*prices, *quantities) if is_own else (*quantities, *prices)))
+    return found[0] if len(found) == 1 else None
 
 
 def as_field(term: str, formula: Expression) -> Field:
@@ -50,6 +57,17 @@ def as_column(field: Field, formula: Expression, model: DataModel) -> Column:
     if kind in ("number", "percent"):
         return Column(field.column, label, label, "decimal", "measure", "", aggregation="sum")
     return Column(field.column, label, label, "boolean" if kind == "boolean" else "text", "dimension", "")
+
+
+def as_profile(formula: Expression, found: Mapping[Field, Profile], model: DataModel) -> Profile:
+    """Like its most varied column's, since the parser has never seen an empty one used."""
+    inner = (
+        found.get(replace(part, via=None), Profile()) for part in parts(formula) if isinstance(part, Field)
+    )
+    if type_of(formula, model) == "boolean":
+        rows = max((profile.rows for profile in inner), default=0)
+        return Profile(2, rows, rows)
+    return max((p for p in inner if p.low is not None), key=lambda p: p.distinct, default=Profile())
 
 
 def _narrowed(formula: Expression, condition: Expression | None) -> Expression:

@@ -20,8 +20,10 @@ from everask.answering.proposers.parser.catalogue import Catalogue, Profile, pro
 from everask.answering.proposers.parser.conventions import completed
 from everask.answering.proposers.parser.corrections import as_linked
 from everask.answering.proposers.parser.decoding import encoder_files, shared_network
+from everask.answering.proposers.parser.routes import routes
 from everask.answering.proposers.parser.scene import Scene, subwords
 from everask.answering.proposers.parser.tensors import SchemaInput
+from everask.answering.proposers.parser.units import mixes_units
 from everask.engines.graph.graph import Graph
 from everask.engines.sql.relations import relations_of
 from everask.errors import EveraskError
@@ -30,6 +32,8 @@ from everask.query.checks import check, rows_in
 from everask.query.relational import Expression, Field, Select
 
 _MOST_PROPERTIES = 600
+_MIXED_UNITS = 0.2
+"""What is left of a parse's probability if it adds up currencies, so that a converted column comes first."""
 
 
 class Parse(NamedTuple):
@@ -59,6 +63,10 @@ class Parser:
         """A graph with thousands of properties would take minutes to profile, and is asked for paths."""
         tables = self._relations.model.tables
         return 0 < sum(len(table.columns) for table in tables if table.is_of_rdf) <= _MOST_PROPERTIES
+
+    @cached_property
+    def _amount(self) -> Expression | None:
+        return formulas.implied_amount(self._relations.model)
 
     @cached_property
     def _profiles(self) -> dict[Field, Profile]:
@@ -91,7 +99,10 @@ class Parser:
             )
             for t in model.tables
         ]
-        catalogue = Catalogue(replace(model, tables=tuple(tables)), self._profiles, self._relations.database)
+        found = self._profiles | {
+            field: formulas.as_profile(f, self._profiles, model) for field, f in defined
+        }
+        catalogue = Catalogue(replace(model, tables=tuple(tables)), found, self._relations.database)
         schema = catalogue.schema_input(lambda text: subwords(network.runtime, text))
         if not defined:
             return catalogue, schema, self._kept_vectors(schema.texts)
@@ -128,14 +139,16 @@ class Parser:
         """`terms` are the defined ones among the question's words."""
         network, model, question = shared_network(), self._relations.model, analysis.question
         defined_words = {at for span, _ in terms for at in span}
-        implied = formulas.implied_terms(question, model)
-        said_terms = [*terms, *(term for term in implied if defined_words.isdisjoint(term[0]))]
+        revenue = [span for span in question.cues["revenue"][:1] if defined_words.isdisjoint(span)]
+        said_terms = [*terms, *((span, self._amount) for span in revenue if self._amount)]
         spans = {
             formulas.as_field(question.quote(span).lower(), f): (span, f)
             for span, f in said_terms
             if rows_in([f])
         }
         defined = {field: formula for field, (_, formula) in spans.items()}
+        if self._amount and not said_terms:
+            defined[formulas.as_field(question.language.wording["amount"], self._amount)] = self._amount
         negated = {cue.stop + gap for cue in question.cues["negation"] for gap in (0, 1)}
         denied = {field for field, (span, _) in spans.items() if span.start in negated}
         catalogue, schema, vectors = self._schema(tuple(defined.items()))
@@ -152,11 +165,11 @@ class Parser:
                     unanswerable = probability
                     continue
                 said = formulas.without_guesses(as_linked(said, scene), defined, scene)
-                query = completed(
-                    formulas.expanded(said, defined, denied, model) if defined else said, model, question.text
-                )
-                check(query, model)
-                same = parses.get(query) or Parse(query, 0, Account(said, scene, terms, query))
-                parses[query] = same._replace(probability=same.probability + probability)
+                odds = probability * (_MIXED_UNITS if mixes_units(said, scene) else 1)
+                for routed, share in routes(said, scene):
+                    whole = formulas.expanded(routed, defined, denied, model) if defined else routed
+                    check(query := completed(whole, model, question.text), model)
+                    same = parses.get(query) or Parse(query, 0, Account(routed, scene, terms, query))
+                    parses[query] = same._replace(probability=same.probability + odds * share)
         likeliest = sorted(parses.values(), key=lambda parse: -parse.probability)
         return Parsed(scene, likeliest, unanswerable, said_terms)

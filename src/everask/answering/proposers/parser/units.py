@@ -120,5 +120,20 @@ def _of_rows_in_that_unit(query: Select, scene: Scene) -> Select:
     return replace(query, where=all_of([query.where, *added]))
 
 
+def mixes_units(query: Select, scene: Scene) -> bool:
+    """Whether it adds up a column whose rows are in several currencies or units, without telling them apart."""
+    inner, catalogue = set(parts(query)), scene.catalogue
+    for figure in (
+        part for part in inner if isinstance(part, Aggregate) and part.function in ("sum", "mean")
+    ):
+        if isinstance(field := figure.arguments[0], Field) and (
+            name := column_of(field, catalogue.model).unit_column
+        ):
+            unit = Field(field.table, name)
+            if unit not in inner and catalogue.items[catalogue.places[unit]].profile.distinct > 1:
+                return True
+    return False
+
+
 def in_said_units(query: Select, scene: Scene) -> Select:
     return _shown(_compared(_of_rows_in_that_unit(query, scene), scene), scene)

@@ -6,9 +6,18 @@ from everask.engines.sql.selecting import Cell
 from everask.query.checks import column_of, has_window, parts, rows_in
 from everask.query.clauses import outputs
 from everask.query.data_model import DataModel
-from everask.query.relational import Aggregate, Call, Field, Period, Relative, Row, Select
+from everask.query.relational import Aggregate, Call, Expression, Field, Period, Relative, Row, Select
 
 _SHARES = ("percent", "percent_change", "share")
+
+
+def _is_each_row(key: Expression, query: Select, model: DataModel) -> bool:
+    """Whether the key tells apart the very rows that are aggregated."""
+    rows = rows_in(outputs(query))
+    if len(rows) != 1:
+        return False
+    table = model.table(rows[0].table)
+    return key == rows[0] or (isinstance(key, Field) and (key.column,) in (table.key, table.names))
 
 
 def model_features(query: Select, model: DataModel) -> dict[str, float]:
@@ -26,6 +35,7 @@ def model_features(query: Select, model: DataModel) -> dict[str, float]:
             name == "sum" and c.aggregation not in ("sum", "balance") for name, c in figures
         ),
         "mean of no measure": any(name == "mean" and c.role != "measure" for name, c in figures),
+        "groups of one": bool(figures) and any(_is_each_row(key, query, model) for key in query.keys),
         "by a measure": any(column.role == "measure" for column in keys),
         "by an id": any(
             column.role in ("identifier", "row number") and column.type != "text" for column in keys
