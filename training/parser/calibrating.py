@@ -22,6 +22,8 @@ from training.parser.corpus import Source
 from training.parser.targets import canonical
 
 _SHRINKAGE = 1.0
+_AGAINST = ("lacks", "adds", "unused", "other", "stranger")
+"""Features that can only count against an answer."""
 
 
 class Case(NamedTuple):
@@ -87,7 +89,8 @@ def fitted(choices: Sequence[list[tuple[Features, bool]]]) -> Features:
         slope = rows.T @ (odds / totals[owners] - odds * right / good[owners])
         return np.log(totals / good).sum() + _SHRINKAGE * weights @ weights, slope + 2 * _SHRINKAGE * weights
 
-    weights = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    bounds = [(None, 0 if name.startswith(_AGAINST) else None) for name in names]
+    weights = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 

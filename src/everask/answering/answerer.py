@@ -16,7 +16,6 @@ from everask.answering.memory.model import Model
 from everask.answering.proposers.parser.accounting import Account
 from everask.answering.proposers.parser.proposer import Parse, Parsed, Parser
 from everask.answering.proposers.retrieval import Options, Retrieval
-from everask.answering.ranking.abstention.parses import SURE as SURE_PARSE
 from everask.answering.ranking.abstention.tables import TableDoubts
 from everask.answering.ranking.choice import Choice, Ranked
 from everask.answering.ranking.clarification import assumed_spans, clarified
@@ -42,8 +41,6 @@ from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
 
 _LENT, _HISTORY, _WORTH_RUNNING = 0.5, 200, 0.015
-_BEYOND_DOUBT = 0.93
-"""Above this confidence in a parse, the graph search is not run."""
 
 
 def _open_graph(snapshot: Path) -> Graph:
@@ -210,12 +207,9 @@ class Answerer:
     def _over_tables(self, question: str) -> Reply:
         analysis = self.analyse(question)
         choice = self.choice(analysis, parsed := self.parsed(analysis))
-        alone, bar = choice.ranked(), SURE_PARSE if self.graph.is_searched_roughly else _BEYOND_DOUBT
-        if (
-            not (alone.reason or self.memory.digests or self._has_rdf or choice.needs_search)
-            and alone.candidates[0].confidence > bar
-        ):
-            return self._reply(question, alone)
+        alone = choice.ranked()
+        if not (self.memory.digests or self._has_rdf or choice.needs_search(not alone.reason)):
+            return clarified(self._reply(question, alone), parsed)
         found = searched(self, *self._search(analysis, rough=True))
         ranked = choice.without(found.settled).ranked(found.ranked)
         if found.is_taught:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from everask.answering.ranking.features.plausibility import model_features, result_features
+from everask.answering.ranking.features.plausibility import query_features, result_features
 from everask.answering.ranking.features.shape import shape_features
 from everask.answering.ranking.options import Option
 from everask.answering.replies.reply import Candidate
@@ -44,7 +44,7 @@ def features_of(
     }
     if account and isinstance(candidate := option.candidate, SelectCandidate):
         query, model = candidate.query, candidate.relations.model
-        found |= model_features(query, model) | result_features(query, candidate.result.rows)
+        found |= query_features(query) | result_features(query, candidate.result.rows)
         found |= shape_features(question, query, model, cells in _TRUTHS) | {
             "parsed": 1,
             "parser's odds": _log_odds(option.share),

@@ -9,6 +9,8 @@ from everask.answering.ranking.abstention.parses import SURE, SURE_IF_VOUCHED, f
 from everask.answering.ranking.calibration import Features, chances, features_of
 from everask.answering.ranking.options import Option, with_searched
 from everask.answering.replies.reply import Candidate
+from everask.query.clauses import is_path
+from everask.query.relational import Select
 
 
 class Ranked(NamedTuple):
@@ -23,10 +25,14 @@ class Choice:
     def __init__(self, analysis: Analysis, parsed: Sequence[Option], unanswerable: float) -> None:
         self._analysis, self._parsed, self._unanswerable = analysis, list(parsed), unanswerable
 
-    @property
-    def needs_search(self) -> bool:
-        """It follows named rows better, and notices when something near stands in for what was asked."""
-        return any(o.lists or not (o.account and o.account.is_literal()) for o in self._parsed[:1])
+    def needs_search(self, is_sure: bool) -> bool:
+        """The search can only say paths. It follows named rows better, and notices a near word standing in."""
+        if not self._parsed:
+            return True
+        best = self._parsed[0]
+        query = best.candidate.query
+        is_open = best.lists or not is_sure or bool(best.account and best.account.unexplained())
+        return isinstance(query, Select) and is_path(query) and is_open
 
     def without(self, settled: Answers) -> "Choice":
         kept = [option for option in self._parsed if option.candidate.result not in settled]

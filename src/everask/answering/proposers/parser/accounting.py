@@ -134,11 +134,6 @@ class Account:
         others = np.delete(named, [*self.items, *self._scene.catalogue.owners], axis=0).max(axis=0, initial=0)
         return sum(0 < named[at].max(initial=0) <= others[named[at].argmax()] for at in self._columns())
 
-    def is_literal(self) -> bool:
-        """Whether each content word is a constant, or all but spells a name."""
-        words = enumerate(self._scene.question.words)
-        return not any(word.weight == 1 and self._is_left(at, 0.85) for at, word in words)
-
     def names_a_row(self) -> bool:
         if any(value.item in self._scene.catalogue.links for value in self.values):
             return True

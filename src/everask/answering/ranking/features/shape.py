@@ -42,6 +42,5 @@ def shape_features(question: Question, query: Select, model: DataModel, is_truth
     found |= {f"adds {name}": float(bool(done) and not said) for name, (said, done) in pairs.items()}
     return found | {
         "other direction": any(word.position not in judging for word in opposed),
-        "other judgement": any(word.position in judging for word in opposed),
         "other sign": bool(signs.intersection(_SIGNS) - functions),
     }
