@@ -2,7 +2,7 @@
 
 import pytest
 import rdflib
-from conftest import first_columns, labels, with_misses
+from conftest import first_columns, labels
 from test_sparql import check
 
 from everask import Workspace
@@ -43,6 +43,7 @@ QUESTIONS = [
     ("Which plants have less stock than Sweet Bay?", {"Hart Fern", "Moss Rose"}),
     ("Which plants have stock below their reorder level?", {"Hart Fern", "Moss Rose"}),
     ("Which ferns have a height greater than their width?", {"Hart Fern"}),
+    ("Which nurseries grow nothing but shrubs?", {"Dunmoor"}),
     ("Which nurseries have no ferns?", {"Copse End", "Dunmoor"}),
     ("Which buyers bought Sea Holly but never Silver Fern?", {"Jolly Pots"}),
     ("Which plants have a name starting with Sw?", {"Sweet Bay"}),
@@ -53,7 +54,6 @@ QUESTIONS = [
     ("What is Sea Holly's height and stock?", {"55", "9"}),
     ("Sun Rose: nursery, kind, stock", {"Ashgrove", "shrub", "30"}),
 ]
-MISSED = {"Which plant has the greatest height at each nursery?"}
 TABLED = [
     (
         "Which plant has the greatest height at each nursery?",
@@ -85,7 +85,7 @@ def test_first_answer_is_right(garden, question, expected):
     assert labels(garden.ask(question)) == expected
 
 
-@pytest.mark.parametrize(("question", "expected"), with_misses(TABLED, MISSED))
+@pytest.mark.parametrize(("question", "expected"), TABLED)
 def test_first_table_is_right(garden, question, expected):
     assert set(map(tuple, first_columns(garden.ask(question), expected))) == expected
 
@@ -112,7 +112,6 @@ def test_every_query_can_be_stored(garden):
 @pytest.mark.parametrize(
     "question",
     [
-        "Which nurseries grow nothing but shrubs?",
         "Which plants have stock over twice their reorder level?",
         "Which plants have a weight over 50?",
         "What is the reorder date of Sea Holly?",

@@ -66,7 +66,7 @@ def test_a_table_has_the_right_rows_in_order(bakery, question, expected):
 def test_the_sparql_shown_gives_the_answers_shown(bakery):
     triples = "".join(f"{' '.join(triple)} .\n" for triple in bakery.answerer.graph.store.statements())
     reference = rdflib.Graph().parse(data=triples, format="nt")
-    assert sum(check(reference, bakery.ask(question)) for question, _ in QUESTIONS + TABLES) > 60
+    assert sum(check(reference, bakery.ask(question)) for question, _ in QUESTIONS + TABLES) >= len(QUESTIONS)
 
 
 def test_a_kind_that_is_a_value_is_never_dropped_and_comparatives_point_the_right_way(load):

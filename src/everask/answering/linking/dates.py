@@ -25,8 +25,8 @@ def _periods(typed: Question, span: tuple[float, float]) -> list[Expression]:
         for unit, offset in typed.language.relative.values():
             if relative_period(unit, offset) == span:
                 return [Relative(unit, offset)]  # type: ignore[arg-type]
-        if day and span[1] == relative_period("day", 0)[1]:
-            days = (datetime.date(year, month, day) - datetime.date.today()).days
+        if day and span[1] == (today := relative_period("day", 0))[1]:
+            days = (datetime.date(year, month, day) - datetime.date(*_parts(today[0]))).days
             return [Relative("day", days), Relative("day", 0)]
     if span == period_of(year, month, day):
         return [_period(year, month, day)]

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from everask.answering.analysis import Analysis
 from everask.answering.memory.answers import Answers
-from everask.answering.ranking.abstention.parses import SURE, SURE_IF_VOUCHED, firm_doubt, weak_doubt
+from everask.answering.ranking.abstention.parses import (
+    CONTESTED,
+    SURE,
+    SURE_IF_VOUCHED,
+    firm_doubt,
+    weak_doubt,
+)
 from everask.answering.ranking.calibration import Features, chances, features_of
 from everask.answering.ranking.options import Option, with_searched
 from everask.answering.replies.reply import Candidate
@@ -61,6 +67,6 @@ class Choice:
         shares_doubt = best.searched or best.looks_up or (best.account and best.account.unexplained())
         reason = reason or (searched.reason if searched and searched.is_firm and shares_doubt else None)
         is_vouched = bool(searched and best.searched in searched.candidates[:1] and not searched.reason)
-        if not reason and chance < (SURE_IF_VOUCHED if is_vouched else SURE):
+        if not reason and chance < (SURE_IF_VOUCHED if is_vouched and runner_up < CONTESTED else SURE):
             reason = own or weak_doubt(self._analysis, best.account, runner_up, self._unanswerable)
         return Ranked([option.offered(chance) for chance, option in order], reason)

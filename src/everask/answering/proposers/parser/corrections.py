@@ -1,8 +1,10 @@
 """Bringing a parse into line with the dates, units and values that linking found."""
 
 from dataclasses import replace
+from typing import Any
 
 from everask.answering.linking.dates import period_test
+from everask.answering.proposers.parser.accounting import NAMED
 from everask.answering.proposers.parser.formulas import called
 from everask.answering.proposers.parser.scene import Scene
 from everask.answering.proposers.parser.units import BOUNDS, in_said_units
@@ -21,6 +23,8 @@ from everask.query.relational import (
     Select,
 )
 
+_YES = ("yes", "y", "true")
+
 
 def _dated(query: Select, scene: Scene) -> Select:
     """For a question with one date or range, and no other number that could be part of it."""
@@ -37,9 +41,9 @@ def _dated(query: Select, scene: Scene) -> Select:
     if not isinstance(test.arguments[0], Field) or test.function not in ("=", "in", *BOUNDS):
         return query
     is_open = said[0].sign == "=" and test.function in BOUNDS[:-1]  # linking may have missed an "onwards"
-    meant = period_test(
-        question, said[0].period, test.function if is_open else said[0].sign, test.arguments[0]
-    )
+    meant = period_test(question, said[0].period, said[0].sign, test.arguments[0])
+    if is_open and meant.arguments[1:][1:] != (Relative("day"),):  # "the past 30 days" end today
+        meant = period_test(question, said[0].period, test.function, test.arguments[0])
     is_part = said[0].number is not None and times != [
         Period(int(said[0].number[0]))
     ]  # the year of "H1 2024"
@@ -111,7 +115,43 @@ def _without_blank_winner(query: Select, scene: Scene) -> Select:
     )
 
 
+def _as_listing(query: Select, scene: Scene) -> Select:
+    """ "Orders in March" asks for the orders, whose number the listing shows too."""
+    question = scene.question
+    match query:
+        case Select((), (Aggregate("count", (Row(_, None) as row,), None, ()),)) if len(question.words) > 2:
+            is_bare = not (question.asks or question.cues["tally"] or question.cues["sum"] or scene.previous)
+            is_named = scene.named[scene.catalogue.places[row], 0] > 0.95
+            if is_bare and is_named and question.texts[1] in question.language.prepositions:
+                return replace(query, measures=(row,))
+    return query
+
+
+def _lacked(query: Select, scene: Scene) -> Select:
+    """ "Out of service" asks for the no of the column "in service"."""
+
+    def denied(part: Any) -> Any:
+        match part:
+            case Call("=", (Field() as field, Constant(value))) if str(value).lower() in _YES:
+                named = scene.named[scene.catalogue.places[replace(field, via=None)]]
+                cues = (cue for cue in scene.question.cues["lacking"] if named[cue.start] < NAMED)
+                if any(named[cue.stop : cue.stop + 1].max(initial=0) >= NAMED for cue in cues):
+                    return Call("<>", part.arguments)
+        return part
+
+    changed: Select = query if scene.question.cues["negation"] else rewritten(query, denied)
+    return changed
+
+
 def as_linked(query: Select, scene: Scene) -> Select:
-    for correction in (_dated, in_said_units, _in_units, _by_thing, _without_blank_winner):
+    for correction in (
+        _dated,
+        in_said_units,
+        _in_units,
+        _by_thing,
+        _as_listing,
+        _lacked,
+        _without_blank_winner,
+    ):
         query = correction(query, scene)
     return query

@@ -105,6 +105,11 @@ def expanded(
         match part:
             case Field():
                 return formulas.get(part, part)
+            case Call("*", factors):  # the parser does not know that revenue already holds the price
+                products = (
+                    f for f in factors if f in formulas.values() and isinstance(f, Call) and f.function == "*"
+                )
+                return next((f for f in products if set(factors) <= {f, *f.arguments}), part)
             case Call("=" | "<>" as sign, (condition, Constant(truth))) if condition in conditions:
                 return condition if bool(truth) == (sign == "=") else Call("not", (condition,))
             case Call("known" | "blank" as test, (condition,)) if condition in conditions:

@@ -78,9 +78,12 @@ def _shown(query: Select, scene: Scene) -> Select:
     """The data model gives the factor, in place of any that the parser guessed."""
 
     def converted(measure: Expression, said: str) -> Expression:
-        match measure:
-            case Call("/" | "*", (figure, Constant())) if _ratio(said, figure, scene):
-                return converted(figure, said)
+        inner = list(parts(measure))
+        fields = {part for part in inner if isinstance(part, Field)}
+        is_guess = len(fields) == 1 and any(isinstance(part, Constant) for part in inner)
+        if is_guess and isinstance(measure, Call) and measure.function in ("/", "*"):
+            figure = next(part for part in inner if isinstance(part, Aggregate | Field))
+            measure = figure if (_ratio(said, figure, scene) or 1) != 1 else measure
         ratio = _ratio(said, measure, scene) or 1
         if ratio == 1:
             return measure

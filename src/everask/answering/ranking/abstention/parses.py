@@ -9,7 +9,7 @@ SURE = 0.85
 """The calibrated probability from which a reply may be confident."""
 SURE_IF_VOUCHED = 0.6
 """Where the graph search has none of its own doubts about the same answer."""
-_CONTESTED, _LACKING = 0.12, 0.3
+CONTESTED, _LACKING = 0.12, 0.3
 
 
 def firm_doubt(analysis: Analysis, option: Option, account: Account) -> str | None:
@@ -40,6 +40,6 @@ def weak_doubt(analysis: Analysis, account: Account | None, runner_up: float, un
     """The likeliest cause of a low confidence."""
     question, texts = analysis.question, analysis.question.language.doubts
     left = account.unexplained() if account else []
-    if left and (unanswerable > _LACKING or runner_up < _CONTESTED):
+    if left and (unanswerable > _LACKING or runner_up < CONTESTED):
         return texts["lacks" if unanswerable > _LACKING else "unplaced"].format(x=question.quoted(left))
-    return texts["readings" if runner_up > _CONTESTED else "weak"]
+    return texts["readings" if runner_up > CONTESTED else "weak"]
