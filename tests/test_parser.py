@@ -8,6 +8,7 @@ from conftest import labels
 from tabular import write
 
 from everask import Workspace
+from everask.answering import followups
 from everask.answering.proposers.parser import grammar, spelling
 from everask.answering.proposers.parser.building import built
 from everask.answering.proposers.parser.tensors import Kind
@@ -180,3 +181,12 @@ def test_breakdowns_that_pair_the_same_cells_differently_are_two_answers(tmp_pat
     with Workspace.create(tmp_path / "workspace", [tmp_path / "teams.csv"]) as workspace:
         won, lost = (workspace.query(f"SELECT team, {column} FROM teams") for column in ("won", "lost"))
         assert won.identity != lost.identity
+
+
+def test_a_follow_up_that_loses_what_them_stood_for_is_told_from_one_that_keeps_it(shop):
+    before, kept, lost = (
+        shop.query(f"SELECT Region FROM sales WHERE {conditions}").query
+        for conditions in ("Region = 'North'", "Region = 'North' AND Qty > 2", "Qty > 2")
+    )
+    assert followups.keeps(kept, before) and not followups.drops(kept, before)
+    assert followups.drops(lost, before) and not followups.keeps(lost, before)

@@ -1,6 +1,7 @@
 """From a question to a reply."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from uuid import uuid4
@@ -40,6 +41,8 @@ from everask.query.relational import Select
 from everask.query.wording import Wording
 from everask.query.wording_select import SelectWording
 
+_GOES_ON = 0.5
+"""From this probability of a parse that keeps the last conditions, the question is not also read alone."""
 _LENT, _HISTORY, _WORTH_RUNNING = 0.5, 200, 0.015
 
 
@@ -168,7 +171,13 @@ class Answerer:
         # A lesson is kept under the reply's question, which must therefore stand alone.
         whole = analysis.question.language.wording["then"].format(x=earlier[-_HISTORY:], y=question)
         reply = self._guarded(whole, lambda: self._reply(whole, self.choice(analysis, after).ranked()))
-        rival = rewritten or (None if pronoun else self.ask(question))
+        if pronoun and is_about_many and followups.drops(after.parses[0].query, query):
+            lost = analysis.question.language.doubts["unplaced"].format(x=analysis.question.quoted(pronoun))
+            reply = replace(reply, reason=reply.reason or lost, wants_feedback=True)
+        goes_on = pronoun or (
+            after.parses[0].probability > _GOES_ON and followups.keeps(after.parses[0].query, query)
+        )
+        rival = rewritten or (None if goes_on else self.ask(question))
         agrees = bool(rival) and len({c.identity for r in (reply, rival) if r for c in r.candidates[:1]}) == 1
         return rival if rival and rival.confident and (agrees or not reply.confident) else reply
 

@@ -9,6 +9,8 @@ from everask.answering.linking.mentions import Mention
 from everask.engines.graph import arrays
 from everask.engines.graph.names import Role
 from everask.language.question import Question
+from everask.query.checks import parts
+from everask.query.relational import Constant, Expression, Period, Relative, Select
 
 
 def dangling(analysis: Analysis) -> range | None:
@@ -37,6 +39,20 @@ def dangling(analysis: Analysis) -> range | None:
             if not bound and span.start not in named:
                 return span
     return None
+
+
+def _constants(query: Select) -> set[Expression]:
+    inner = parts(query.where) if query.where else ()
+    return {part for part in inner if isinstance(part, Constant | Period | Relative)}
+
+
+def keeps(query: Select, previous: Select) -> bool:
+    """Whether the previous query had conditions, and this one has all their values."""
+    return bool(_constants(previous)) and _constants(previous) <= set(parts(query))
+
+
+def drops(query: Select, previous: Select) -> bool:
+    return not _constants(previous) <= set(parts(query))
 
 
 def _replaced(question: Question, span: range, text: str) -> str:
