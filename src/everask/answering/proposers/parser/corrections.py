@@ -122,7 +122,8 @@ def _as_listing(query: Select, scene: Scene) -> Select:
         case Select((), (Aggregate("count", (Row(_, None) as row,), None, ()),)) if len(question.words) > 2:
             is_bare = not (question.asks or question.cues["tally"] or question.cues["sum"] or scene.previous)
             is_named = scene.named[scene.catalogue.places[row], 0] > 0.95
-            if is_bare and is_named and question.texts[1] in question.language.prepositions:
+            goes_on = question.texts[1] in question.language.prepositions or question.words[1].verb
+            if is_bare and is_named and goes_on and question.texts[0].endswith("s"):
                 return replace(query, measures=(row,))
     return query
 
